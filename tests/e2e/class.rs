@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::plane::api::{is_true, text};
 use crate::plane::{ControlPlane, PATIENCE};
-use crate::stand_in::{IMAGE, Kind, Resource};
+use crate::provider::{IMAGES, KEY_ANNOTATION, Kind, Resource};
 
 pub const NETWORK_LABEL: &str = "networks.aws.platform.upbound.io/network-id";
 const REGION: &str = "eu-west-1";
@@ -123,7 +123,7 @@ impl Class<'_> {
         parameters["company"] = json!("acme");
         parameters["owner"] = json!(self.name);
         parameters["networkId"] = json!(self.name);
-        parameters["amiId"] = json!(IMAGE);
+        parameters["amiId"] = json!(IMAGES[0]);
         for user in (1..=size).map(user) {
             parameters["users"][&user]["publicKey"] = json!(public_key(&user));
         }
@@ -197,7 +197,7 @@ impl Class<'_> {
             .site
             .plane
             .provider
-            .cloud()
+            .ec2()
             .find(Kind::Instance, &id)
             .cloned();
         machine.unwrap_or_else(|| panic!("{user} has no instance"))
@@ -303,5 +303,5 @@ pub fn public_key(owner: &str) -> String {
 }
 
 fn resource_key(object: &Value) -> &str {
-    text(&object["metadata"]["annotations"]["crossplane.io/composition-resource-name"])
+    text(&object["metadata"]["annotations"][KEY_ANNOTATION])
 }

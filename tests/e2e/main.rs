@@ -5,12 +5,14 @@
 
 mod class;
 mod plane;
+#[path = "../support/provider/mod.rs"]
+mod provider;
 mod scenarios;
 mod stand_in;
 
 use class::Site;
 use plane::ControlPlane;
-use plane::ProviderVersion::{self, V1, V2};
+use provider::Version::{self, V1, V2};
 use scenarios::{
     apis, faults, first_class, guide, life, migration, namespaces, scale, side_by_side,
 };
@@ -27,7 +29,7 @@ fn classes_run_on_provider_v2() {
     classes_run_on(V2);
 }
 
-fn classes_run_on(version: ProviderVersion) {
+fn classes_run_on(version: Version) {
     let plane = ControlPlane::start(version);
     let function = plane.install("configuration-upbox");
     let site = Site::cluster(&plane);

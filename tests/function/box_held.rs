@@ -4,7 +4,8 @@ use function_upbox::api::Reason::{self, *};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-use crate::support::{AMI, Event, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS};
+use crate::provider::Call::*;
+use crate::support::{AMI, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS};
 
 fn assert_held(start: Value, edit: Value, expected: (Reason, &str)) {
     let mut live = LiveBox::running(Scene::upbox().with(start));
@@ -137,12 +138,7 @@ fn a_size_a_larger_disk_and_the_owner_are_applied() {
         answer.resources["instance"]["metadata"]["labels"]["upbox.aws.platform.upbound.io/owner"],
         "helpers"
     );
-    assert_eq!(
-        live.provider.events,
-        [Event::Resized {
-            to: "t4g.large".into()
-        }]
-    );
+    assert_eq!(live.take_calls(), [Stop, Resize("t4g.large".into()), Start]);
 }
 
 #[test]

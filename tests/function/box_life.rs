@@ -5,7 +5,8 @@ use function_upbox::crossplane::proto::Severity;
 use pretty_assertions::assert_eq;
 use serde_json::json;
 
-use crate::support::{Event, LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS, vpc};
+use crate::provider::Call::*;
+use crate::support::{LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS, vpc};
 
 fn state_key(live: &LiveBox) -> String {
     format!(
@@ -77,7 +78,7 @@ fn taking_running_out_starts_the_same_instance_at_a_new_address() {
         (&answer.status["publicIp"], answer.is_ready()),
         (&json!("203.0.113.2"), true)
     );
-    assert_eq!(live.provider.events, [Event::Stopped]);
+    assert_eq!(live.take_calls(), [Stop, Start]);
 }
 
 #[test]
@@ -85,8 +86,8 @@ fn an_instance_that_was_replaced_outside_gets_a_state_of_its_own() {
     let mut live = LiveBox::running(Scene::upbox());
     live.edit(json!({"running": false}));
     let old = state_key(&live);
-    let instance = live.scene.observed.remove("instance").unwrap();
-    live.provider.delete("instance", &instance);
+    live.set_state("terminated");
+    live.scene.observed.remove("instance");
     assert!(live.reconcile().resources.contains_key(&old));
 
     let answer = live.settle();
@@ -115,7 +116,7 @@ fn expiry_changes_nothing_until_due_and_warns_in_the_last_hour() {
         (answer.condition("Active"), answer.events(), answer.ttl()),
         (("True", "ExpiringSoon"), vec![], Some(20))
     );
-    assert_eq!(live.provider.events, []);
+    assert_eq!(live.take_calls(), []);
 }
 
 #[test]
@@ -132,7 +133,7 @@ fn expiry_stops_by_default_and_extending_it_starts_the_box() {
             .status["phase"],
         "Running"
     );
-    assert_eq!(live.provider.events, [Event::Stopped]);
+    assert_eq!(live.take_calls(), [Stop, Start]);
 }
 
 #[test]
@@ -178,7 +179,7 @@ fn a_time_that_could_be_misread_is_refused_and_deletes_nothing() {
             (vec![(InvalidExpiry, "expiresAt")], true),
             "{time}"
         );
-        assert_eq!(live.provider.events, []);
+        assert_eq!(live.take_calls(), []);
     }
 }
 
@@ -210,7 +211,7 @@ fn a_reset_builds_a_new_generation_with_everything_that_was_held() {
     );
     assert_eq!(answer.for_provider("key-r3")["publicKey"], OTHER_KEY);
     assert_eq!(answer.for_provider("sg-r3")["name"], "upbox-acme-solo-r3");
-    assert_eq!(live.provider.events, [Event::Terminated("instance".into())]);
+    assert_eq!(live.take_calls(), [Terminate, Launch]);
 }
 
 #[test]
@@ -250,7 +251,7 @@ fn a_lower_reset_count_is_only_reported() {
         );
     }
     assert_eq!(live.edit(json!({"resetCount": 2})).faults(), []);
-    assert_eq!(live.provider.events, []);
+    assert_eq!(live.take_calls(), []);
 }
 
 #[test]

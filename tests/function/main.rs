@@ -15,8 +15,11 @@ mod parity;
 mod pipeline;
 #[path = "../support/process.rs"]
 mod process;
+#[path = "../support/provider/mod.rs"]
+mod provider;
 mod sequences;
 mod set;
+#[path = "../support/crossplane/mod.rs"]
 mod support;
 mod user_data;
 mod validation;

@@ -4,7 +4,8 @@ use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-use crate::support::{AMI, Class, ECDSA_KEY, Event, KEY, OTHER_KEY, Scene};
+use crate::provider::Call::*;
+use crate::support::{AMI, Class, ECDSA_KEY, KEY, OTHER_KEY, Scene};
 
 fn zones(class: &mut Class) -> String {
     let answer = class.settle();
@@ -109,11 +110,8 @@ fn one_attendee_is_reset_alone_and_one_is_removed_alone() {
         (answer.keys(), answer.faults()),
         (vec!["upbox-user-01", "upbox-user-02"], vec![])
     );
-    assert_eq!(
-        class.box_of("user-01").provider.events,
-        [Event::Terminated("instance".into())]
-    );
-    assert_eq!(class.box_of("user-02").provider.events, []);
+    assert_eq!(class.box_of("user-01").take_calls(), [Terminate, Launch]);
+    assert_eq!(class.box_of("user-02").take_calls(), []);
 }
 
 #[test]
@@ -161,7 +159,7 @@ fn a_mistyped_extension_stops_the_class_instead_of_deleting_it() {
         class.settle().status["boxes"]["user-01"]["phase"],
         "Expired"
     );
-    assert_eq!(class.box_of("user-01").provider.events, [Event::Stopped]);
+    assert_eq!(class.box_of("user-01").take_calls(), [Stop]);
 }
 
 #[test]
@@ -334,7 +332,7 @@ fn a_mistyped_instance_type_does_not_fall_back_to_the_default_size() {
             class.edit(edit).condition("Valid"),
             ("False", "InvalidValue")
         );
-        assert_eq!(class.box_of("user-01").provider.events, []);
+        assert_eq!(class.box_of("user-01").take_calls(), []);
     }
 }
 

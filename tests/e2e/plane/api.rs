@@ -9,6 +9,7 @@ use ureq::Body;
 use ureq::http::{Request, Response, StatusCode};
 
 use super::PATIENCE;
+pub use crate::provider::{items, text};
 
 pub const PROXY_PORT: u16 = 8001;
 const JSON: &str = "application/json";
@@ -136,16 +137,6 @@ impl Api {
 
 pub fn url(path: &str) -> String {
     format!("http://127.0.0.1:{PROXY_PORT}{path}")
-}
-
-/// The string, or an empty one for any other value.
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// The list, or an empty one for any other value.
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// The condition of this type in a status, or null.

@@ -18,26 +18,12 @@ use tempfile::TempDir;
 
 use self::api::{Api, is_true, text};
 use self::process::{Process, empty_folder, in_target, run};
+use crate::provider::Version;
 use crate::stand_in::StandIn;
 
 /// How long anything may take that has no deadline of its own. It allows for a busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(180);
 const POLL: Duration = Duration::from_millis(400);
-
-#[derive(Clone, Copy)]
-pub enum ProviderVersion {
-    V1,
-    V2,
-}
-
-impl ProviderVersion {
-    fn tag(self) -> &'static str {
-        match self {
-            Self::V1 => "v1.21.1",
-            Self::V2 => "v2.6.0",
-        }
-    }
-}
 
 pub struct ControlPlane {
     pub api: Api,
@@ -51,11 +37,11 @@ pub struct ControlPlane {
 
 impl ControlPlane {
     /// Starts a control plane that has the provider's CRDs, and no package installed yet.
-    pub fn start(version: ProviderVersion) -> Self {
+    pub fn start(version: Version) -> Self {
         assert_only_loopback();
         let plane = Self {
             api: Api::new(),
-            provider: StandIn::default(),
+            provider: StandIn::new(version),
             folder: empty_folder(in_target(thread::current().name().unwrap())),
             servers: Mutex::default(),
             data: TempDir::new().unwrap(),
@@ -65,7 +51,7 @@ impl ControlPlane {
         plane.start_kubernetes();
         plane.start_crossplane();
         plane.install_provider_crds(version);
-        plane.provider.start(&plane.api, version);
+        plane.provider.start(&plane.api);
         plane.wait_for_url(&format!("http://{}/v2/", registry::HOST));
         plane.mirror_provider(version);
         registry::publish_ours();
@@ -115,7 +101,7 @@ impl ControlPlane {
         self.keep_running("crossplane", servers::crossplane(&self.folder));
     }
 
-    fn install_provider_crds(&self, version: ProviderVersion) {
+    fn install_provider_crds(&self, version: Version) {
         self.install_crds(&folder_from("PROVIDER_CRDS").join(version.tag()));
         // The provider's conversion webhook does not run, so only v1beta1 is stored and served.
         let v1beta1_only = json!([

@@ -7,8 +7,9 @@ use std::sync::Once;
 
 use serde_json::json;
 
+use super::ControlPlane;
 use super::process::{empty_folder, function_binary, in_repository, in_target, run};
-use super::{ControlPlane, ProviderVersion};
+use crate::provider::Version;
 
 pub const HOST: &str = "127.0.0.1:5000";
 const REPOSITORY: &str = "127.0.0.1:5000/acme";
@@ -69,7 +70,7 @@ impl ControlPlane {
     }
 
     /// Meets the dependency on the provider with an empty package, through a mirror.
-    pub(super) fn mirror_provider(&self, version: ProviderVersion) {
+    pub(super) fn mirror_provider(&self, version: Version) {
         let provider = format!("upbound/provider-aws-ec2:{}", version.tag());
         self.publish_stand_in("provider", &[&provider]);
         self.apply(&json!({

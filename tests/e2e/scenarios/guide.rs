@@ -11,7 +11,7 @@ use crate::class::{Site, public_key, user};
 use crate::plane::PATIENCE;
 use crate::plane::api::text;
 use crate::plane::process::{empty_folder, function_binary, in_repository, run};
-use crate::stand_in::Kind;
+use crate::provider::Kind;
 
 /// The one thing that the test changes, as this day will pass.
 const EXAMPLE_EXPIRY: &str = "2030-03-15T18:00:00+01:00";
@@ -84,7 +84,7 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
     assert_eq!(
         site.plane
             .provider
-            .cloud()
+            .ec2()
             .find(Kind::Instance, &json!(last.id)),
         None
     );

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{assert_contains, problem};
 use crate::class::{Class, Site, public_key};
 use crate::plane::api::{condition, is_true, text};
-use crate::stand_in::Kind;
+use crate::provider::Kind;
 
 pub fn a_box_stops_and_starts_with_its_disk(site: Site) {
     let class = site.running_class("nights", 1);
@@ -72,7 +72,7 @@ fn wait_for_ingress(class: &Class, expected: &[&str]) {
     let plane = class.site.plane;
     let group = class.machine("user-01").settings["vpcSecurityGroupIds"][0].take();
     let ingress = || {
-        let cloud = plane.provider.cloud();
+        let cloud = plane.provider.ec2();
         let mut rules: Vec<_> = (cloud
             .all(Kind::SecurityGroupRule)
             .map(|rule| &rule.settings))
@@ -179,7 +179,7 @@ pub fn one_attendee_is_reset_alone(site: Site) {
         group
     );
     assert_eq!(class.machine("user-01"), bystander);
-    let cloud = site.plane.provider.cloud();
+    let cloud = site.plane.provider.ec2();
     let key_pair = cloud.find(Kind::KeyPair, &new.settings["keyName"]).unwrap();
     assert_eq!(key_pair.settings["publicKey"], new_key);
     assert_eq!(cloud.find(Kind::Instance, &json!(old.id)), None);
@@ -207,7 +207,7 @@ pub fn boxes_expire_by_stopping_or_by_deletion(site: Site) {
     let in_cloud = |id: &str| {
         site.plane
             .provider
-            .cloud()
+            .ec2()
             .find(Kind::Instance, &json!(id))
             .cloned()
     };

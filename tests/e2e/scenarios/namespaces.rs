@@ -6,7 +6,7 @@ use super::life::env_secret;
 use super::{assert_contains, problem};
 use crate::class::{Class, Site};
 use crate::plane::api::{is_true, items, text};
-use crate::stand_in::Kind;
+use crate::provider::Kind;
 
 pub fn equal_classes_in_two_namespaces_share_nothing(site: Site) {
     let plane = site.plane;
@@ -41,7 +41,7 @@ pub fn equal_classes_in_two_namespaces_share_nothing(site: Site) {
         let token = format!("API_TOKEN=token-of-{}", class.site.namespace.unwrap());
         assert_contains(text(&instance["userData"]), &token);
         let vpc = plane.api.get(&class.site.vpc_path("twin"));
-        let cloud = plane.provider.cloud();
+        let cloud = plane.provider.ec2();
         let group = cloud
             .find(Kind::SecurityGroup, &instance["vpcSecurityGroupIds"][0])
             .unwrap();

@@ -9,7 +9,7 @@ use super::say;
 use crate::class::{Site, all_ready};
 use crate::plane::install::FUNCTION_PORT;
 use crate::plane::process::Process;
-use crate::stand_in::Kind;
+use crate::provider::Kind;
 
 pub fn measure_a_class_of(size: usize, site: Site, function: &Process) {
     let class = site.class("large");
@@ -32,7 +32,7 @@ pub fn measure_a_class_of(size: usize, site: Site, function: &Process) {
         function.cpu_time(),
         function.peak_memory_kib(),
     ));
-    let cloud = site.plane.provider.cloud();
+    let cloud = site.plane.provider.ec2();
     assert_eq!(
         cloud
             .all(Kind::Instance)

@@ -1,34 +1,37 @@
-//! A stand-in for provider-aws-ec2 and for AWS, written from the provider's source.
+//! Runs the provider's model as a controller of the API server's managed resources.
 //!
-//! The provider's poll is ten minutes away, so here a ready resource is read again only when its
-//! object changes. A change that the provider would refuse for ever is a fault: it fails the test.
+//! It never polls, as the real provider's poll is ten minutes away. A change that it would refuse
+//! for ever fails the test.
 
-mod cloud;
-mod managed;
 mod reconciler;
-mod references;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use std::thread::{self, JoinHandle};
 
-pub use self::cloud::{Cloud, IMAGE, Resource};
-pub use self::managed::Kind;
 use self::reconciler::Reconciler;
-use crate::plane::ProviderVersion;
 use crate::plane::api::Api;
+use crate::provider::{Ec2, Kind, Model, Provider, Version};
 
-#[derive(Default)]
 pub struct StandIn {
-    cloud: Arc<Mutex<Cloud>>,
+    version: Version,
+    provider: Arc<Mutex<Provider<Model>>>,
     /// Its threads end when the API server does.
     threads: OnceLock<Vec<JoinHandle<()>>>,
 }
 
 impl StandIn {
-    pub fn start(&self, api: &Api, version: ProviderVersion) {
-        let groups: &[&str] = match version {
-            ProviderVersion::V1 => &["ec2.aws.upbound.io"],
-            ProviderVersion::V2 => &["ec2.aws.upbound.io", "ec2.aws.m.upbound.io"],
+    pub fn new(version: Version) -> Self {
+        Self {
+            version,
+            provider: Arc::new(Provider::new(Model::new(version)).into()),
+            threads: OnceLock::new(),
+        }
+    }
+
+    pub fn start(&self, api: &Api) {
+        let groups: &[&str] = match self.version {
+            Version::V1 => &["ec2.aws.upbound.io"],
+            Version::V2 => &["ec2.aws.upbound.io", "ec2.aws.m.upbound.io"],
         };
         let (sender, events) = mpsc::channel();
         let mut threads = Vec::new();
@@ -37,25 +40,30 @@ impl StandIn {
                 let mut watch = api.watch(&format!("/apis/{group}/v1beta1/{}", kind.plural()));
                 let sender = sender.clone();
                 threads.push(thread::spawn(move || {
-                    let _ = watch.try_for_each(|event| sender.send((kind, event)));
+                    let _ = watch.try_for_each(|event| sender.send(event));
                 }));
             }
         }
-        let reconciler = Reconciler::new(api.clone(), self.cloud.clone());
+        let reconciler = Reconciler::new(api.clone(), self.provider.clone());
         threads.push(thread::spawn(move || reconciler.run(&events)));
         self.threads.set(threads).unwrap();
     }
 
+    pub fn lock(&self) -> MutexGuard<'_, Provider<Model>> {
+        self.provider.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// What AWS would hold now.
-    pub fn cloud(&self) -> MutexGuard<'_, Cloud> {
-        self.cloud.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn ec2(&self) -> Ec2 {
+        self.lock().terraform.ec2.clone()
     }
 
     pub fn assert_no_fault(&self) {
-        let faults = self.cloud().faults.clone();
+        let provider = self.lock();
+        let faults = (&provider.terraform.ec2.faults, &provider.replacements);
         assert!(
-            faults.is_empty(),
-            "the provider's stand-in found faults: {faults:#?}"
+            faults.0.is_empty() && faults.1.is_empty(),
+            "the provider's stand-in found faults, or was asked to replace: {faults:#?}"
         );
         let mut threads = self.threads.get().into_iter().flatten();
         assert!(

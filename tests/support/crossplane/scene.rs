@@ -24,6 +24,8 @@ pub enum Dialect {
 pub struct Scene {
     pub xr: Value,
     pub observed: BTreeMap<String, Value>,
+    /// What the XR has composed and no longer lists in its `resourceRefs`.
+    pub unlisted: Vec<Value>,
     /// VPCs and Secrets.
     pub cluster: Vec<Value>,
     pub input: Option<Value>,
@@ -65,6 +67,7 @@ impl Scene {
         Self {
             xr,
             observed: BTreeMap::new(),
+            unlisted: Vec::new(),
             cluster: vec![vpc("lab-network", "eu-west-1")],
             input: Some(json!({"extendedStatus": true})),
             dialect: Dialect::V2,
@@ -76,7 +79,7 @@ impl Scene {
         Self::of(json!({
             "apiVersion": "aws.platform.upbound.io/v1alpha1",
             "kind": kind,
-            "metadata": {"name": name, "creationTimestamp": CREATED},
+            "metadata": {"name": name, "uid": "uid-of-the-xr", "creationTimestamp": CREATED},
             "spec": {"parameters": {"company": "acme", "owner": "training", "networkId": "lab-network", "amiId": AMI}},
         }))
     }
@@ -108,6 +111,32 @@ impl Scene {
 
     pub fn edit(&mut self, parameters: Value) {
         patch(&mut self.xr["spec"]["parameters"], parameters);
+    }
+
+    /// What `kubectl replace` does beside the edit: it drops `resourceRefs` and keeps the status.
+    pub fn drop_resource_refs(&mut self) {
+        let observed = std::mem::take(&mut self.observed);
+        self.unlisted.extend(observed.into_values());
+    }
+
+    /// Creates every object anew from a backup, which has no status.
+    pub fn restore(&mut self) {
+        let fresh =
+            json!({"metadata": {"creationTimestamp": format!("{:.0}", self.now)}, "status": null});
+        let objects = self.observed.values_mut().chain([&mut self.xr]);
+        objects.for_each(|it| patch(it, fresh.clone()));
+    }
+
+    /// Removes each deleted object that no finalizer holds. Returns whether there was one.
+    pub fn collect_garbage(&mut self) -> bool {
+        let stays = |it: &Value| {
+            it["metadata"]["deletionTimestamp"].is_null()
+                || it["metadata"]["finalizers"][0].is_string()
+        };
+        let count = self.observed.len() + self.unlisted.len();
+        self.observed.retain(|_, it| stays(it));
+        self.unlisted.retain(stays);
+        self.observed.len() + self.unlisted.len() < count
     }
 
     /// The time this many minutes from now.
@@ -177,6 +206,8 @@ impl Scene {
             let items = self
                 .cluster
                 .iter()
+                .chain(self.observed.values())
+                .chain(&self.unlisted)
                 .filter(|it| selects(selector, it))
                 .map(resource)
                 .collect();

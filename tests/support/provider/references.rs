@@ -1,8 +1,8 @@
 //! Selectors, resolved as crossplane-runtime does: once, all or none, and to an external name.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::managed::{EXTERNAL_NAME, Kind, Managed, Settings};
+use super::managed::{EXTERNAL_NAME, Kind, Managed};
 
 const NO_MATCH: &str = "no resources matched selector";
 const NOT_READY: &str = "referenced field was empty (referenced resource may not yet be ready)";
@@ -29,12 +29,12 @@ fn references(kind: Kind) -> &'static [(&'static str, &'static str, Kind)] {
 pub fn resolve<'a>(
     from: &Managed,
     all: impl Iterator<Item = &'a Managed> + Clone,
-) -> Result<Settings, String> {
-    let mut resolved = Settings::new();
+) -> Result<Map<String, Value>, String> {
+    let mut resolved = Map::new();
     for &(field, go_name, kind) in references(from.kind) {
         let singular = field.trim_end_matches('s');
         let selector = &from.for_provider()[format!("{singular}Selector")];
-        if selector.is_null() || !from.for_provider()[field].is_null() {
+        if from.is_deleted() || selector.is_null() || !from.for_provider()[field].is_null() {
             continue;
         }
         let is_list = singular != field;

@@ -1,12 +1,19 @@
 //! A managed resource, and what the provider knows of each kind.
 
-use serde_json::{Map, Value};
-
-use crate::plane::api::{items, text};
+use serde_json::{Value, json};
 
 pub const EXTERNAL_NAME: &str = "crossplane.io/external-name";
+pub const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
 
-pub type Settings = Map<String, Value>;
+/// The string, or an empty one for any other value.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The list, or an empty one for any other value.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -30,6 +37,11 @@ impl Kind {
         Self::InstanceState,
     ];
 
+    pub fn of(object: &Value) -> Option<Self> {
+        let name = text(&object["kind"]).to_lowercase();
+        Self::ALL.into_iter().find(|it| it.singular() == name)
+    }
+
     pub fn singular(self) -> String {
         format!("{self:?}").to_lowercase()
     }
@@ -42,55 +54,52 @@ impl Kind {
         !matches!(self, Self::SecurityGroupRule | Self::InstanceState)
     }
 
-    /// Whether the provider can change this field on a resource that exists.
-    pub fn can_update(self, field: &str) -> bool {
-        matches!(
-            (self, field),
-            (_, "tags")
-                | (Self::SecurityGroupRule, "description")
-                | (Self::InstanceState, "state")
-                | (
-                    Self::Instance,
-                    "instanceType"
-                        | "userData"
-                        | "rootBlockDevice"
-                        | "volumeTags"
-                        | "metadataOptions"
-                        | "vpcSecurityGroupIds"
-                )
-        )
-    }
-
     /// Whether the provider copies this field from AWS into a spec that lacks it.
     pub fn late_initializes(self, field: &str) -> bool {
         !matches!(
             (self, field),
-            (Self::SecurityGroup, "name")
-                | (Self::SecurityGroupRule, "cidrBlocks" | "ipv6CidrBlocks")
+            (_, "id" | "tagsAll")
+                | (Self::KeyPair, "keyName" | "keyNamePrefix")
+                | (
+                    Self::SecurityGroup,
+                    "name" | "namePrefix" | "ingress" | "egress"
+                )
+                | (
+                    Self::SecurityGroupRule,
+                    "cidrBlocks" | "ipv6CidrBlocks" | "self"
+                )
                 | (
                     Self::Instance,
                     "subnetId"
                         | "vpcSecurityGroupIds"
                         | "associatePublicIpAddress"
                         | "rootBlockDevice"
+                        | "networkInterface"
+                        | "securityGroups"
+                        | "privateIp"
+                        | "sourceDestCheck"
+                        | "ipv6Addresses"
+                        | "ipv6AddressCount"
+                        | "cpuCoreCount"
+                        | "cpuThreadsPerCore"
+                        | "cpuOptions"
                 )
         )
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Managed {
     pub kind: Kind,
     pub object: Value,
 }
 
 impl Managed {
-    pub fn new(kind: Kind, mut object: Value) -> Self {
-        object["metadata"]
-            .as_object_mut()
-            .unwrap()
-            .remove("managedFields");
-        Self { kind, object }
+    /// `None` for an object that is not this provider's.
+    pub fn new(object: Value) -> Option<Self> {
+        let kind = Kind::of(&object)?;
+        let is_ec2 = text(&object["apiVersion"]).starts_with("ec2.aws.");
+        is_ec2.then_some(Self { kind, object })
     }
 
     pub fn metadata(&self, field: &str) -> &str {
@@ -107,6 +116,11 @@ impl Managed {
 
     pub fn annotation(&self, key: &str) -> &str {
         text(&self.object["metadata"]["annotations"][key])
+    }
+
+    /// Its composition resource name.
+    pub fn key(&self) -> &str {
+        self.annotation(KEY_ANNOTATION)
     }
 
     pub fn api_version(&self) -> &str {
@@ -142,7 +156,7 @@ impl Managed {
     }
 
     /// What `spec.<part>` asks of AWS: no references, and each block as an object.
-    pub fn settings(&self, part: &str) -> Settings {
+    pub fn settings(&self, part: &str) -> Value {
         let fields = self.object["spec"][part].as_object().into_iter().flatten();
         fields
             .filter(|(name, _)| {
@@ -158,13 +172,30 @@ impl Managed {
     }
 
     /// The reverse of [`Self::settings`]: the cluster-scoped API spells a block as a list of one.
-    pub fn in_api_shape(&self, mut settings: Settings) -> Settings {
-        for (name, value) in &mut settings {
-            let is_block = value.is_object() && !matches!(name.as_str(), "tags" | "volumeTags");
+    pub fn in_api_shape(&self, mut settings: Value) -> Value {
+        for (name, value) in settings.as_object_mut().unwrap() {
+            let is_block =
+                value.is_object() && !matches!(name.as_str(), "tags" | "tagsAll" | "volumeTags");
             if is_block && !self.is_namespaced() {
                 *value = Value::Array(vec![value.take()]);
             }
         }
         settings
+    }
+
+    /// Sets a condition, and leaves the others. It is true unless it has a `failure`'s message.
+    pub fn set_condition(&mut self, name: &str, reason: &str, failure: Option<&str>) {
+        let mut new = json!({"type": name, "status": "True", "reason": reason});
+        if let Some(message) = failure {
+            (new["status"], new["message"]) = (json!("False"), json!(message));
+        }
+        // The API server demands a time, and nothing reads it.
+        new["lastTransitionTime"] = json!("2030-01-01T00:00:00Z");
+        let mut conditions = items(&self.object["status"]["conditions"]).to_vec();
+        match conditions.iter_mut().find(|old| old["type"] == name) {
+            Some(old) => *old = new,
+            None => conditions.push(new),
+        }
+        self.object["status"]["conditions"] = conditions.into();
     }
 }

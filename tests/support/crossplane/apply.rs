@@ -1,0 +1,78 @@
+//! What Crossplane v2 does with a pipeline's desired resources.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use serde_json::{Value, json};
+
+use super::{Scene, patch};
+use crate::provider::{KEY_ANNOTATION, text};
+
+#[derive(Clone, Debug, Default)]
+pub struct Applier {
+    /// What was last applied to each object, by its UID.
+    applied: BTreeMap<String, Value>,
+}
+
+impl Applier {
+    /// Deletes what is observed and not `desired`, and applies the rest, server side.
+    pub fn apply(&mut self, scene: &mut Scene, desired: &BTreeMap<String, Value>) {
+        let mut before = mem::take(&mut scene.observed);
+        for (key, desired) in desired {
+            let observed = before.remove(key);
+            let desired = with_metadata(key, desired, observed.as_ref(), &scene.xr);
+            let is_same = |it: &Value| {
+                it["kind"] == desired["kind"]
+                    && it["metadata"]["name"] == desired["metadata"]["name"]
+            };
+            let unlisted = scene.unlisted.extract_if(.., |it| is_same(it)).next();
+            let mut object = observed.or(unlisted).unwrap_or_else(|| {
+                let (uid, now) = (format!("uid-{}", self.applied.len()), scene.now);
+                json!({"metadata": {"uid": uid, "creationTimestamp": format!("{now:.0}")}})
+            });
+            let uid = text(&object["metadata"]["uid"]).to_owned();
+            if let Some(previous) = self.applied.insert(uid, desired.clone()) {
+                withdraw(&mut object, &previous);
+            }
+            patch(&mut object, desired);
+            scene.observed.insert(key.clone(), object);
+        }
+        for mut object in before.into_values() {
+            object["metadata"]["deletionTimestamp"] = json!(format!("{:.0}", scene.now));
+            scene.unlisted.push(object);
+        }
+        scene.collect_garbage();
+    }
+}
+
+/// An observed object keeps its name, and a generated one is the same each time.
+fn with_metadata(key: &str, desired: &Value, observed: Option<&Value>, xr: &Value) -> Value {
+    let owner = &xr["metadata"];
+    let root = owner["labels"]["crossplane.io/composite"].as_str();
+    let name = observed.unwrap_or(desired)["metadata"]["name"].as_str();
+    let mut object = desired.clone();
+    let metadata = json!({
+        "name": name.map_or(format!("{}-{key}", text(&owner["name"])), Into::into),
+        "annotations": {KEY_ANNOTATION: key},
+        "labels": {"crossplane.io/composite": root.unwrap_or(text(&owner["name"]))},
+        "ownerReferences": [{"kind": xr["kind"], "name": owner["name"], "uid": owner["uid"], "controller": true}],
+    });
+    patch(&mut object, json!({"metadata": metadata}));
+    object
+}
+
+/// Takes out of `object` the fields of an earlier apply. What others wrote beside them stays.
+fn withdraw(object: &mut Value, applied: &Value) {
+    let (Some(object), Some(applied)) = (object.as_object_mut(), applied.as_object()) else {
+        return;
+    };
+    for (field, value) in applied {
+        let Some(present) = object.get_mut(field) else {
+            continue;
+        };
+        withdraw(present, value);
+        if present.as_object().is_none_or(|rest| rest.is_empty()) {
+            object.remove(field);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Fixtures, and a model of Crossplane that drives the function and a provider.
+
+// Each test binary includes this module and uses a part of it.
+#![allow(dead_code, unused_imports)]
+
+mod answer;
+mod apply;
+mod class;
+pub mod edits;
+mod live_box;
+mod network;
+mod scene;
+
+pub use answer::Answer;
+pub use class::Class;
+pub use live_box::LiveBox;
+pub use scene::{Dialect, Scene, secret, vpc};
+
+pub const AMI: &str = crate::provider::IMAGES[0];
+pub const OTHER_AMI: &str = crate::provider::IMAGES[1];
+pub const KEY: &str = include_str!("../../function/fixtures/keys/ed25519.pub").trim_ascii();
+pub const OTHER_KEY: &str =
+    include_str!("../../function/fixtures/keys/ed25519-other.pub").trim_ascii();
+pub const ECDSA_KEY: &str = include_str!("../../function/fixtures/keys/ecdsa.pub").trim_ascii();
+
+/// When every XR is created. Scenes start an hour later.
+pub const CREATED: &str = "2030-01-01T08:00:00Z";
+
+/// The keys that upstream composes.
+pub const UPSTREAM_KEYS: [&str; 5] = ["instance", "key", "sg", "sgr-outbound-all", "sgr-ssh"];
+
+/// Applies a JSON merge patch: maps merge, null removes, and anything else replaces.
+pub fn patch(target: &mut serde_json::Value, patch: serde_json::Value) {
+    json_patch::merge(target, &patch);
+}

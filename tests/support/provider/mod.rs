@@ -1,0 +1,25 @@
+//! The one model of provider-aws-ec2, in the layers that the real one has:
+//!
+//! ```text
+//! upjet  ->  terraform (a trait)  ->  model  ->  ec2
+//! ```
+//!
+//! `tests/contract` puts the real Terraform provider and moto behind the same trait, and fails
+//! where they and [`Model`] disagree. `upjet` follows that program's source, and no test checks it.
+
+// Each test binary includes this module and uses a part of it.
+#![allow(dead_code, unused_imports)]
+
+mod ec2;
+mod managed;
+mod model;
+mod references;
+mod terraform;
+mod upjet;
+
+pub use ec2::{Call, Ec2, IMAGES, MISSING_TYPE, Resource, SOLD_OUT_TYPE, UNSUPPORTED_ZONE};
+pub use managed::{EXTERNAL_NAME, KEY_ANNOTATION, Kind, Managed, items, text};
+pub use model::Model;
+pub use references::resolve;
+pub use terraform::{Plan, Terraform, Version};
+pub use upjet::Provider;
