@@ -1,0 +1,47 @@
+//! Holds the code to what earlier releases offered and answered. `docs/testing.md` says how to
+//! record one.
+
+mod answers;
+mod frames;
+mod histories;
+mod outputs;
+mod paths;
+#[path = "../support/process.rs"]
+mod process;
+#[path = "../support/provider/mod.rs"]
+mod provider;
+#[path = "../support/crossplane/mod.rs"]
+mod support;
+mod surface;
+
+#[allow(dead_code, reason = "shared with the server's tests")]
+#[path = "../server/support"]
+mod server {
+    pub mod client;
+    pub mod scrape;
+}
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+fn recorded() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/release/recorded")
+}
+
+/// A folder for each release.
+fn releases() -> Vec<PathBuf> {
+    let entries = fs::read_dir(recorded()).unwrap();
+    let releases: Vec<_> = entries.map(|it| it.unwrap().path()).collect();
+    assert!(!releases.is_empty());
+    releases
+}
+
+#[test]
+#[ignore = "records the present code as the release that RELEASE names"]
+fn record() {
+    let folder = recorded().join(env::var("RELEASE").expect("RELEASE should name the release"));
+    fs::create_dir(&folder).expect("a release is recorded once");
+    frames::write(&folder, histories::all());
+    surface::record(&folder);
+    outputs::record(&folder);
+}
