@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::api::redact;
+use crate::problem::redact;
 
 /// Few words are as long, and a key's lines are longer.
 const MIN_ENCODED_BYTES: usize = 24;

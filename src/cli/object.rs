@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::diagnostics::Diagnostics;
 use super::source::{self, Source};
 use super::yaml;
-use crate::api::{BOX_KEY_PREFIX, GROUP, Kind, NAMESPACED_GROUP};
+use crate::xr::{BOX_KEY_PREFIX, GROUP, Kind, NAMESPACED_GROUP};
 
 /// The annotation in which Crossplane keeps a composed resource's key.
 pub const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";

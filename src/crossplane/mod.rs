@@ -12,7 +12,11 @@ pub use cursor::{List, Object, Unread, Value};
 pub use encoder::{EncodeError, Encoder, MAX_DEPTH};
 pub use object::{Condition, Conditions, Metadata, Scope};
 pub use reader::Reader;
-pub use reply::{MAX_RESPONSE_BYTES, Reply, ReplyError, Verdict};
+pub use reply::{MAX_RESPONSE_BYTES, Reply, ReplyError};
+
+pub(crate) use reply::DesiredCondition;
+#[doc(hidden)]
+pub use reply::DesiredCondition as Verdict;
 
 use bytes::Bytes;
 use serde::Serialize;

@@ -26,6 +26,18 @@ impl<'a> Scope<'a> {
     }
 }
 
+impl Value<'_> {
+    /// Whether this object says that it is of another API group or kind. The version does not count.
+    pub(crate) fn is_other_than(self, api_version: &str, kind: &str) -> bool {
+        fn group(api_version: &[u8]) -> Option<&[u8]> {
+            api_version.split(|&byte| byte == b'/').next()
+        }
+        let [its_api_version, its_kind] = self.find(["apiVersion", "kind"]).map(Unread::text_bytes);
+        its_kind.is_some_and(|it| it != kind.as_bytes())
+            || its_api_version.is_some_and(|it| group(it) != group(api_version.as_bytes()))
+    }
+}
+
 /// The metadata that a function sets on a composed resource.
 #[derive(Debug, Default, Serialize)]
 pub struct Metadata<'a> {

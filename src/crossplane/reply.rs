@@ -27,7 +27,7 @@ impl From<EncodeError> for ReplyError {
 
 /// A condition to set on the XR.
 #[derive(Debug)]
-pub struct Verdict {
+pub struct DesiredCondition {
     pub condition: &'static str,
     /// `None` is `Unknown`.
     pub status: Option<bool>,
@@ -37,8 +37,8 @@ pub struct Verdict {
     pub warns: bool,
 }
 
-impl Verdict {
-    /// The event for this verdict, if it is news. Crossplane emits every result on every reconcile.
+impl DesiredCondition {
+    /// The event for this condition, if it is news. Crossplane emits every result on every reconcile.
     fn event(&self, observed: &[(&[u8], Condition)]) -> Option<proto::Result> {
         let before = observed
             .iter()
@@ -90,7 +90,8 @@ fn result(severity: Severity, reason: &str, message: String) -> proto::Result {
 pub struct Reply {
     /// Something that the XR needs is not composed, so Crossplane would call it ready too soon.
     pub incomplete: bool,
-    pub verdicts: Vec<Verdict>,
+    /// The conditions to set on the XR.
+    pub verdicts: Vec<DesiredCondition>,
     pub requirements: Option<Requirements>,
     pub ttl: Option<Duration>,
     resources: Vec<(String, Resource)>,
@@ -134,9 +135,19 @@ impl Reply {
         self.results = vec![result(Severity::Fatal, reason, message)];
     }
 
-    /// Adds an event for each verdict that differs from the XR's `observed` conditions.
+    /// Adds a Warning event that no condition carries. Crossplane emits it on each call that does so.
+    pub(crate) fn warn(&mut self, reason: &str, message: String) {
+        self.results
+            .push(result(Severity::Warning, reason, message));
+    }
+
+    /// Adds an event for each condition that differs from the XR's `observed` ones.
     pub fn announce_changes(&mut self, observed: Conditions) {
-        if self.results.is_empty() {
+        if self
+            .results
+            .iter()
+            .all(|it| it.severity() != Severity::Fatal)
+        {
             let observed: Vec<_> = observed.iter().collect();
             let events = self.verdicts.iter().filter_map(|it| it.event(&observed));
             self.results.extend(events);
@@ -158,7 +169,7 @@ impl Reply {
         desired
             .resources
             .append(&mut self.resources.into_iter().collect());
-        // Only when needed: it also removes the list of unready resources from the Ready message.
+        // Left unset otherwise, as Crossplane then lists the unready resources in the Ready message.
         if self.incomplete {
             desired.composite.get_or_insert_default().ready = Ready::False.into();
         }
@@ -178,7 +189,7 @@ impl Reply {
             conditions: self
                 .verdicts
                 .into_iter()
-                .map(Verdict::into_condition)
+                .map(DesiredCondition::into_condition)
                 .collect(),
             output: None,
         }

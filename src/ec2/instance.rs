@@ -14,6 +14,8 @@ pub struct Instance<'a> {
     pub instance_type: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key_name: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub primary_network_interface: Option<Block<NetworkInterface<'a>>>,
     pub region: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub root_block_device: Option<Block<RootDisk>>,
@@ -31,11 +33,10 @@ impl ForProvider for Instance<'_> {
     const KIND: &'static str = "Instance";
 }
 
-/// `spec.initProvider`: used at creation and never compared afterwards.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct InstanceAtCreation {
-    pub associate_public_ip_address: bool,
+pub struct NetworkInterface<'a> {
+    pub network_interface_id: &'a str,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

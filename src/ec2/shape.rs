@@ -1,9 +1,24 @@
 //! The envelope of a managed resource, and all that differs between the provider's two APIs.
 
+use std::collections::BTreeMap;
+
 use serde::{Serialize, Serializer};
 
-use super::{ForProvider, InstanceAtCreation};
 use crate::crossplane::{Metadata, Scope, Value};
+
+pub type Tags<'a> = BTreeMap<&'a str, &'a str>;
+
+/// A kind's `spec.forProvider`.
+pub trait ForProvider: Serialize {
+    const KIND: &str;
+}
+
+/// `spec.initProvider`: used at creation and never compared afterwards.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InstanceAtCreation {
+    pub associate_public_ip_address: bool,
+}
 
 pub fn api_version(scope: Scope) -> &'static str {
     match scope {

@@ -2,9 +2,13 @@
 
 use jiff::Timestamp;
 
-use crate::api::{self, Call, Field, Kind, Parsed, Problems, Reason, names, read};
 use crate::crossplane::proto::RunFunctionRequest;
 use crate::crossplane::{Conditions, Reader, Scope, Value};
+use crate::names;
+use crate::parameters::read;
+use crate::problem::{Field, Parsed, Problems, Reason};
+use crate::step::Call;
+use crate::xr::{self, Kind};
 
 pub fn read<'a>(
     request: &'a RunFunctionRequest,
@@ -55,7 +59,7 @@ pub fn read<'a>(
 }
 
 fn step(field: &Field, group: Option<&str>, kind: Value) -> Parsed<Kind> {
-    let is_ours = matches!(group, Some(api::GROUP | api::NAMESPACED_GROUP));
+    let is_ours = matches!(group, Some(xr::GROUP | xr::NAMESPACED_GROUP));
     let mut kinds = Kind::ALL.into_iter();
     let (found, message) = match field.value {
         Value::Null => (
@@ -76,9 +80,9 @@ fn step(field: &Field, group: Option<&str>, kind: Value) -> Parsed<Kind> {
 fn scope<'a>(group: Option<&str>, namespace: &Field<'a, '_>) -> Parsed<Scope<'a>> {
     let is_absent = namespace.value.is_null() || namespace.value.text() == Some("");
     match (group, is_absent) {
-        (Some(api::GROUP), _) => Ok(Scope::Cluster),
+        (Some(xr::GROUP), _) => Ok(Scope::Cluster),
         // Only a file can lack one, and kubectl would put it here.
-        (Some(api::NAMESPACED_GROUP), true) => Ok(Scope::Namespace("default")),
+        (Some(xr::NAMESPACED_GROUP), true) => Ok(Scope::Namespace("default")),
         (_, true) => Ok(Scope::Cluster),
         (_, false) => match namespace.text()? {
             name if names::is_namespace(name) => Ok(Scope::Namespace(name)),

@@ -5,9 +5,10 @@ mod input;
 use jiff::Timestamp;
 use prost::Message;
 
-use crate::api::{Kind, Problem, Problems, Reason, conditions};
 use crate::crossplane::proto::{RequestMeta, RunFunctionRequest, RunFunctionResponse, Severity};
 use crate::crossplane::{MAX_RESPONSE_BYTES, Reader, ReplyError};
+use crate::problem::{Problem, Problems, Reason, conditions};
+use crate::xr::Kind;
 use crate::{upbox, upboxset};
 
 /// A response, and what the server counts and the CLI prints about it.

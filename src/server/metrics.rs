@@ -9,7 +9,7 @@ use prometheus_client::{
 };
 use tonic::Code;
 
-use crate::{api::Kind, function::Outcome};
+use crate::{function::Outcome, xr::Kind};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 

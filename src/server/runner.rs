@@ -107,6 +107,8 @@ impl Runner {
         })?;
         let meta = request.meta.as_ref();
         let tag = meta.map(|meta| meta.tag.clone()).unwrap_or_default();
+        let has_answers =
+            !(request.required_resources.is_empty() && request.extra_resources.is_empty());
 
         // The function owns its request and shares nothing, so a panic leaves nothing broken.
         let run = panic::AssertUnwindSafe(|| (self.function)(request, Timestamp::now()));
@@ -115,7 +117,9 @@ impl Runner {
             function::internal_error(tag.clone())
         });
 
-        self.metrics.count_outcome(&outcome);
+        if has_answers || !is_provisional(&outcome) {
+            self.metrics.count_outcome(&outcome);
+        }
         tracing::debug!(
             tag,
             bytes,
@@ -126,6 +130,15 @@ impl Runner {
         );
         Ok(outcome.response.encode_to_vec())
     }
+}
+
+/// Whether Crossplane is likely to throw this first response away, and call again with what it asks
+/// for. Its problems would then be false alarms, such as a Secret that is only not delivered yet.
+///
+/// Crossplane v1 keeps it. The XR then has its conditions, so from the next call on it has no events.
+fn is_provisional(outcome: &Outcome) -> bool {
+    let response = &outcome.response;
+    response.requirements.is_some() && !response.results.is_empty() && !outcome.is_fatal()
 }
 
 struct Handler(Arc<Runner>);

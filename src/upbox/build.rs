@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use super::keys;
 use super::plan::{self, Plan};
-use crate::api::label;
 use crate::crossplane::{Metadata, Reply, ReplyError};
 use crate::ec2::{
-    Instance, InstanceAtCreation, InstanceState, KeyPair, Managed, SecurityGroup,
-    SecurityGroupRule, Selector, Tags,
+    Instance, InstanceAtCreation, InstanceState, KeyPair, Managed, NetworkInterface, SecurityGroup,
+    SecurityGroupRule, Selector, State, Tags,
 };
+use crate::xr::{annotation, label};
 
-/// Changing it makes the provider read the instance, and so its new address, before the next poll.
-const POWER_ANNOTATION: &str = "upbox.aws.platform.upbound.io/power";
+/// A key, and its value if it is to be set.
+type Annotation<'a> = (&'static str, Option<&'a str>);
 
 pub fn compose(plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
     let key = |key: &str| keys::in_generation(key, plan.generation);
@@ -23,9 +23,17 @@ pub fn compose(plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
         .map(|it| (label::GENERATION, it.as_str()))
         .collect();
     let own_group = Selector::sibling(group_labels);
+    let recheck = plan.recheck.map(|it| it.to_string());
+    let recheck = (annotation::RECHECK, recheck.as_deref());
 
     reply.compose(key(keys::KEY_PAIR), &key_pair(plan), plan.key_pair.ready)?;
-    reply.compose(key(keys::GROUP), &group(plan, &own_group), plan.group.ready)?;
+    if let Some(wanted) = &plan.group {
+        reply.compose(
+            key(keys::GROUP),
+            &group(plan, wanted, &own_group),
+            wanted.ready,
+        )?;
+    }
     for wanted in &plan.rules {
         let cidr = wanted.cidr.to_string();
         reply.compose(
@@ -39,14 +47,14 @@ pub fn compose(plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
         tags.insert("Name", &plan.names.name_tag);
         reply.compose(
             key(keys::INSTANCE),
-            &instance(plan, wanted, &tags, &own_group),
+            &instance(plan, wanted, &tags, &own_group, recheck),
             wanted.ready,
         )?;
     }
     for wanted in &plan.states {
         reply.compose(
             key(&keys::state(wanted.instance_id)),
-            &state(plan, wanted),
+            &state(plan, wanted, recheck),
             wanted.ready,
         )?;
     }
@@ -58,22 +66,32 @@ fn instance<'a>(
     wanted: &'a plan::Instance,
     tags: &'a Tags,
     own_group: &Selector<'a>,
+    recheck: Annotation<'a>,
 ) -> Managed<'a, Instance<'a>> {
     let (provider, machine) = (plan.site.provider, &wanted.machine);
     let metadata = Metadata {
         labels: BTreeMap::from([(label::ID, &*plan.names.id), (label::OWNER, &machine.owner)]),
-        annotations: wanted
-            .power
-            .map(|power| (POWER_ANNOTATION, power))
-            .into_iter()
-            .collect(),
+        annotations: those_set([
+            (annotation::POWER, wanted.last_state.map(State::name)),
+            (
+                annotation::REPLACES,
+                wanted.replacement.map(|it| it.replaces),
+            ),
+            recheck,
+        ]),
         ..Metadata::default()
     };
+    let interface = wanted.replacement.and_then(|it| it.interface_id);
     let instance = Instance {
         ami: machine.ami,
         associate_public_ip_address: (!wanted.public_ip_only_at_creation).then_some(true),
         instance_type: &machine.machine_type,
         key_name: plan.names.instance_key.as_deref(),
+        primary_network_interface: interface.map(|network_interface_id| {
+            provider.block(NetworkInterface {
+                network_interface_id,
+            })
+        }),
         region: plan.site.region,
         root_block_device: machine.disk.map(|disk| provider.block(disk)),
         subnet_id_selector: Selector::labels([
@@ -108,13 +126,17 @@ fn key_pair<'a>(plan: &'a Plan) -> Managed<'a, KeyPair<'a>> {
     plan.site.provider.manage(metadata, key_pair)
 }
 
-fn group<'a>(plan: &'a Plan, own_group: &Selector<'a>) -> Managed<'a, SecurityGroup<'a>> {
+fn group<'a>(
+    plan: &'a Plan,
+    wanted: &'a plan::Group,
+    own_group: &Selector<'a>,
+) -> Managed<'a, SecurityGroup<'a>> {
     let metadata = Metadata {
         labels: own_group.match_labels.clone(),
         ..Metadata::default()
     };
     let group = SecurityGroup {
-        description: plan.group.description,
+        description: wanted.description,
         name: plan.names.group.as_deref(),
         region: plan.site.region,
         tags: &plan.tags,
@@ -144,14 +166,28 @@ fn rule<'a>(
     plan.site.provider.manage(Metadata::default(), rule)
 }
 
-fn state<'a>(plan: &'a Plan, wanted: &'a plan::State) -> Managed<'a, InstanceState<'a>> {
+fn state<'a>(
+    plan: &'a Plan,
+    wanted: &'a plan::InstanceState,
+    recheck: Annotation<'a>,
+) -> Managed<'a, InstanceState<'a>> {
+    let metadata = Metadata {
+        annotations: those_set((!wanted.is_failing).then_some(recheck)),
+        ..Metadata::default()
+    };
     let state = InstanceState {
         instance_id: wanted.instance_id,
         region: plan.site.region,
-        state: match wanted.stopped {
-            true => InstanceState::STOPPED,
-            false => InstanceState::RUNNING,
-        },
+        state: wanted.state.name(),
     };
-    plan.site.provider.manage(Metadata::default(), state)
+    plan.site.provider.manage(metadata, state)
+}
+
+fn those_set<'a>(
+    annotations: impl IntoIterator<Item = Annotation<'a>>,
+) -> BTreeMap<&'a str, &'a str> {
+    let annotations = annotations.into_iter();
+    annotations
+        .filter_map(|(key, value)| Some((key, value?)))
+        .collect()
 }

@@ -2,22 +2,51 @@
 
 use ipnet::IpNet;
 
-use crate::api::firewall::{EVERYWHERE, Ports};
+use crate::crossplane::{Scope, Value};
+use crate::ec2::{self, ForProvider};
+use crate::parameters::firewall::{EVERYWHERE, Ports};
 
 pub const INSTANCE: &str = "instance";
 pub const KEY_PAIR: &str = "key";
 pub const GROUP: &str = "sg";
 pub const OUTBOUND_RULE: &str = "sgr-outbound-all";
 pub const SSH_RULE: &str = "sgr-ssh";
-pub const STATE_PREFIX: &str = "state-";
+const STATE_PREFIX: &str = "state-";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What a resource is to its box.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Instance,
     Group,
     KeyPair,
     Rule,
     State,
+}
+
+impl Role {
+    pub const ALL: [Self; 5] = [
+        Self::Instance,
+        Self::Group,
+        Self::KeyPair,
+        Self::Rule,
+        Self::State,
+    ];
+
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Instance => ec2::Instance::KIND,
+            Self::Group => ec2::SecurityGroup::KIND,
+            Self::KeyPair => ec2::KeyPair::KIND,
+            Self::Rule => ec2::SecurityGroupRule::KIND,
+            Self::State => ec2::InstanceState::KIND,
+        }
+    }
+
+    /// The role of `object` under a key without its generation. Any step may use any key, so the
+    /// API group and the kind must fit too: a Route 53 record named `instance-r53` has no role.
+    pub fn of(key: &str, object: Value, scope: Scope) -> Option<Self> {
+        role_of_key(key).filter(|role| !object.is_other_than(ec2::api_version(scope), role.kind()))
+    }
 }
 
 pub fn inbound_rule(ports: Ports, cidr: IpNet) -> String {
@@ -32,8 +61,13 @@ pub fn state(instance_id: &str) -> String {
     [STATE_PREFIX, instance_id].concat()
 }
 
-/// The role of a key without its generation; `None` for another step's resource.
-pub fn role(key: &str) -> Option<Role> {
+/// The inverse of [`state`].
+pub fn instance_of_state(key: &str) -> Option<&str> {
+    key.strip_prefix(STATE_PREFIX)
+        .filter(|id| id.starts_with("i-"))
+}
+
+fn role_of_key(key: &str) -> Option<Role> {
     let is_inbound =
         || (key.starts_with("sgr-tcp-") || key.starts_with("sgr-udp-")) && key.contains('_');
     match key {
@@ -42,13 +76,7 @@ pub fn role(key: &str) -> Option<Role> {
         KEY_PAIR => Some(Role::KeyPair),
         SSH_RULE | OUTBOUND_RULE => Some(Role::Rule),
         _ if is_inbound() => Some(Role::Rule),
-        _ if key
-            .strip_prefix(STATE_PREFIX)
-            .is_some_and(|id| id.starts_with("i-")) =>
-        {
-            Some(Role::State)
-        }
-        _ => None,
+        _ => instance_of_state(key).map(|_| Role::State),
     }
 }
 

@@ -1,19 +1,23 @@
-//! Asks Crossplane for the box's VPC and Secret, and reads its answers.
+//! The look-up stage: asks Crossplane for what the request lacks, and reads its answers.
 
 use std::collections::BTreeMap;
 
-use crate::api::env::{self, SecretRef};
-use crate::api::{
-    Call, Field, Parameter, Parameters, Parsed, Problems, Reason, label, names, redact,
-};
+use super::keys::Role;
+use super::observe::{self, Generation};
 use crate::crossplane::Value;
 use crate::crossplane::proto::resource_selector::Match;
-use crate::crossplane::proto::{MatchLabels, Requirements, ResourceSelector};
-use crate::ec2;
+use crate::crossplane::proto::{Requirements, ResourceSelector};
+use crate::parameters::env::{self, SecretRef};
+use crate::parameters::{Parameter, Parameters};
+use crate::problem::{Field, Parsed, Problems, Reason, redact};
+use crate::step::Call;
+use crate::step::unlisted::{self, Search, with_label};
+use crate::xr::label;
+use crate::{ec2, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Network<'a> {
-    /// A resource exists, and knows its region.
+    /// A resource is in AWS, and knows its region.
     NotNeeded,
     /// `networkId` is invalid, so there is nothing to ask for.
     Unknown,
@@ -33,42 +37,75 @@ pub enum Secret<'a> {
     Found(BTreeMap<&'a str, String>),
 }
 
-#[derive(Debug)]
 pub struct Lookups<'a> {
     pub network: Network<'a>,
     pub secret: Secret<'a>,
-    /// The same on every call of one reconcile, or Crossplane's loop would not end.
+    pub unlisted: Search<'a>,
+    /// They must be the same on every call of one reconcile, as Crossplane calls until they are.
     pub requirements: Option<Requirements>,
 }
 
-impl<'a> Lookups<'a> {
-    pub fn make(
-        call: &Call<'a>,
-        spec: &Parameters,
-        needs_network: bool,
-        problems: &Problems,
-    ) -> Self {
-        // An empty message costs a second call, so there is none until something is asked for.
-        let mut requirements = None;
-        let network = match spec.network_id {
-            _ if !needs_network => Network::NotNeeded,
-            Ok(Some(id)) => network(call, id, requirements.get_or_insert_default(), problems),
-            _ => Network::Unknown,
-        };
-        let secret = match spec.env_secret_ref {
-            Ok(Some(name)) => secret(call, name, requirements.get_or_insert_default(), problems),
-            Ok(None) => Secret::Found(BTreeMap::new()),
-            Err(_) => Secret::Unusable,
-        };
-        Self {
-            network,
-            secret,
-            requirements,
-        }
+pub fn look_up<'a>(
+    call: &Call<'a>,
+    spec: &Parameters,
+    present: Option<&Generation>,
+    problems: &Problems,
+) -> Lookups<'a> {
+    let mut requirements = None;
+    // Only a new generation needs the VPC: a resource that is in AWS knows its region.
+    let needs_network = present
+        .is_none_or(|it| !it.is_begun() || Some(it.number) < spec.reset_count.unwrap_or_default());
+    let network = match spec.network_id {
+        _ if !needs_network => Network::NotNeeded,
+        Ok(Some(id)) => network(call, id, &mut requirements, problems),
+        _ => Network::Unknown,
+    };
+    let secret = match spec.env_secret_ref {
+        Ok(Some(name)) => secret(call, name, requirements.get_or_insert_default(), problems),
+        Ok(None) => Secret::Found(BTreeMap::new()),
+        Err(_) => Secret::Unusable,
+    };
+    Lookups {
+        network,
+        secret,
+        unlisted: unlisted(call, present, &mut requirements),
+        requirements,
     }
+}
 
-    /// Crossplane v1 never answers for a Secret, so the response that asks must explain itself.
-    /// A Fatal must not: it ends the loop before any version could answer.
+/// Searches only if the status remembers a box or an instance that is not observed.
+fn unlisted<'a>(
+    call: &Call<'a>,
+    present: Option<&Generation>,
+    requirements: &mut Option<Requirements>,
+) -> Search<'a> {
+    let mut search = Search::new(observe::is_ours);
+    if present.is_some_and(|it| it.instance.is_some()) {
+        return search;
+    }
+    let [id, instance_id] = call.status().pick(["id", "instanceId"]).map(Value::filled);
+    let Some(id) = id.filter(|_| present.is_none() || instance_id.is_some()) else {
+        return search;
+    };
+    for role in Role::ALL {
+        let wanted = match role {
+            Role::Instance | Role::KeyPair => with_label(label::ID, id),
+            Role::Group | Role::Rule | Role::State => unlisted::of_the_same_composite(call),
+        };
+        search.look_for(
+            call,
+            (ec2::api_version(call.scope), role.kind()),
+            wanted,
+            requirements,
+        );
+    }
+    search
+}
+
+impl Lookups<'_> {
+    /// Crossplane v1 never answers for a Secret, so the response that asks for one also says that it
+    /// is missing. Later versions throw that response away. A Fatal does not say so, as it ends the
+    /// reconcile before any version could answer.
     pub fn report_undelivered_secret(&self, problems: &Problems) {
         if let Secret::Asked = self.secret {
             let message = "Crossplane has not delivered the Secret, and before v2 it cannot; upgrade it, or use env";
@@ -95,29 +132,17 @@ fn is_in(namespace: Option<&str>, object: Value) -> bool {
 fn network<'a>(
     call: &Call<'a>,
     id: &str,
-    requirements: &mut Requirements,
+    requirements: &mut Option<Requirements>,
     problems: &Problems,
 ) -> Network<'a> {
     // Crossplane may answer a key from the previous reconcile's selector, so the key holds the id.
     let key = format!("vpc-{id}");
-    let namespace = call.scope.namespace();
-    let selector = ResourceSelector {
-        api_version: ec2::api_version(call.scope).into(),
-        kind: "VPC".into(),
-        r#match: Some(Match::MatchLabels(MatchLabels {
-            labels: [(label::NETWORK_ID.into(), id.into())].into(),
-        })),
-        namespace: namespace.map(Into::into),
-    };
-    let answer = call.answer(&key);
-    requirements
-        .extra_resources
-        .insert(key.clone(), selector.clone());
-    requirements.resources.insert(key, selector);
-
-    let Some(answer) = answer else {
+    let kind = (ec2::api_version(call.scope), "VPC");
+    let Some(answer) = call.require(key, kind, with_label(label::NETWORK_ID, id), requirements)
+    else {
         return Network::Asked;
     };
+    let namespace = call.scope.namespace();
     let vpcs: Vec<_> = answer.filter(|&vpc| is_in(namespace, vpc)).collect();
     let labelled = format_args!("the label {}={id}", label::NETWORK_ID);
     let place = namespace.map_or(String::new(), |it| format!(" in the namespace {it}"));

@@ -1,47 +1,49 @@
 //! The `upbox` step: an instance, a key pair, a security group and its rules.
 //!
-//! The stages are parse, observe, decide, build and report. Only `decide` sees both the spec
-//! and what exists, so only it can delete or disturb anything.
+//! The stages are observe, parse, look up, decide, diagnose, build and report. Only `decide` can
+//! leave a resource out or change a held field, and [`life`] holds the table that it follows.
 
 mod build;
-mod cloud;
 mod decide;
+mod diagnose;
 mod keys;
+mod life;
 mod lookup;
 mod observe;
 mod plan;
 mod report;
 
-use crate::api::{Call, Field, Parameters, Place, Problems, Values};
 use crate::crossplane::{Reply, ReplyError};
+use crate::parameters::{Parameters, Place, Values};
+use crate::problem::{Field, Problems};
+use crate::step::Call;
 
-use decide::Decision;
-use lookup::Lookups;
 use observe::Observed;
+use plan::Decision;
 
 pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
+    let observed = Observed::read(call, problems);
+    let present = observed.present();
+
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
     let values = Values::pick(field.value, Place::Upbox, call.scope);
-    let spec = Parameters::parse(&values, &field, call, None);
+    let is_older = |time| present.is_some_and(|it| it.is_older_than(time, call));
+    let spec = Parameters::read(&values, &field, call, None, is_older);
 
-    let observed = Observed::read(call, problems);
-    let lookups = Lookups::make(
-        call,
-        &spec,
-        decide::needs_network(&spec, &observed),
-        problems,
-    );
+    let lookups = lookup::look_up(call, &spec, present, problems);
+    if lookups.unlisted.blocks_the_step() {
+        let mut reply = lookups.unlisted.keep_all(call, lookups.requirements)?;
+        report::keep_status(call, &mut reply)?;
+        return Ok(reply);
+    }
 
-    let decision = decide::decide(call, &spec, &observed, &lookups, problems);
+    let mut decision = decide::decide(call, &spec, &observed, &lookups, problems);
+    diagnose::diagnose(&spec, present, &lookups, &mut decision, problems);
 
     let mut reply = Reply::default();
     if let Decision::Compose(plan) = &decision {
         build::compose(plan, &mut reply)?;
     }
-    if !matches!(decision, Decision::Refuse(_)) {
-        lookups.report_undelivered_secret(problems);
-    }
-    cloud::report_errors(&spec, &observed, &lookups.secret, problems);
     report::report(call, &decision, lookups, problems, &mut reply)?;
     Ok(reply)
 }

@@ -5,10 +5,18 @@ use std::borrow::Cow;
 use ipnet::IpNet;
 use jiff::Timestamp;
 
-use crate::api::Phase;
-use crate::api::firewall::Ports;
-use crate::api::read::OnExpiry;
-use crate::ec2::{Provider, RootDisk, Tags};
+use super::life::Expiry;
+use crate::ec2::{Provider, RootDisk, State, Tags};
+use crate::parameters::firewall::Ports;
+use crate::xr::Phase;
+
+pub enum Decision<'a> {
+    Compose(Box<Plan<'a>>),
+    /// Compose nothing yet.
+    Wait(Summary<'a>),
+    /// Fatal, which touches nothing.
+    Refuse(Summary<'a>),
+}
 
 #[derive(Debug)]
 pub struct Plan<'a> {
@@ -17,12 +25,15 @@ pub struct Plan<'a> {
     pub names: Names<'a>,
     pub tags: Tags<'a>,
     pub key_pair: KeyPair<'a>,
-    pub group: Group<'a>,
+    /// `None` for the one reconcile that deletes it, so that it can be built in another VPC.
+    pub group: Option<Group<'a>>,
     pub rules: Vec<Rule<'a>>,
-    /// `None` once it is deleted by expiry, or while it waits for its Secret.
+    /// `None` likewise, after expiry, or while it waits for its Secret.
     pub instance: Option<Instance<'a>>,
-    pub states: Vec<State<'a>>,
-    pub life: Life<'a>,
+    pub states: Vec<InstanceState<'a>>,
+    /// Set while the provider's last readings are out of date. Each new time makes it read again.
+    pub recheck: Option<Timestamp>,
+    pub summary: Summary<'a>,
 }
 
 /// Where all of a box's resources are.
@@ -70,10 +81,12 @@ pub struct Rule<'a> {
 pub struct Instance<'a> {
     pub machine: Machine<'a>,
     pub has_volume_tags: bool,
-    /// A stopped instance has no address, which the provider would take for a reason to replace it.
+    /// Whether the public IP flag belongs in `initProvider`. It never moves back: a stopped instance
+    /// reads as having no address, and the provider would ask to replace it.
     pub public_ip_only_at_creation: bool,
-    /// What its InstanceState last saw.
-    pub power: Option<&'a str>,
+    /// What its InstanceState last read.
+    pub last_state: Option<State>,
+    pub replacement: Option<Replacement<'a>>,
     pub ready: bool,
 }
 
@@ -88,32 +101,45 @@ pub struct Machine<'a> {
     pub disk: Option<RootDisk>,
 }
 
+/// Of an Instance that has had another instance before.
+#[derive(Clone, Copy, Debug)]
+pub struct Replacement<'a> {
+    pub replaces: &'a str,
+    /// The provider leaves the old instance's interface in the spec, and then refuses every update.
+    pub interface_id: Option<&'a str>,
+}
+
 #[derive(Debug)]
-pub struct State<'a> {
+pub struct InstanceState<'a> {
     pub instance_id: &'a str,
-    pub stopped: bool,
+    pub state: State,
+    /// The provider retries it with ever longer waits, which a `recheck` would cut short.
+    pub is_failing: bool,
     pub ready: bool,
 }
 
 /// What there is to say about the box.
 #[derive(Clone, Copy, Debug)]
-pub struct Life<'a> {
+pub struct Summary<'a> {
     pub phase: Phase,
+    pub message: &'static str,
     pub instance_id: Option<&'a str>,
     pub public_ip: Option<&'a str>,
-    pub expiry: Option<(Timestamp, OnExpiry)>,
+    pub expiry: Option<Expiry>,
+    /// An instance whose termination the function did not ask for, and has not yet announced.
+    pub lost_instance: Option<&'a str>,
 }
 
 impl Plan<'_> {
     /// Whether nothing that the box needs is left out.
     pub fn is_complete(&self) -> bool {
-        self.instance.is_some() || self.life.phase == Phase::Expired
+        self.group.is_some() && (self.instance.is_some() || self.summary.phase == Phase::Expired)
     }
 
     pub fn is_ready(&self) -> bool {
         self.is_complete()
             && self.key_pair.ready
-            && self.group.ready
+            && self.group.iter().all(|it| it.ready)
             && self.instance.iter().all(|it| it.ready)
             && self.rules.iter().all(|it| it.ready)
             && self.states.iter().all(|it| it.ready)

@@ -3,40 +3,19 @@
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use serde::Serialize;
+use serde::Deserialize;
 
-use super::decide::Decision;
 use super::lookup::{Lookups, Network, Secret};
-use super::plan::Life;
-use crate::api::conditions::{self, ACTIVE, EXPIRING_SOON, NETWORK_FOUND};
-use crate::api::read::OnExpiry;
-use crate::api::{self, Call, Kind, Phase, Problem, Problems};
-use crate::crossplane::{Reply, ReplyError, Verdict};
-
-/// Crossplane before v2.4 does not watch a VPC or a Secret, so a box that waits must poll.
-const WAITING_TTL: Duration = Duration::from_secs(15);
+use super::plan::{Decision, Plan, Summary};
+use crate::crossplane::{DesiredCondition, Reply, ReplyError};
+use crate::parameters::read::OnExpiry;
+use crate::problem::conditions::{self, ACTIVE, EXPIRING_SOON, NETWORK_FOUND};
+use crate::problem::{Problem, Problems, redact};
+use crate::step::{Call, SETTLED_TTL, WAITING_TTL};
+use crate::xr::status::UpboxStatus;
+use crate::xr::{self, Kind, Phase};
 
 const WARNING_BEFORE_EXPIRY: SignedDuration = SignedDuration::from_hours(1);
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Status<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<&'a str>,
-    instance_id: &'a str,
-    public_ip: &'a str,
-    #[serde(flatten)]
-    extended: Option<ExtendedStatus>,
-}
-
-#[derive(Serialize)]
-struct ExtendedStatus {
-    phase: Phase,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    ssh: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    problems: Vec<Problem>,
-}
 
 pub fn report(
     call: &Call,
@@ -45,82 +24,93 @@ pub fn report(
     problems: &Problems,
     reply: &mut Reply,
 ) -> Result<(), ReplyError> {
-    let (plan, life) = match decision {
-        Decision::Compose(plan) => (Some(plan), plan.life),
-        Decision::Wait(life) | Decision::Refuse(life) => (None, *life),
+    let (plan, summary) = match decision {
+        Decision::Compose(plan) => (Some(&**plan), plan.summary),
+        Decision::Wait(summary) | Decision::Refuse(summary) => (None, *summary),
     };
-    let verdict = |&condition| match (condition, lookups.network) {
-        (ACTIVE, _) => active(call, life),
+    let condition = |&condition| match (condition, lookups.network) {
+        (ACTIVE, _) => active(call, summary),
         (NETWORK_FOUND, Network::Unknown | Network::Asked) => conditions::unchecked(condition),
-        _ => conditions::verdict(condition, &problems.all()),
+        _ => conditions::from_problems(condition, &problems.all()),
     };
-    reply.verdicts = conditions::types(Kind::Upbox).iter().map(verdict).collect();
-    // Crossplane's response cache would replay an unanswered response that has a TTL. But v1 never
-    // answers for a Secret, and a live box must still expire there.
-    let must_expire = life.expiry.is_some() && life.instance_id.is_some();
-    let is_pending = lookups.network == Network::Asked
-        || (matches!(lookups.secret, Secret::Asked) && !must_expire);
-    let lacks_something = lookups.lack_something();
+    reply.verdicts = conditions::types(Kind::Upbox)
+        .iter()
+        .map(condition)
+        .collect();
+    let ttl = ttl(call, plan, summary, &lookups);
     reply.requirements = lookups.requirements;
 
     if let Decision::Refuse(_) = decision {
         conditions::fail(reply, &problems.all());
         return Ok(());
     }
-    reply.incomplete = !plan.is_some_and(|plan| plan.is_complete());
-    if !is_pending {
-        let is_settled =
-            plan.is_some_and(|plan| plan.is_ready()) && !lacks_something && !call.is_throttled();
-        let usual = if is_settled {
-            api::SETTLED_TTL
-        } else {
-            WAITING_TTL
-        };
-        reply.ttl = Some(call.ttl(usual, life.expiry.map(|(time, _)| time)));
+    (reply.ttl, reply.incomplete) = (ttl, !plan.is_some_and(Plan::is_complete));
+    if let Some(id) = summary.lost_instance {
+        let message = format!(
+            "the box's instance ({}) was terminated outside Crossplane, and its disk with it; \
+             the instance that replaces it has a new, blank disk",
+            redact::name(id)
+        );
+        reply.warn("InstanceReplaced", message);
     }
-    reply.set_status(&Status {
+
+    let mut status = UpboxStatus {
         id: plan.map(|plan| &*plan.names.id),
-        instance_id: life.instance_id.unwrap_or_default(),
-        public_ip: life.public_ip.unwrap_or_default(),
-        extended: call.extended_status.then(|| ExtendedStatus {
-            phase: life.phase,
-            ssh: life.public_ip.map(api::ssh_command),
-            problems: problems.for_status(),
-        }),
-    })
+        // Upstream writes these two as empty text until it knows them.
+        instance_id: summary.instance_id.or(Some("")),
+        public_ip: summary.public_ip.or(Some("")),
+        ..UpboxStatus::default()
+    };
+    let problems = problems.for_status();
+    if call.extended_status {
+        status.phase = Some(summary.phase.name());
+        status.ssh = summary.public_ip.map(|it| xr::ssh_command(it).into());
+        status.problems = problems.iter().map(Problem::as_status).collect();
+    }
+    reply.set_status(&status)
 }
 
-fn active(call: &Call, life: Life) -> Verdict {
-    let is_running = life.phase == Phase::Running;
-    let soon = life.expiry.filter(|(time, _)| {
-        call.now < *time && time.duration_since(call.now) <= WARNING_BEFORE_EXPIRY
+/// Writes the status again as it is. Crossplane would remove a field that is left out.
+pub fn keep_status(call: &Call, reply: &mut Reply) -> Result<(), ReplyError> {
+    let status = serde_json::to_value(call.status()).unwrap_or_default();
+    reply.set_status(&UpboxStatus::deserialize(&status).unwrap_or_default())
+}
+
+fn ttl(call: &Call, plan: Option<&Plan>, summary: Summary, lookups: &Lookups) -> Option<Duration> {
+    // A response that only asks gets no TTL, or Crossplane's cache would replay it as the answer. But
+    // v1 never answers for a Secret, and with no TTL a live box would not be called to expire there.
+    let must_expire = summary.expiry.is_some() && summary.instance_id.is_some();
+    if lookups.network == Network::Asked
+        || (matches!(lookups.secret, Secret::Asked) && !must_expire)
+    {
+        return None;
+    }
+    let is_settled = plan.is_some_and(|it| it.is_ready() && it.recheck.is_none())
+        && !lookups.lack_something()
+        && !call.is_throttled();
+    let usual = if is_settled { SETTLED_TTL } else { WAITING_TTL };
+    Some(call.ttl(usual, summary.expiry.map(|it| it.at)))
+}
+
+fn active(call: &Call, summary: Summary) -> DesiredCondition {
+    let is_running = summary.phase == Phase::Running;
+    let soon = summary
+        .expiry
+        .filter(|it| call.now < it.at && it.at.duration_since(call.now) <= WARNING_BEFORE_EXPIRY);
+    let message = soon.map_or(summary.message.into(), |expiry| {
+        let fate = match expiry.action {
+            OnExpiry::Stop => "is stopped",
+            OnExpiry::Delete => "and its disk are deleted",
+        };
+        format!("the box {fate} at {}; move expiresAt to keep it", expiry.at)
     });
-    let message = match (soon, life.phase) {
-        (Some((time, action)), _) => {
-            let fate = match action {
-                OnExpiry::Stop => "is stopped",
-                OnExpiry::Delete => "and its disk are deleted",
-            };
-            format!("the box {fate} at {time}; move expiresAt to keep it")
-        }
-        (None, Phase::Running) => String::new(),
-        (None, Phase::Waiting | Phase::Invalid) => {
-            "the box has no instance yet; the other conditions say why".into()
-        }
-        (None, Phase::Creating) => "the instance is starting".into(),
-        (None, Phase::Stopping) => "the instance is stopping".into(),
-        (None, Phase::Stopped) => {
-            "the instance is stopped, and its disk is kept; set running to true to start it".into()
-        }
-        (None, Phase::Expired) => "the box has expired; move expiresAt to bring it back".into(),
-    };
-    Verdict {
+    DesiredCondition {
         condition: ACTIVE,
         status: Some(is_running),
         reason: if is_running && soon.is_some() {
             EXPIRING_SOON
         } else {
-            life.phase.name()
+            summary.phase.name()
         },
         message,
         warns: soon.is_some(),

@@ -6,8 +6,10 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::observe;
 use super::plan::{Member, Plan, Setting};
-use crate::api::{self, Kind, Parameter, label, names};
 use crate::crossplane::{Metadata, Reply, ReplyError, Scope, Value};
+use crate::names;
+use crate::parameters::Parameter;
+use crate::xr::{self, Kind, label};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,7 +40,7 @@ pub fn compose(scope: Scope, plan: &Plan, reply: &mut Reply) -> Result<(), Reply
     for member in plan.members.iter().filter(|member| member.name.is_some()) {
         metadata.name = member.name.as_deref();
         let upbox = Upbox {
-            api_version: api::api_version(scope),
+            api_version: xr::api_version(scope),
             kind: Kind::Upbox.name(),
             metadata: &metadata,
             spec: Spec {

@@ -1,27 +1,47 @@
 //! The `upboxset` step: one Upbox for each user.
 //!
-//! The stages are those of a box: parse, observe, decide, build and report.
+//! The stages are those of a box: observe, look up, parse, decide, build and report.
 
 mod build;
 mod decide;
+mod lookup;
 mod observe;
 mod plan;
 mod report;
 
-use crate::api::{Call, Field, Kind, Parameters, Place, Problems, Values, conditions};
 use crate::crossplane::{Reply, ReplyError};
+use crate::parameters::{Parameters, Place, Values};
+use crate::problem::{Field, Problems, conditions};
+use crate::step::Call;
+use crate::xr::Kind;
+
+use observe::ObservedBox;
 
 pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
+    let boxes = observe::boxes(call);
+    let (unlisted, requirements) = lookup::look_up(call, &boxes);
+    if unlisted.blocks_the_step() {
+        let mut reply = unlisted.keep_all(call, requirements)?;
+        report::keep_status(call, &mut reply)?;
+        return Ok(reply);
+    }
+
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
     let values = Values::pick(field.value, Place::Set, call.scope);
-    let spec = Parameters::parse(&values, &field, call, None);
+    let is_known = |time| {
+        boxes
+            .iter()
+            .any(|&(_, it)| ObservedBox::read(it).has_expiry(time))
+    };
+    let spec = Parameters::read(&values, &field, call, None, is_known);
 
-    let Ok(plan) = decide::decide(call, &field, &values, &spec) else {
-        report::standing_expiry(call, problems);
+    let Ok(plan) = decide::decide(call, &field, &values, &spec, &boxes) else {
+        report::standing_expiry(&boxes, problems);
         return Ok(conditions::refusal(Some(Kind::UpboxSet), &problems.all()));
     };
 
     let mut reply = Reply::default();
+    reply.requirements = requirements;
     build::compose(call.scope, &plan, &mut reply)?;
     report::box_problems(&plan, &spec, &field);
     report::report(call, &plan, problems, &mut reply)?;

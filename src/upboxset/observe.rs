@@ -1,32 +1,34 @@
 //! The observe stage: what a set reads of its boxes.
 
-use crate::api::conditions::{
+use jiff::Timestamp;
+
+use crate::crossplane::{Condition, Conditions, Value};
+use crate::parameters::Parameter;
+use crate::problem::Reason;
+use crate::problem::conditions::{
     ACTIVE, CLOUD_ACCEPTED, EXPIRING_SOON, NETWORK_FOUND, SPEC_APPLIED, VALID,
 };
-use crate::api::{BOX_KEY_PREFIX, Call, Kind, Parameter, Phase, Reason};
-use crate::crossplane::{Condition, Conditions, Value};
+use crate::step::Call;
+use crate::xr::{self, BOX_KEY_PREFIX, Kind, Phase};
 
 /// A user's composition resource name. It holds the name as typed, so no two users share one.
 pub fn key(user: &str) -> String {
     [BOX_KEY_PREFIX, user].concat()
 }
 
-/// Each user's box, listed or not, in order of the user's name.
-pub fn boxes<'a>(call: &Call<'a>) -> impl Iterator<Item = (&'a str, Value<'a>)> + use<'a> {
-    let reader = call.reader;
-    let resources = call.observed().iter();
-    resources.filter_map(|(key, resource)| {
-        Some((key.strip_prefix(BOX_KEY_PREFIX)?, reader.resource(resource)))
-    })
+/// Another step's resource may have a key like ours, such as a bucket named `upbox-logs`.
+pub fn is_ours(call: &Call, key: &str, object: Value) -> bool {
+    key.starts_with(BOX_KEY_PREFIX)
+        && !object.is_other_than(xr::api_version(call.scope), Kind::Upbox.name())
 }
 
-/// Another step's resource may have a key like ours.
-pub fn has_boxes(call: &Call) -> bool {
-    boxes(call).any(|(_, it)| {
-        it.get("kind")
-            .text()
-            .is_none_or(|kind| kind == Kind::Upbox.name())
-    })
+/// Each user's box, listed or not, in order of the user's name.
+pub fn boxes<'a>(call: &Call<'a>) -> Vec<(&'a str, Value<'a>)> {
+    let ours = call
+        .observed_objects()
+        .filter(|&(key, it)| is_ours(call, key, it));
+    ours.filter_map(|(key, it)| Some((key.strip_prefix(BOX_KEY_PREFIX)?, it)))
+        .collect()
 }
 
 #[derive(Debug)]
@@ -40,6 +42,7 @@ pub struct ObservedBox<'a> {
     /// Crossplane's error, when the box's conditions do not explain it.
     pub sync_error: Option<&'a str>,
     spec: Value<'a>,
+    status: Value<'a>,
 }
 
 impl<'a> ObservedBox<'a> {
@@ -66,7 +69,7 @@ impl<'a> ObservedBox<'a> {
         Self {
             name: name.filled(),
             ready: ready.is_true() && deleted_at.is_null(),
-            // The condition survives a Fatal, and is there under any XRD.
+            // Read from the condition, as `status.phase` goes stale after a Fatal and upstream's XRD lacks it.
             phase: match (reason, Phase::named(reason)) {
                 (_, Some(phase)) => phase,
                 (EXPIRING_SOON, _) => Phase::Running,
@@ -77,7 +80,20 @@ impl<'a> ObservedBox<'a> {
             sync_error: (synced.is_false() && complaints.is_empty()).then(|| synced.message()),
             complaints,
             spec,
+            status,
         }
+    }
+
+    /// Whether it has, or has had, an instance. A box that is starting again is `Creating` too.
+    pub fn has_run(&self) -> bool {
+        !matches!(self.phase, Phase::Waiting | Phase::Creating)
+            || self.status.get("instanceId").filled().is_some()
+    }
+
+    /// A set never passes a mistyped time on, so one that its box has was accepted before.
+    pub fn has_expiry(&self, time: Timestamp) -> bool {
+        let own = self.parameter(Parameter::ExpiresAt).text();
+        own.and_then(|it| it.parse().ok()) == Some(time)
     }
 
     /// Read only when it is needed, which in a steady class is never.

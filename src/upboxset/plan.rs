@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use super::observe::ObservedBox;
-use crate::api::{Parameter, Reason, Values};
 use crate::crossplane::Value;
+use crate::parameters::{Parameter, Values};
+use crate::problem::Reason;
 
 #[derive(Debug)]
 pub struct Plan<'a> {

@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use serde::{Serialize, Serializer};
+use serde::Deserialize;
 
-use super::observe::{self, ObservedBox};
+use super::observe::ObservedBox;
 use super::plan::{Member, Plan};
-use crate::api::read::OnExpiry;
-use crate::api::{
-    self, Call, Field, Kind, Parameter, Parameters, Phase, Problem, Problems, Reason, conditions,
-    redact,
-};
 use crate::crossplane::{Reply, ReplyError, Value};
+use crate::parameters::read::OnExpiry;
+use crate::parameters::{Parameter, Parameters};
+use crate::problem::{Field, Problem, Problems, Reason, conditions, redact};
+use crate::step::{Call, SETTLED_TTL};
+use crate::xr::status::{MemberStatus, SetStatus};
+use crate::xr::{self, Kind, Phase};
 
 const MIN_BUSY_TTL_SECONDS: usize = 5;
 const USERS_PER_TTL_SECOND: usize = 10;
@@ -19,55 +20,24 @@ const USERS_PER_TTL_SECOND: usize = 10;
 /// A box lists its own problems in full.
 const MAX_QUOTED_CHARS: usize = 1000;
 
-#[derive(Serialize)]
-struct Status<'a> {
-    total: usize,
-    ready: usize,
-    #[serde(serialize_with = "by_user")]
-    boxes: &'a [Member<'a>],
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    problems: Vec<Problem>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct BoxStatus<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<&'a str>,
-    phase: Phase,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    public_ip: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    ssh: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    problem: Option<Reason>,
-}
-
-fn by_user<S: Serializer>(members: &[Member], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(
-        members
-            .iter()
-            .map(|member| (member.user, box_status(member))),
-    )
-}
-
-fn box_status<'a>(member: &'a Member) -> BoxStatus<'a> {
+fn member_status<'a>(member: &'a Member) -> MemberStatus<'a> {
     let observed = member.observed.as_ref();
     let public_ip = observed.and_then(|it| it.public_ip);
     let from_box = observed.and_then(|it| {
         let complaint = it.complaints.first().map(|&(reason, _)| reason);
         complaint.or(it.sync_error.map(|_| Reason::CloudError))
     });
-    BoxStatus {
+    let phase = match (observed, &member.name) {
+        (Some(observed), _) => observed.phase,
+        (None, Some(_)) => Phase::Creating,
+        (None, None) => Phase::Invalid,
+    };
+    MemberStatus {
         name: member.name.as_deref(),
-        phase: match (observed, &member.name) {
-            (Some(observed), _) => observed.phase,
-            (None, Some(_)) => Phase::Creating,
-            (None, None) => Phase::Invalid,
-        },
+        phase: Some(phase.name()),
         public_ip,
-        ssh: public_ip.map(api::ssh_command),
-        problem: member.problem.or(from_box),
+        ssh: public_ip.map(|it| xr::ssh_command(it).into()),
+        problem: member.problem.or(from_box).map(Reason::name),
     }
 }
 
@@ -101,8 +71,8 @@ pub fn box_problems(plan: &Plan, spec: &Parameters, parameters: &Field) {
 }
 
 /// After a Fatal the boxes go on by themselves, so an extension in the same edit has not reached them.
-pub fn standing_expiry(call: &Call, problems: &Problems) {
-    let mut boxes = observe::boxes(call).map(|(_, it)| ObservedBox::read(it));
+pub fn standing_expiry(boxes: &[(&str, Value)], problems: &Problems) {
+    let mut boxes = boxes.iter().map(|&(_, it)| ObservedBox::read(it));
     let has = |it: &ObservedBox, parameter| it.parameter(parameter).filled().is_some();
     if boxes.any(|it| {
         has(&it, Parameter::ExpiresAt) && OnExpiry::deletes(it.parameter(Parameter::OnExpiry))
@@ -118,10 +88,10 @@ pub fn report(
     problems: &Problems,
     reply: &mut Reply,
 ) -> Result<(), ReplyError> {
-    let verdict = |&condition| conditions::verdict(condition, &problems.all());
+    let condition = |&condition| conditions::from_problems(condition, &problems.all());
     reply.verdicts = conditions::types(Kind::UpboxSet)
         .iter()
-        .map(verdict)
+        .map(condition)
         .collect();
 
     let total = plan.members.len().saturating_add(plan.unnamed);
@@ -136,18 +106,31 @@ pub fn report(
     let busy = (total / USERS_PER_TTL_SECOND).max(MIN_BUSY_TTL_SECONDS);
     let usual = match ready < total || call.is_throttled() {
         true => Duration::from_secs(busy as u64),
-        false => api::SETTLED_TTL,
+        false => SETTLED_TTL,
     };
     reply.ttl = Some(call.ttl(usual, plan.expires_at));
 
     if call.extended_status {
         let problems = problems.for_status();
-        reply.set_status(&Status {
+        reply.set_status(&SetStatus {
             total,
             ready,
-            boxes: &plan.members,
-            problems,
+            boxes: plan
+                .members
+                .iter()
+                .map(|it| (it.user, member_status(it)))
+                .collect(),
+            problems: problems.iter().map(Problem::as_status).collect(),
         })?;
     }
     Ok(())
+}
+
+/// Writes the status again as it is. Crossplane would remove a field that is left out.
+pub fn keep_status(call: &Call, reply: &mut Reply) -> Result<(), ReplyError> {
+    if !call.extended_status {
+        return Ok(());
+    }
+    let status = serde_json::to_value(call.status()).unwrap_or_default();
+    reply.set_status(&SetStatus::deserialize(&status).unwrap_or_default())
 }

@@ -50,32 +50,31 @@ impl<'a> Site<'a> {
         class
     }
 
-    /// A VPC and a public subnet, both named and labelled `id`.
+    /// A VPC and a public subnet, both labelled `id`.
     pub fn create_network(self, id: &str) {
-        let zone = format!("{REGION}a");
-        let vpc = json!({"region": REGION, "cidrBlock": "10.0.0.0/16"});
-        let subnet = json!({
-            "region": REGION,
-            "availabilityZone": zone,
-            "cidrBlock": "10.0.0.0/20",
-            "vpcIdSelector": {"matchLabels": {NETWORK_LABEL: id}},
-        });
-        for (kind, labels, for_provider) in [
-            ("VPC", json!({NETWORK_LABEL: id}), vpc),
-            (
-                "Subnet",
-                json!({NETWORK_LABEL: id, "access": "public", "zone": zone}),
-                subnet,
-            ),
-        ] {
-            self.plane.apply(&json!({
-                "apiVersion": self.ec2_api(),
-                "kind": kind,
-                "metadata": self.metadata(id, labels),
-                "spec": {"forProvider": for_provider},
-            }));
-        }
-        let subnet = format!("{}/{id}", self.collection(self.ec2_api(), "subnets"));
+        self.plane.apply(&json!({
+            "apiVersion": self.ec2_api(),
+            "kind": "VPC",
+            "metadata": self.metadata(id, json!({NETWORK_LABEL: id})),
+            "spec": {"forProvider": {"region": REGION, "cidrBlock": "10.0.0.0/16"}},
+        }));
+        self.create_subnet(id, &format!("{REGION}a"));
+    }
+
+    pub fn create_subnet(self, id: &str, zone: &str) {
+        let name = format!("{id}-{zone}");
+        self.plane.apply(&json!({
+            "apiVersion": self.ec2_api(),
+            "kind": "Subnet",
+            "metadata": self.metadata(&name, json!({NETWORK_LABEL: id, "access": "public", "zone": zone})),
+            "spec": {"forProvider": {
+                "region": REGION,
+                "availabilityZone": zone,
+                "cidrBlock": "10.0.0.0/20",
+                "vpcIdSelector": {"matchLabels": {NETWORK_LABEL: id}},
+            }},
+        }));
+        let subnet = format!("{}/{name}", self.collection(self.ec2_api(), "subnets"));
         let status = || self.plane.api.get(&subnet)["status"].take();
         self.plane
             .wait_for("the subnet is ready", status, |it| is_true(it, "Ready"));

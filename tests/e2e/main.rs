@@ -4,7 +4,10 @@
 //! Each test starts a control plane of its own, on which its scenarios run side by side.
 
 mod class;
+mod pipeline;
 mod plane;
+#[path = "../support/programs.rs"]
+mod programs;
 #[path = "../support/provider/mod.rs"]
 mod provider;
 mod scenarios;
@@ -14,7 +17,7 @@ use class::Site;
 use plane::ControlPlane;
 use provider::Version::{self, V1, V2};
 use scenarios::{
-    apis, faults, first_class, guide, life, migration, namespaces, scale, side_by_side,
+    apis, faults, first_class, guide, life, migration, namespaces, scale, side_by_side, slips,
 };
 
 #[test]
@@ -48,6 +51,11 @@ fn classes_run_on(version: Version) {
         guide::the_trainers_guide_works_as_written,
         life::one_attendee_is_reset_alone,
         life::boxes_expire_by_stopping_or_by_deletion,
+        slips::a_replaced_set_loses_only_the_user_who_left,
+        slips::a_replaced_box_keeps_its_resources_and_holds_the_edit,
+        slips::a_zone_that_lacks_the_type_is_corrected,
+        slips::a_refused_resize_is_undone_and_a_stopped_box_stays_stopped,
+        slips::a_terminated_instance_is_announced_and_its_replacement_takes_updates,
     );
     faults::killing_the_function_deletes_nothing(site, function);
 }
@@ -78,7 +86,18 @@ fn namespaced_classes_run_on_provider_v2() {
         life::ports_disks_and_tags_change_on_a_running_box,
         life::one_attendee_is_reset_alone,
         life::boxes_expire_by_stopping_or_by_deletion,
+        slips::a_replaced_set_loses_only_the_user_who_left,
+        slips::a_replaced_box_keeps_its_resources_and_holds_the_edit,
+        slips::a_zone_that_lacks_the_type_is_corrected,
+        slips::a_refused_resize_is_undone_and_a_stopped_box_stays_stopped,
+        slips::a_terminated_instance_is_announced_and_its_replacement_takes_updates,
     );
+}
+
+#[test]
+#[ignore = "needs Crossplane and function-patch-and-transform: run scripts/e2e"]
+fn a_box_is_rendered_in_a_pipeline_with_other_steps() {
+    pipeline::other_steps_leave_a_running_box_as_it_is();
 }
 
 #[test]

@@ -190,6 +190,7 @@ fn any_subset_of_resources_is_completed_with_the_names_it_has() {
         let mut bits = (0..).map(|bit| subset >> bit & 1 == 1);
         scene.observed.retain(|_, _| bits.next().unwrap());
         scene.cluster.clear();
+        scene.xr["status"].take();
         // A rule has no name to hold.
         if scene.observed.keys().any(|key| !key.starts_with("sgr-")) {
             scene.edit(json!({"company": "other"}));
@@ -301,4 +302,56 @@ fn a_disk_size_can_be_taken_back_only_once_aws_has_refused_it() {
         json!({"status": {"conditions": [{"type": "LastAsyncOperation", "status": "False"}]}}),
     );
     assert_eq!(size(&live), 40);
+}
+
+#[test]
+fn an_edit_is_held_from_the_moment_that_the_provider_asks_aws_for_the_instance() {
+    for (edit, field) in [
+        (json!({"env": {"A": "b"}}), "spec.parameters"),
+        (json!({"amiId": OTHER_AMI}), "amiId"),
+    ] {
+        let mut live = LiveBox::new(Scene::upbox());
+        let before = live.reconcile().resources;
+        live.provide(|key| key != "instance");
+        live.step(|_| true);
+        live.scene.edit(edit);
+        let answer = live.reconcile();
+        assert_eq!(
+            (answer.faults(), &answer.resources),
+            (vec![(ResetRequired, field)], &before)
+        );
+        live.settle();
+        assert_eq!(live.take_calls(), [Launch]);
+    }
+}
+
+#[test]
+fn an_edit_goes_through_once_aws_has_refused_the_instance() {
+    let mut live = LiveBox::new(Scene::upbox().with(json!({"amiId": "ami-0000000000000dead"})));
+    assert_eq!(live.settle().faults(), [(CloudError, "amiId")]);
+    let answer = live.edit(json!({"amiId": AMI, "env": {"A": "b"}}));
+    assert_eq!((answer.faults(), answer.is_ready()), (vec![], true));
+}
+
+#[test]
+fn each_held_edit_gives_a_true_reason() {
+    for (edit, why) in [
+        (
+            json!({"amiId": OTHER_AMI}),
+            "AWS cannot change that in place",
+        ),
+        (
+            json!({"instanceType": "m7g.large"}),
+            "only within its instance family",
+        ),
+        (json!({"providerConfigName": "other"}), "other credentials"),
+        (json!({"diskGiB": 4}), "can only grow"),
+    ] {
+        let answer = LiveBox::running(Scene::upbox()).edit(edit);
+        assert!(
+            answer.problems[0].message.contains(why),
+            "{:?}",
+            answer.problems
+        );
+    }
 }

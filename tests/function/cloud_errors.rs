@@ -62,6 +62,36 @@ fn a_known_cause_points_at_its_parameter() {
             "providerConfigName",
             "create that provider config",
         ),
+        (
+            "api error RequestLimitExceeded: Request limit exceeded.",
+            "spec.parameters",
+            "so wait",
+        ),
+        (
+            "collecting instance settings: couldn't find resource",
+            "amiId",
+            "give an AMI",
+        ),
+        (
+            "collecting instance settings: empty result",
+            "amiId",
+            "give an AMI",
+        ),
+        (
+            "The architecture 'arm64' of the specified instance type does not match the architecture 'x86_64'",
+            "amiId",
+            "architecture",
+        ),
+        (
+            "Unsupported: Your requested instance type (t4g.small) is not supported in your requested Availability Zone",
+            "zone",
+            "choose a zone",
+        ),
+        (
+            "api error InsufficientInstanceCapacity: none",
+            "size",
+            "another size",
+        ),
         ("something new", "spec.parameters", "something new"),
     ] {
         let answer = refuse(&mut new_box(), "instance", message);

@@ -66,6 +66,17 @@ fn damage(value: &mut Value, rng: &mut Rng) {
     }
 }
 
+/// Leaves its type alone: with another, it would be another step's resource.
+fn damage_composed(object: &mut Value, rng: &mut Rng) {
+    let before = object.clone();
+    damage(object, rng);
+    for field in ["apiVersion", "kind"] {
+        if object[field].is_string() {
+            object[field] = before[field].clone();
+        }
+    }
+}
+
 fn damage_xr_or_cluster(scene: &mut Scene, rng: &mut Rng) {
     // Valid values of the first ask for rules to go; those of the rest become names, which are public.
     let is_fair =
@@ -157,7 +168,7 @@ fn damage_to_an_observed_resource_is_fatal_or_keeps_every_resource() {
                 .observed
                 .values_mut()
                 .nth(rng.usize(..live.scene.observed.len()));
-            damage(resource.unwrap(), &mut rng);
+            damage_composed(resource.unwrap(), &mut rng);
         }
         let answer = scene.call();
         assert_explained(&answer, seed);
@@ -174,7 +185,7 @@ fn damage_to_a_live_set_is_fatal_or_keeps_the_box_of_every_listed_user() {
     for seed in 0..CASES {
         let (mut scene, mut rng) = (class.scene.clone(), Rng::with_seed(seed));
         damage_xr_or_cluster(&mut scene, &mut rng);
-        damage(scene.observed.get_mut("upbox-user-02").unwrap(), &mut rng);
+        damage_composed(scene.observed.get_mut("upbox-user-02").unwrap(), &mut rng);
         let answer = scene.call();
         assert_explained(&answer, seed);
         let is_listed = |user: &&str| scene.xr["spec"]["parameters"]["users"].get(user).is_some();

@@ -1,5 +1,6 @@
 //! The function, from request to response.
 
+mod box_faults;
 mod box_held;
 mod box_life;
 mod box_lookups;
@@ -17,6 +18,7 @@ mod pipeline;
 mod process;
 #[path = "../support/provider/mod.rs"]
 mod provider;
+mod restores;
 mod sequences;
 mod set;
 #[path = "../support/crossplane/mod.rs"]

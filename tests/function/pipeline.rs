@@ -7,7 +7,7 @@ use prost::Message;
 use serde_json::json;
 
 use crate::codec::{deep_entry, object_entry};
-use crate::support::{LiveBox, Scene, UPSTREAM_KEYS, patch};
+use crate::support::{Class, LiveBox, Scene, UPSTREAM_KEYS, patch};
 
 fn parse(bytes: &[u8]) -> Option<Struct> {
     Some(Struct::decode(bytes).unwrap())
@@ -77,18 +77,78 @@ fn what_earlier_steps_made_comes_back_intact_at_any_depth() {
 
 #[test]
 fn another_steps_observed_resources_are_not_ours_to_read() {
-    let mut live = LiveBox::running(Scene::upbox());
-    for key in ["bucket-r7", "sgr-https", "state-machine"] {
-        live.scene.observed.insert(
-            key.into(),
-            json!({"spec": 5, "status": {"atProvider": {"id": "theirs"}}}),
+    let ec2 = "ec2.aws.upbound.io/v1beta1";
+    let before = LiveBox::running(Scene::upbox()).scene;
+    for (key, api_version, kind) in [
+        ("bucket-r7", "s3.aws.upbound.io/v1beta1", "Bucket"),
+        ("instance-r53", "route53.aws.upbound.io/v1beta1", "Record"),
+        ("instance-r53", "rds.aws.upbound.io/v1beta1", "Instance"),
+        ("instance-r2", "ec2.aws.m.upbound.io/v1beta1", "Instance"),
+        ("instance-r2", ec2, "Instance"),
+        ("sg-r2", ec2, "SecurityGroup"),
+        ("key-r1", "kms.aws.upbound.io/v1beta1", "Key"),
+        ("sgr-https", ec2, "SecurityGroupRule"),
+        ("state-machine", ec2, "InstanceState"),
+        ("state-i-01", "sfn.aws.upbound.io/v1beta1", "StateMachine"),
+    ] {
+        let mut scene = before.clone();
+        let theirs = json!({"apiVersion": api_version, "kind": kind, "spec": 5, "status": {"atProvider": {"id": "theirs"}}});
+        scene.observed.insert(key.into(), theirs);
+        assert_eq!(
+            scene.call().response,
+            before.call().response,
+            "{key} {api_version}"
         );
     }
-    let answer = live.scene.call();
+}
+
+#[test]
+fn another_steps_resource_is_no_box_of_a_set() {
+    let mut class = Class::running(Scene::set(1));
+    class.later_step = |desired| {
+        let spec =
+            json!({"parameters": {"expiresAt": "2031-01-01T00:00:00Z", "onExpiry": "Delete"}});
+        let theirs = json!({"apiVersion": "example.org/v1", "kind": "Upbox", "metadata": {"name": "theirs"}, "spec": spec});
+        desired.entry("upbox-logs".into()).or_insert(theirs);
+    };
+    class.reconcile();
+    let mut scene = class.scene;
+    scene.edit(json!({"users": {"logs": {"publicKey": "hello"}}}));
+    assert_eq!(scene.call().keys(), ["upbox-user-01"]);
+    scene.edit(json!({"owner": ""}));
     assert_eq!(
-        (answer.keys(), answer.faults()),
-        (UPSTREAM_KEYS.to_vec(), vec![])
+        scene
+            .call()
+            .faults()
+            .iter()
+            .filter(|it| it.0 == Reason::EditPostponed)
+            .count(),
+        0
     );
+}
+
+#[test]
+fn a_later_step_may_add_to_the_disk_without_losing_what_is_held_there() {
+    let mut live = LiveBox::new(
+        Scene::upbox()
+            .in_namespace("labs")
+            .with(json!({"encryptDisk": true, "diskGiB": 20})),
+    );
+    live.later_step = |desired| {
+        let instance = desired.get_mut("instance").unwrap();
+        instance["spec"]["forProvider"]["rootBlockDevice"]["volumeType"] = json!("gp3");
+    };
+    for edit in [
+        json!({}),
+        json!({"diskGiB": 10}),
+        json!({"encryptDisk": null}),
+    ] {
+        let answer = live.edit(edit);
+        assert_eq!(
+            answer.for_provider("instance")["rootBlockDevice"],
+            json!({"encrypted": true, "volumeSize": 20})
+        );
+    }
 }
 
 #[test]

@@ -6,9 +6,9 @@ use fastrand::Rng;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::provider::{Call, Kind, text};
+use crate::provider::{Call, Kind, MISSING_TYPE, SOLD_OUT_TYPE, Version, text};
 use crate::support::edits::{MISTAKE, mend, random_edit, random_key};
-use crate::support::{AMI, Class, KEY, Scene, secret};
+use crate::support::{AMI, Answer, Class, KEY, Scene, secret};
 
 /// The variable `SEQUENCES` asks for more.
 const SEQUENCES: u64 = 40;
@@ -90,6 +90,8 @@ struct Game {
     class: Class,
     rng: Rng,
     asked: BTreeMap<&'static str, Asked>,
+    /// By hand, with the user whose instance it was.
+    terminated: BTreeSet<(&'static str, String)>,
     seen: BTreeSet<&'static str>,
 }
 
@@ -99,7 +101,8 @@ impl Game {
         let user = rng.choice(USERS).unwrap();
         let is_listed = Wishes::of(scene, user).is_some();
         let (name, value) = random_edit(rng, scene);
-        match rng.u8(..20) {
+        match rng.u8(..24) {
+            20.. => return self.mishap(user),
             0..8 => scene.edit(json!({name: value})),
             8..12 if is_listed => scene.edit(json!({"users": {user: {name: value}}})),
             12 if rng.u8(..3) == 0 => scene.edit(json!({"users": {user: null}})),
@@ -117,9 +120,52 @@ impl Game {
         self.class.share_surroundings();
     }
 
+    /// Something that no edit of the trainer's asked for.
+    fn mishap(&mut self, user: &'static str) {
+        let live = self.class.boxes.get_mut(&format!("upbox-{user}"));
+        self.seen.insert(match (self.rng.u8(..7), live) {
+            (0, _) => {
+                // A backup from the middle of a creation would lose that resource, whatever we do.
+                self.class
+                    .boxes
+                    .values_mut()
+                    .for_each(|it| it.provide(|_| true));
+                self.class.restore();
+                "restore"
+            }
+            (1, _) if self.class.scene.xr["status"]["total"].is_number() => {
+                self.class.observe();
+                self.class.scene.drop_resource_refs();
+                "replaced set"
+            }
+            (2, Some(live)) if live.scene.xr["status"]["id"].is_string() => {
+                live.scene.drop_resource_refs();
+                "replaced box"
+            }
+            (3, Some(live)) => {
+                live.set_state(self.rng.choice(["shutting-down", "terminated"]).unwrap());
+                live.provider.poll();
+                self.terminated.insert((user, live.instance_id()));
+                "termination by hand"
+            }
+            (4, Some(live)) => {
+                live.later_step = add_foreign_resources;
+                self.class.later_step = add_foreign_resources;
+                "foreign resource"
+            }
+            _ => {
+                let refused = self.rng.choice([SOLD_OUT_TYPE, MISSING_TYPE]);
+                self.class.scene.edit(json!({"instanceType": refused}));
+                "size that AWS refuses"
+            }
+        });
+    }
+
     fn reconcile_set(&mut self) {
         let before: Vec<_> = self.class.boxes.keys().cloned().collect();
-        if self.class.reconcile().fatal().is_some() {
+        let answer = self.class.reconcile();
+        // While it takes its boxes back, a set reads nothing of its spec.
+        if answer.fatal().is_some() || answer.response.conditions.is_empty() {
             return;
         }
         for user in USERS {
@@ -157,6 +203,11 @@ impl Game {
             let Some(live) = self.class.boxes.get_mut(&format!("upbox-{user}")) else {
                 continue;
             };
+            // The provider meets a replaced instance's interface before the function can.
+            let is_replaced = self.terminated.iter().any(|it| it.0 == *user);
+            let mut refused = live.provider.replacements.iter();
+            let refused = refused.find(|it| !(is_replaced && *it == "primary_network_interface"));
+            assert_eq!(refused, None, "{user}");
             let ec2 = &mut live.provider.terraform.ec2;
             assert_eq!(ec2.faults, [].into(), "{user}");
             let mut calls = ec2.calls.drain(..).peekable();
@@ -164,6 +215,9 @@ impl Game {
                 let is_resize = matches!(calls.peek(), Some((_, Call::Resize(_))));
                 self.seen.insert(match (&call, asked.generations.get(&id)) {
                     (Call::Launch | Call::Start, _) => "start",
+                    (Call::Terminate, _) if self.terminated.contains(&(user, id.clone())) => {
+                        "termination of a dying instance"
+                    }
                     (Call::Terminate, None) => "termination of an unused instance",
                     (Call::Terminate, Some(&its)) if asked.highest_reset > its => "reset",
                     (Call::Terminate, _) if is_due(asked.delete_at) => "deletion",
@@ -183,6 +237,16 @@ impl Game {
         }
     }
 
+    /// A minute later, so that the function may have the provider read again. There is no poll.
+    fn settle(&mut self) -> Answer {
+        self.class.scene.now = self.class.scene.after(1);
+        self.reconcile_set();
+        self.reconcile_set();
+        let answer = self.class.settle();
+        self.check_that_all_was_asked_for();
+        answer
+    }
+
     /// With every fault mended, the class becomes ready and each box is on or off as asked.
     fn finish(&mut self) {
         let scene = &mut self.class.scene;
@@ -191,9 +255,26 @@ impl Game {
         for user in USERS {
             scene.edit(json!({"amiId": AMI, "networkId": "lab-network", "users": {user: {"publicKey": KEY, "networkId": null}}}));
         }
-        self.reconcile_set();
-        let answer = self.class.settle();
-        self.check_that_all_was_asked_for();
+        if [SOLD_OUT_TYPE, MISSING_TYPE]
+            .contains(&text(&scene.xr["spec"]["parameters"]["instanceType"]))
+        {
+            scene.edit(json!({"instanceType": null}));
+        }
+        for (user, id) in &self.terminated {
+            if let Some(live) = self.class.boxes.get_mut(&format!("upbox-{user}")) {
+                live.provider.terraform.ec2.set_state(id, "terminated");
+            }
+        }
+        let mut answer = self.settle();
+        for user in USERS {
+            // A box that was added after the set's expiry needs a later one.
+            if answer.status["boxes"][user]["problem"] == "InvalidExpiry" {
+                self.class
+                    .scene
+                    .edit(json!({"users": {user: {"expiresAt": "2031-01-01T00:00:00Z"}}}));
+                answer = self.settle();
+            }
+        }
         assert!(
             answer.is_ready() && answer.events().is_empty(),
             "{}",
@@ -217,8 +298,15 @@ impl Game {
     }
 }
 
+/// Under keys that look like those of a box's or a set's own resources.
+fn add_foreign_resources(desired: &mut BTreeMap<String, Value>) {
+    for key in ["instance-r53", "sg-r7", "state-i-00", "upbox-logs"] {
+        let record = json!({"apiVersion": "route53.aws.upbound.io/v1beta1", "kind": "Record"});
+        desired.insert(key.into(), record);
+    }
+}
+
 #[test]
-#[ignore = "fails: an edit is not held while the instance is being created"]
 fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
     let mut seen = BTreeSet::new();
     let sequences = std::env::var("SEQUENCES").map_or(SEQUENCES, |it| it.parse().unwrap());
@@ -233,8 +321,12 @@ fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
             }),
             rng: Rng::with_seed(seed),
             asked: BTreeMap::new(),
+            terminated: BTreeSet::new(),
             seen,
         };
+        if seed % 4 == 0 {
+            game.class.version = Version::V1;
+        }
         for _ in 0..STEPS {
             game.run_some_controllers();
             game.check_that_all_was_asked_for();
@@ -243,7 +335,18 @@ fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
         game.finish();
         seen = game.seen;
     }
-    for expected in ["deletion", "reset", "resize", "stop"] {
+    for expected in [
+        "deletion",
+        "reset",
+        "resize",
+        "stop",
+        "restore",
+        "replaced set",
+        "replaced box",
+        "termination by hand",
+        "foreign resource",
+        "size that AWS refuses",
+    ] {
         assert!(seen.contains(expected), "no sequence had a {expected}");
     }
 }

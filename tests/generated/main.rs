@@ -1,10 +1,13 @@
-//! Files that follow from the parameter table must not drift from it.
+//! Files that follow from the parameter table and the status types must not drift from them.
 //!
 //! `REGENERATE=1 cargo test --test generated` rewrites them.
 
 mod manifests;
 mod reference;
 mod schema;
+// The types are private to the crate, so their file is compiled here too.
+#[path = "../../src/xr/status.rs"]
+mod status;
 
 use std::{env, fs, path::Path};
 

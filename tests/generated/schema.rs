@@ -1,24 +1,29 @@
 //! The OpenAPI schemas of both kinds.
 
 use function_upbox::api::{Kind, Parameter, Place, Schema};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
 use serde_json::{Map, Value, json};
+
+use crate::status::{SetStatus, UpboxStatus};
 
 pub fn of(kind: Kind, namespaced: bool) -> Value {
     let (description, place, status) = match kind {
         Kind::Upbox => (
             "An EC2 lab box for one attendee.",
             Place::Upbox,
-            box_status(),
+            status::<UpboxStatus>(),
         ),
         Kind::UpboxSet => (
             "A class: one Upbox for each attendee.",
             Place::Set,
-            set_status(),
+            status::<SetStatus>(),
         ),
     };
     let mut schema = object(json!({
         "spec": object(json!({"parameters": parameters(place, namespaced)})),
-        "status": object(status),
+        "status": status,
     }));
     schema["description"] = description.into();
     schema
@@ -28,8 +33,26 @@ fn object(properties: Value) -> Value {
     json!({"type": "object", "properties": properties})
 }
 
-fn described(kind: &str, description: &str) -> Value {
-    json!({"type": kind, "description": description})
+/// The schema of a status type, without what an XRD does not allow or would enforce.
+fn status<T: JsonSchema>() -> Value {
+    let keep_the_shape = |schema: &mut schemars::Schema| {
+        let kept = [
+            "type",
+            "description",
+            "properties",
+            "items",
+            "additionalProperties",
+        ];
+        let schema = schema.ensure_object();
+        let kept = kept.into_iter().filter_map(|key| schema.remove_entry(key));
+        *schema = kept.collect();
+        if let Some(Value::String(description)) = schema.get_mut("description") {
+            *description = description.replace('\n', " ");
+        }
+    };
+    let settings = SchemaSettings::openapi3().with(|it| it.inline_subschemas = true);
+    let settings = settings.with_transform(RecursiveTransform(keep_the_shape));
+    settings.into_generator().into_root_schema_for::<T>().into()
 }
 
 fn parameters(place: Place, namespaced: bool) -> Value {
@@ -77,48 +100,4 @@ fn parameter(parameter: Parameter, place: Place, namespaced: bool) -> Value {
         schema["default"] = default.into();
     }
     schema
-}
-
-fn problems() -> Value {
-    let problem = object(json!({
-        "reason": described("string", "The kind of problem."),
-        "field": described("string", "The path of the field that has it."),
-        "message": described("string", "The cause and the remedy."),
-    }));
-    json!({"type": "array", "description": "What is wrong; the first 100 problems.", "items": problem})
-}
-
-fn public_ip() -> Value {
-    described("string", "The box's address, unless it is stopped.")
-}
-
-fn ssh() -> Value {
-    described("string", "The command that logs in to the box.")
-}
-
-fn box_status() -> Value {
-    json!({
-        "id": described("string", "The value of the id label on the box's Instance and KeyPair."),
-        "instanceId": described("string", "The id of the EC2 instance."),
-        "publicIp": public_ip(),
-        "phase": described("string", "Waiting, Creating, Running, Stopping, Stopped or Expired."),
-        "ssh": ssh(),
-        "problems": problems(),
-    })
-}
-
-fn set_status() -> Value {
-    let one_box = object(json!({
-        "name": described("string", "The name of the user's Upbox."),
-        "phase": described("string", "The box's phase, or Invalid if it could not be composed."),
-        "publicIp": public_ip(),
-        "ssh": ssh(),
-        "problem": described("string", "The reason of the user's first problem."),
-    }));
-    json!({
-        "total": described("integer", "How many users there are."),
-        "ready": described("integer", "How many of their boxes are ready."),
-        "boxes": {"type": "object", "description": "Each user's box.", "additionalProperties": one_box},
-        "problems": problems(),
-    })
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use function_upbox::api::Parameter;
-use pretty_assertions::assert_eq;
+use serde_json::json;
 
 use crate::frames::{self, Recorded};
-use crate::{recorded, releases};
+use crate::{corrections, recorded, releases};
 
 #[test]
 fn every_recorded_request_gets_the_resources_that_it_got() {
@@ -15,13 +15,17 @@ fn every_recorded_request_gets_the_resources_that_it_got() {
             for (index, frame) in history.into_iter().enumerate() {
                 let place = format!("{release:?}, history {seed}, frame {index}");
                 let scene = frame.scene();
-                let (then, now) = (frame.answer, Recorded::from(scene.call()));
+                let (mut then, now) = (frame.answer, Recorded::from(scene.call()));
+                if let Some((then, now)) = then.resources.as_mut().zip(now.resources.as_ref()) {
+                    corrections::apply(&scene, then, now);
+                }
                 let new: Vec<_> = now
                     .reset_required
                     .difference(&then.reset_required)
                     .collect();
                 assert!(new.is_empty(), "{place}: a new ResetRequired for {new:?}");
-                assert_eq!(then.resources, now.resources, "{place}");
+                let changes = json_patch::diff(&json!(then.resources), &json!(now.resources));
+                assert!(changes.is_empty(), "{place}: {changes:#}");
             }
         }
     }

@@ -2,6 +2,7 @@
 //! record one.
 
 mod answers;
+mod corrections;
 mod frames;
 mod histories;
 mod outputs;

@@ -68,3 +68,22 @@ async fn only_the_metrics_path_is_served_and_it_is_openmetrics() {
     assert!(page.ends_with("# EOF\n"));
     assert!(get(&server, "/").starts_with("HTTP/1.1 404"));
 }
+
+#[tokio::test]
+async fn a_secret_counts_as_missing_only_once_crossplane_has_kept_that_answer() {
+    let (server, channel) = insecure_server(&[]);
+    let mut xr: serde_json::Value =
+        serde_saphyr::from_str(include_str!("../../examples/upbox/xr.yaml")).unwrap();
+    xr["spec"]["parameters"]["envSecretRef"] = json!({"name": "lab-env", "namespace": "labs"});
+    let asking = call(&channel, request_for("", &xr)).await.unwrap();
+    let page = get(&server, "/metrics");
+    assert!(!page.contains("SecretNotFound"), "{page}");
+
+    // Crossplane v1 never answers, and stores the conditions of the response that asks.
+    let stored = asking.conditions.iter().filter(|it| it.message.is_some());
+    let stored = stored.map(|it| json!({"type": it.r#type, "status": "False", "reason": it.reason, "message": it.message}));
+    xr["status"]["conditions"] = stored.collect();
+    call(&channel, request_for("", &xr)).await.unwrap();
+    let series = r#"function_upbox_problems_total{kind="Upbox",reason="SecretNotFound"}"#;
+    assert_eq!(count(&server, series), 1);
+}

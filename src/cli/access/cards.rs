@@ -3,8 +3,8 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::seat::Seat;
-use crate::api::{self, Phase};
 use crate::cli::diagnostics::one_line;
+use crate::xr::{self, Phase};
 
 /// A name of more characters is set smaller, to keep its card the size of the others.
 const LONG_NAME: usize = 24;
@@ -39,7 +39,7 @@ fn card(seat: &Seat) -> Markup {
                 p.command { code { (command) } }
                 p.hint { "Run this on the computer that holds your SSH key." }
             } @else {
-                p.command.blank { code { (api::ssh_command("")) } }
+                p.command.blank { code { (xr::ssh_command("")) } }
                 p.hint { (why_no_address(seat)) " Ask your trainer." }
             }
         }

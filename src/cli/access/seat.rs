@@ -1,14 +1,16 @@
 //! One attendee's box, read from a set, from the box itself, or from both.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
+use crate::xr::status::{MemberStatus, SetStatus, UpboxStatus};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::api::conditions::{CLOUD_ACCEPTED, NETWORK_FOUND, SPEC_APPLIED, VALID};
-use crate::api::{self, Kind, Phase};
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{self, Object, USERS, text};
+use crate::problem::conditions::{CLOUD_ACCEPTED, NETWORK_FOUND, SPEC_APPLIED, VALID};
+use crate::xr::{self, Kind, Phase};
 
 /// The phase of a user whom a set lists but says nothing of.
 const UNKNOWN: &str = "Unknown";
@@ -38,7 +40,7 @@ pub struct Problem {
 
 impl Seat {
     pub fn ssh_command(&self) -> Option<String> {
-        Some(api::ssh_command(&self.address?.to_string()))
+        Some(xr::ssh_command(&self.address?.to_string()))
     }
 
     fn key(&self) -> (Option<String>, Option<String>, String) {
@@ -52,10 +54,12 @@ pub fn all(objects: &[Object], diagnostics: &mut Diagnostics) -> Vec<Seat> {
     let mut seats = BTreeMap::new();
     for set in of_kind(Kind::UpboxSet) {
         warn_of_set(set, diagnostics);
-        seats.extend(in_set(set).map(|seat| (seat.key(), seat)));
+        let in_set = in_set(set, &status(set, diagnostics));
+        seats.extend(in_set.into_iter().map(|seat| (seat.key(), seat)));
     }
     // A box knows itself best, but only its set knows of a bad entry that never reached it.
-    for mut seat in of_kind(Kind::Upbox).map(of_box) {
+    for upbox in of_kind(Kind::Upbox) {
+        let mut seat = of_box(upbox, &status(upbox, diagnostics));
         let from_set = seats.remove(&seat.key());
         if from_set.as_ref().is_some_and(|it| it.phase == DELETING) {
             seat.phase = DELETING.into();
@@ -72,50 +76,65 @@ pub fn all(objects: &[Object], diagnostics: &mut Diagnostics) -> Vec<Seat> {
     seats.into_values().collect()
 }
 
-/// The maps of a set whose keys are its users.
-fn user_maps(set: &Object) -> impl Iterator<Item = &Map<String, Value>> {
-    let maps = ["/spec/parameters/users", "/status/boxes"];
-    maps.into_iter().filter_map(|pointer| set.map(pointer))
+/// An object's status. One that does not fit its XRD, as in a file edited by hand, reads as empty.
+fn status<'a, T: Deserialize<'a> + Default>(
+    object: &'a Object,
+    diagnostics: &mut Diagnostics,
+) -> T {
+    let status = object.value.get("status").unwrap_or(&Value::Null);
+    let status = Option::deserialize(status).unwrap_or_else(|error| {
+        let (file, identity) = (&object.file, object.identity());
+        diagnostics.warning(format_args!(
+            "{file}: skipped the status of {identity}: {error}"
+        ));
+        None
+    });
+    status.unwrap_or_default()
 }
 
-fn in_set(set: &Object) -> impl Iterator<Item = Seat> {
-    let boxes = set.map("/status/boxes");
-    user_maps(set).flat_map(Map::keys).map(move |user| {
-        let status = boxes.and_then(|it| it.get(user)).unwrap_or(&Value::Null);
+fn in_set(set: &Object, status: &SetStatus) -> Vec<Seat> {
+    let listed = set
+        .map("/spec/parameters/users")
+        .into_iter()
+        .flat_map(Map::keys);
+    let users: BTreeSet<_> = listed
+        .map(String::as_str)
+        .chain(status.boxes.keys().copied())
+        .collect();
+    let unknown = MemberStatus::default();
+    let seat = |&user: &&str| {
+        let member = status.boxes.get(user).unwrap_or(&unknown);
         Seat {
             namespace: set.namespace().map(Into::into),
             set: set.name().map(Into::into),
-            user: user.clone(),
-            box_name: text(status, "/name").map(Into::into),
+            user: user.into(),
+            box_name: filled(member.name).map(Into::into),
             phase: deleting(set)
-                .or(text(status, "/phase"))
+                .or(filled(member.phase))
                 .unwrap_or(UNKNOWN)
                 .into(),
-            address: address(status),
-            problem: text(status, "/problem").map(|reason| explain(reason, user, set)),
+            address: address(member.public_ip),
+            problem: filled(member.problem).map(|reason| explain(reason, user, &users, status)),
         }
-    })
+    };
+    users.iter().map(seat).collect()
 }
 
 /// Finds the message of a user's problem in the set's list, which may be cut short.
-fn explain(reason: &str, user: &str, set: &Object) -> Problem {
-    let alike = || {
-        let listed = set.list("/status/problems");
-        let listed = listed.filter(|it| text(it, "/reason") == Some(reason));
-        listed.filter_map(|it| text(it, "/field").zip(text(it, "/message")))
-    };
+fn explain(reason: &str, user: &str, users: &BTreeSet<&str>, status: &SetStatus) -> Problem {
+    let alike = || status.problems.iter().filter(|it| it.reason == reason);
     // Without the user's name, everyone with the same mistake shares one message.
-    let own = alike().find_map(|(field, message)| {
-        let is_user = |name: &str| user_maps(set).any(|it| it.contains_key(name));
-        let (_, rest) = object::split_user(field, is_user).filter(|(whose, _)| *whose == user)?;
+    let own = alike().find_map(|it| {
+        let (_, rest) = object::split_user(it.field, |name| users.contains(name))
+            .filter(|(whose, _)| *whose == user)?;
         Some(match rest.strip_prefix('.') {
-            Some(field) => format!("{field}: {message}"),
-            None => message.into(),
+            Some(field) => format!("{field}: {}", it.message),
+            None => it.message.into(),
         })
     });
     let set_wide = || {
-        let (field, message) = alike().find(|(field, _)| !field.starts_with(USERS))?;
-        Some(format!("{field}: {message}"))
+        let problem = alike().find(|it| !it.field.starts_with(USERS))?;
+        Some(format!("{}: {}", problem.field, problem.message))
     };
     Problem {
         reason: reason.into(),
@@ -133,8 +152,7 @@ fn warn_of_set(set: &Object, diagnostics: &mut Diagnostics) {
     }
 }
 
-fn of_box(upbox: &Object) -> Seat {
-    let status = upbox.value.get("status").unwrap_or(&Value::Null);
+fn of_box(upbox: &Object, status: &UpboxStatus) -> Seat {
     let set = upbox.owner().filter(|it| it.kind == Kind::UpboxSet.name());
     let user = set.as_ref().and(upbox.key()).map(object::user_of);
     let mut failing = CONDITIONS.iter().filter_map(|it| failing(upbox, it));
@@ -145,9 +163,15 @@ fn of_box(upbox: &Object) -> Seat {
         set: set.map(|set| set.name),
         user: user.or(upbox.name()).unwrap_or_default().into(),
         box_name: upbox.name().map(Into::into),
-        phase: phase(upbox).into(),
-        address: address(status),
-        problem: first_failing.or_else(|| upbox.list("/status/problems").find_map(problem)),
+        phase: phase(upbox, status).into(),
+        address: address(status.public_ip),
+        problem: first_failing.or_else(|| {
+            let listed = status.problems.iter().find(|it| !it.reason.is_empty())?;
+            Some(Problem {
+                reason: listed.reason.into(),
+                message: listed.message.into(),
+            })
+        }),
     }
 }
 
@@ -157,39 +181,39 @@ fn deleting(object: &Object) -> Option<&str> {
         .and(Some(DELETING))
 }
 
-fn phase(upbox: &Object) -> &str {
+fn phase<'a>(upbox: &'a Object, status: &UpboxStatus<'a>) -> &'a str {
     // Upstream's boxes have no phase, and read as Ready while they have nothing composed.
     let is_ready = condition(upbox, "Ready", "True").is_some();
-    let has = |pointer| upbox.text(pointer).is_some();
-    let derived = if is_ready && has("/status/publicIp") {
+    let derived = if is_ready && filled(status.public_ip).is_some() {
         Phase::Running
-    } else if is_ready && !has("/status/instanceId") {
+    } else if is_ready && filled(status.instance_id).is_none() {
         Phase::Waiting
     } else {
         Phase::Creating
     };
     deleting(upbox)
-        .or(upbox.text("/status/phase"))
+        .or(filled(status.phase))
         .unwrap_or(derived.name())
 }
 
 /// Parsed, so that nothing else can reach an ssh command or config.
-fn address(status: &Value) -> Option<IpAddr> {
-    text(status, "/publicIp")?.trim().parse().ok()
+fn address(text: Option<&str>) -> Option<IpAddr> {
+    text?.trim().parse().ok()
+}
+
+fn filled(text: Option<&str>) -> Option<&str> {
+    text.filter(|it| !it.is_empty())
 }
 
 fn failing(object: &Object, name: &str) -> Option<Problem> {
-    problem(condition(object, name, "False")?)
+    let condition = condition(object, name, "False")?;
+    Some(Problem {
+        reason: text(condition, "/reason")?.into(),
+        message: text(condition, "/message").unwrap_or_default().into(),
+    })
 }
 
 fn condition<'a>(object: &'a Object, name: &str, status: &str) -> Option<&'a Value> {
     let mut conditions = object.list("/status/conditions");
     conditions.find(|it| text(it, "/type") == Some(name) && text(it, "/status") == Some(status))
-}
-
-fn problem(value: &Value) -> Option<Problem> {
-    Some(Problem {
-        reason: text(value, "/reason")?.into(),
-        message: text(value, "/message").unwrap_or_default().into(),
-    })
 }

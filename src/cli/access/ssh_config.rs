@@ -1,8 +1,8 @@
 //! Host entries for the trainer's ssh config.
 
 use super::seat::Seat;
-use crate::api::LOGIN;
 use crate::cli::diagnostics::one_line;
+use crate::xr::LOGIN;
 
 pub fn print(seats: &[Seat]) -> String {
     seats.iter().map(entry).collect::<Vec<_>>().join("\n")

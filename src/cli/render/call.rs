@@ -5,14 +5,14 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::cluster::Cluster;
-use crate::api::Kind;
-use crate::api::conditions::ACTIVE;
 use crate::cli::object::{Object, text};
 use crate::crossplane::Struct;
 use crate::crossplane::proto::{
     Capability, RequestMeta, Resource, Resources, RunFunctionRequest, State,
 };
 use crate::function::{self, Outcome};
+use crate::problem::conditions::ACTIVE;
+use crate::xr::Kind;
 
 /// Crossplane gives up after as many.
 const MAX_CALLS: usize = 6;
@@ -23,7 +23,8 @@ pub fn call(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<Outcome> {
     let mut asked = None;
     for _ in 0..MAX_CALLS {
         let outcome = function::run(request.clone(), now);
-        if outcome.response.requirements == asked {
+        let asks_nothing = outcome.response.requirements.is_none();
+        if outcome.response.requirements == asked || (outcome.is_fatal() && asks_nothing) {
             return Ok(outcome);
         }
         asked = outcome.response.requirements;

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::api::Kind;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{self, Identity, Object};
 use crate::crossplane::proto::ResourceSelector;
 use crate::crossplane::proto::resource_selector::Match;
+use crate::xr::Kind;
 
 const VPC: &str = "VPC";
 

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value};
 
 use super::cluster::Cluster;
-use crate::api::{Problem, Reason};
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{Object, USERS, split_user};
+use crate::problem::{Problem, Reason};
 
 const PARAMETERS: &str = "spec.parameters.";
 

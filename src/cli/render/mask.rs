@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::api::Parameter;
+use crate::parameters::Parameter;
 
 const MASK: &str = "<masked>";
 

@@ -16,8 +16,8 @@ use jiff::Timestamp;
 use super::diagnostics::Diagnostics;
 use super::object::{Identity, Object};
 use super::{source, yaml};
-use crate::api;
 use crate::crossplane::Scope;
+use crate::xr;
 use cluster::Cluster;
 use preview::Preview;
 
@@ -175,7 +175,7 @@ fn composites(
             bail!("{file}: {identity}: metadata.name is missing or is not text");
         } else {
             let served =
-                api::api_version(object.namespace().map_or(Scope::Cluster, Scope::Namespace));
+                xr::api_version(object.namespace().map_or(Scope::Cluster, Scope::Namespace));
             ensure!(
                 object.api_version() == served,
                 "{file}: {identity}: apiVersion must be {served}"

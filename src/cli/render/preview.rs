@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use super::call::call;
 use super::cluster::Cluster;
 use super::findings::Findings;
-use crate::api::Kind;
 use crate::cli::object::{self, KEY_ANNOTATION, Object};
 use crate::crossplane::proto::{Resource, State};
+use crate::xr::Kind;
 
 #[derive(Debug, Default)]
 pub struct Preview {

@@ -2,9 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use crate::api::{Kind, Parameter, Place, redact};
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{Object, USERS};
+use crate::parameters::{Parameter, Place};
+use crate::problem::redact;
+use crate::xr::Kind;
 
 /// How alike two names must be, from 0 to 1, to suggest one for the other.
 const ALIKE: f64 = 0.85;

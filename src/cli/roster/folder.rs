@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::SignUp;
+use super::sign_up::SignUp;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::source::{self, Source};
 

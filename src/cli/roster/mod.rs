@@ -4,12 +4,12 @@ mod columns;
 mod folder;
 mod set_file;
 mod sheet;
+mod sign_up;
 mod users;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use encoding_rs::Encoding;
 use serde_json::{Map, json};
 
 use super::diagnostics::Diagnostics;
@@ -40,17 +40,6 @@ pub struct Options {
     /// The column of public keys: its header, its letter, or its number from 1
     #[arg(long, value_name = "COLUMN")]
     key_column: Option<String>,
-}
-
-/// A row of a sheet or a file in a folder, not yet checked.
-#[derive(Debug)]
-struct SignUp {
-    /// The file, and the line if it has many.
-    place: String,
-    name: String,
-    key: String,
-    /// What the name was decoded from.
-    encoding: &'static Encoding,
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {

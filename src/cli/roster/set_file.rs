@@ -5,13 +5,13 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
-use super::SignUp;
+use super::sign_up::SignUp;
 use super::users::{self, User};
-use crate::api::Kind;
 use crate::cli::diagnostics::{Diagnostics, excerpt};
 use crate::cli::object::{Object, text};
 use crate::cli::source::{Source, is_misread};
 use crate::cli::yaml;
+use crate::xr::Kind;
 
 /// A file that holds one UpboxSet, and perhaps other objects.
 #[derive(Debug)]

@@ -3,11 +3,12 @@
 use anyhow::{Context, Result};
 use csv::ReaderBuilder;
 
-use super::SignUp;
 use super::columns::{Chosen, Columns};
-use crate::api::{public_key, redact};
+use super::sign_up::SignUp;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::source::Source;
+use crate::parameters::public_key;
+use crate::problem::redact;
 
 /// The last wins a tie, as it is the least likely to stand inside a cell.
 const SEPARATORS: [u8; 3] = *b",;\t";

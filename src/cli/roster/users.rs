@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use encoding_rs::WINDOWS_1252;
 use serde_json::{Map, Value, json};
 
-use super::SignUp;
-use crate::api::{MAX_USERS, names, public_key, redact};
+use super::sign_up::SignUp;
 use crate::cli::diagnostics::{Diagnostics, excerpt};
 use crate::cli::object::text;
 use crate::cli::source::is_misread;
+use crate::names;
+use crate::parameters::{MAX_USERS, public_key};
+use crate::problem::redact;
 
 pub const GARBLED: &str = "the name is garbled, as when a file mixes encodings; \
                            save the file as UTF-8, and retype what then looks wrong";

@@ -1,166 +1,150 @@
-//! Where a box is, what it is called, and whose key opens it. All are held once a resource exists.
+//! Where a box is, what it is called, and whose key opens it.
 
 use std::borrow::Cow;
 
-use super::{Decider, given};
-use crate::api::names::{self, MAX_OBJECT_NAME};
-use crate::api::{Field, Invalid, Parameter, Parsed, Reason, read};
+use super::context::{Context, given};
+use super::hold::{Edit, Held, any_change, hold};
 use crate::crossplane::Scope;
 use crate::ec2::Provider;
+use crate::names::{self, MAX_OBJECT_NAME};
+use crate::parameters::read;
+use crate::problem::{Field, Invalid, Parsed, Reason};
 use crate::upbox::keys;
 use crate::upbox::lookup::Network;
-use crate::upbox::observe::Resource;
 use crate::upbox::plan::{Names, Site};
 
 /// Leaves room in an object's name for a namespace and a generation.
 const MAX_NAMESPACED_STEM: usize = 160;
 
-impl<'a> Decider<'a, '_> {
-    /// A value that every resource shares, from the moment that any of them exists.
-    fn shared(&self, field: impl Fn(&Resource<'a>) -> Option<&'a str>) -> Option<&'a str> {
-        self.observed
-            .first(field)
-            .filter(|_| self.observed.any_exists())
-    }
+/// All the resources must agree on these, so they are held from the moment that any one is begun.
+pub fn site<'a>(cx: &Context<'a, '_>) -> Parsed<Site<'a>> {
+    let (spec, observed) = (cx.spec, cx.observed);
+    let is_begun = observed.is_begun();
+    let shared = |field, wanted, built: Option<&'a str>| {
+        hold(cx, field, wanted, built.filter(|_| is_begun), any_change)
+    };
+    let kind = spec
+        .provider_config_kind
+        .map(|it| it.unwrap_or(read::DEFAULT_PROVIDER_CONFIG_KIND));
+    let network_id = shared(
+        Held::Network,
+        given(spec.network_id),
+        observed.first(|it| it.network_id),
+    );
+    let config_name = shared(
+        Held::ProviderConfigName,
+        given(spec.provider_config_name),
+        observed.first(|it| it.config_name),
+    );
+    let config_kind = shared(
+        Held::ProviderConfigKind,
+        kind,
+        observed.first(|it| it.config_kind),
+    );
+    Ok(Site {
+        region: region(cx)?,
+        network_id: network_id?,
+        provider: Provider {
+            scope: cx.call.scope,
+            config_name: config_name?,
+            config_kind: config_kind?,
+        },
+    })
+}
 
-    pub(super) fn site(&self) -> Parsed<Site<'a>> {
-        let spec = self.spec;
-        let kind = spec
-            .provider_config_kind
-            .map(|it| it.unwrap_or(read::DEFAULT_PROVIDER_CONFIG_KIND));
-        let network_id = self.hold(
-            Parameter::NetworkId,
-            given(spec.network_id),
-            self.shared(|it| it.network_id),
-        );
-        let config_name = self.hold(
-            Parameter::ProviderConfigName,
-            given(spec.provider_config_name),
-            self.shared(|it| it.config_name),
-        );
-        let config_kind = self.hold(
-            Parameter::ProviderConfigKind,
-            kind,
-            self.shared(|it| it.config_kind),
-        );
-        Ok(Site {
-            region: self.region()?,
-            network_id: network_id?,
-            provider: Provider {
-                scope: self.call.scope,
-                config_name: config_name?,
-                config_kind: config_kind?,
-            },
-        })
+fn region<'a>(cx: &Context<'a, '_>) -> Parsed<&'a str> {
+    let observed = cx.observed.first(|it| it.region);
+    match cx.network {
+        _ if cx.observed.is_begun() => observed.ok_or_else(|| {
+            let message =
+                "no composed resource has a spec.forProvider.region; put it back on one of them";
+            cx.problems
+                .add(Reason::UnreadableResource, "spec.resourceRefs", message);
+            Invalid
+        }),
+        Network::Found { region } => Ok(region),
+        // Crossplane throws away the response that asks. If a cache replays it, it must delete nothing.
+        Network::Asked => observed.ok_or(Invalid),
+        _ => Err(Invalid),
     }
+}
 
-    fn region(&self) -> Parsed<&'a str> {
-        let observed = self.observed.first(|it| it.region);
-        match self.lookups.network {
-            _ if self.observed.any_exists() => observed.ok_or_else(|| {
-                let message = "no composed resource has a spec.forProvider.region; put it back on one of them";
-                self.problems.add(Reason::UnreadableResource, "spec.resourceRefs", message);
-                Invalid
-            }),
-            Network::Found { region } => Ok(region),
-            // Crossplane throws this response away, but it need not be an empty one.
-            Network::Asked => observed.ok_or(Invalid),
-            _ => Err(Invalid),
+/// Each resource keeps its own name, and one that is missing gets the name that fits the others.
+pub fn names<'a>(cx: &Context<'a, '_>) -> Parsed<Names<'a>> {
+    let observed = cx.observed;
+    let begun = Some(observed).filter(|it| it.is_begun());
+    let id = begun.and_then(|it| it.first(|it| it.id_label));
+    let group = begun.and_then(|it| it.group.as_ref()?.name);
+    let name_tag = begun.and_then(|it| it.instance.as_ref()?.name_tag);
+    // Crossplane keeps an observed object's name whatever we say, so `keyName` must follow it.
+    let key_pair = observed
+        .key_pair
+        .as_ref()
+        .and_then(|it| it.resource.object_name);
+
+    let suffix = keys::in_generation("", observed.number);
+    let built_name = name_tag.or(group).or(begun.and(key_pair));
+    let built_stem = built_name
+        .map(|name| name.strip_suffix(&suffix).unwrap_or(name))
+        .or(id);
+    let derive = |stem: &str| derive(stem, observed.number);
+    let wanted = stem(cx).map(|it| derive(&it));
+    let mut names = hold(
+        cx,
+        Held::Names,
+        wanted,
+        built_stem.map(derive),
+        |wanted, _| {
+            let agrees = id.is_none_or(|id| id == wanted.id)
+                && group.is_none_or(|group| Some(group) == wanted.group.as_deref());
+            if agrees {
+                Edit::InPlace
+            } else {
+                Edit::NeedsReset
+            }
+        },
+    )?;
+
+    for (name, observed) in [
+        (&mut names.id, id),
+        (&mut names.key_pair, key_pair),
+        (&mut names.name_tag, name_tag),
+    ] {
+        if let Some(observed) = observed {
+            *name = observed.into();
         }
     }
+    if let Some(group) = observed.group.as_ref().filter(|it| it.resource.is_begun()) {
+        names.group = group.name.map(Into::into);
+    }
+    names.instance_key = match observed.begun_instance() {
+        Some(instance) => instance.key_name.map(Into::into),
+        None => Some(names.key_pair.clone()),
+    };
+    Ok(names)
+}
 
-    pub(super) fn names(&self, generation: u32) -> Parsed<Names<'a>> {
-        let observed = self.observed;
-        let id = self.shared(|it| it.id_label);
-        let group = self.shared(|it| it.aws_name);
-        let name_tag = observed
-            .instance
-            .as_ref()
-            .and_then(|it| it.name_tag)
-            .filter(|_| observed.any_exists());
-        // Crossplane keeps an observed object's name whatever we say, so `keyName` must follow it.
-        let key_pair = observed.get(keys::KEY_PAIR).and_then(|it| it.object_name);
-
-        let agrees = |names: &Names| {
-            id.is_none_or(|id| id == names.id)
-                && group.is_none_or(|group| Some(group) == names.group.as_deref())
-        };
-        let mut names = match self.stem().map(|stem| derive(&stem, generation)) {
-            Ok(names) if agrees(&names) => names,
-            wanted => {
-                let held = name_tag
-                    .or(group)
-                    .or(key_pair)
-                    .filter(|_| observed.any_exists());
-                let suffix = keys::in_generation("", generation);
-                let stem = held
-                    .map(|name| name.strip_suffix(&suffix).unwrap_or(name))
-                    .or(id);
-                if wanted.is_ok() {
-                    self.report_held(Parameter::Company);
-                }
-                derive(stem.ok_or(Invalid)?, generation)
-            }
-        };
-
-        let hold = |name: &mut Cow<'a, str>, held: Option<&'a str>| {
-            if let Some(held) = held {
-                *name = held.into();
-            }
-        };
-        hold(&mut names.id, id);
-        hold(&mut names.key_pair, key_pair);
-        hold(&mut names.name_tag, name_tag);
-        if let Some(group) = observed.existing(keys::GROUP) {
-            names.group = group.aws_name.map(Into::into);
+/// What all of a box's names start from.
+fn stem(cx: &Context) -> Parsed<String> {
+    let field = Field::root("metadata.name", cx.call.name, cx.problems);
+    let name = match field.value.filled() {
+        Some(_) => read::name_part(&field)?,
+        None => return Err(field.refuse(Reason::MissingField, "is required; name the Upbox")),
+    };
+    let company = given(cx.spec.company)?;
+    Ok(match cx.call.scope {
+        Scope::Cluster => ["upbox", company, name].join("-"),
+        // A namespace has no dot, so no two namespaces, and no cluster-scoped box, share a stem.
+        Scope::Namespace(namespace) => {
+            let name = [company, name].join("-");
+            [
+                "upbox",
+                namespace,
+                &names::object_name(&name, MAX_NAMESPACED_STEM),
+            ]
+            .join(".")
         }
-        names.instance_key = match observed.existing_instance() {
-            Some(instance) => instance.key_name.map(Into::into),
-            None => Some(names.key_pair.clone()),
-        };
-        Ok(names)
-    }
-
-    /// What all of a box's names start from.
-    fn stem(&self) -> Parsed<String> {
-        let field = Field::root("metadata.name", self.call.name, self.problems);
-        let name = match field.value.filled() {
-            Some(_) => read::name_part(&field)?,
-            None => return Err(field.refuse(Reason::MissingField, "is required; name the Upbox")),
-        };
-        let company = given(self.spec.company)?;
-        Ok(match self.call.scope {
-            Scope::Cluster => ["upbox", company, name].join("-"),
-            // A namespace has no dot, so no two namespaces, and no cluster-scoped box, share a stem.
-            Scope::Namespace(namespace) => {
-                let name = [company, name].join("-");
-                [
-                    "upbox",
-                    namespace,
-                    &names::object_name(&name, MAX_NAMESPACED_STEM),
-                ]
-                .join(".")
-            }
-        })
-    }
-
-    pub(super) fn public_key(&self) -> Parsed<Option<&'a str>> {
-        let wanted = self.spec.public_key.as_ref().ok().and_then(Option::as_ref);
-        let Some(key_pair) = self.observed.existing(keys::KEY_PAIR) else {
-            return wanted.map(|key| Some(key.text())).ok_or(Invalid);
-        };
-        let differs = |key: Option<&str>| {
-            wanted.is_some_and(|wanted| !key.is_some_and(|key| wanted.is_same_as(key)))
-        };
-        if differs(key_pair.public_key) {
-            // As with the AMI, an edit that upstream passed on can be undone.
-            if !differs(key_pair.imported_key) && key_pair.public_key.is_some() {
-                return Ok(key_pair.imported_key);
-            }
-            self.report_held(Parameter::PublicKey);
-        }
-        Ok(key_pair.public_key)
-    }
+    })
 }
 
 fn derive(stem: &str, generation: u32) -> Names<'static> {
@@ -173,4 +157,32 @@ fn derive(stem: &str, generation: u32) -> Names<'static> {
         group: Some(owned(names::security_group_name(&name))),
         name_tag: owned(names::tag_value(&name)),
     }
+}
+
+pub fn public_key<'a>(cx: &Context<'a, '_>) -> Parsed<Option<&'a str>> {
+    let wanted = cx.spec.public_key.as_ref().ok().and_then(Option::as_ref);
+    let is_wanted = |key: Option<&str>| {
+        wanted
+            .zip(key)
+            .is_some_and(|(wanted, key)| wanted.is_same_as(key))
+    };
+    let key_pair = cx
+        .observed
+        .key_pair
+        .as_ref()
+        .filter(|it| it.resource.is_begun());
+    let built = key_pair.map(|it| {
+        // As with the AMI, this is the undo of an edit that upstream passed on.
+        let is_undo =
+            it.public_key.is_some() && !is_wanted(it.public_key) && is_wanted(it.imported_key);
+        if is_undo {
+            it.imported_key
+        } else {
+            it.public_key
+        }
+    });
+    let text = wanted.map(|key| Some(key.text())).ok_or(Invalid);
+    hold(cx, Held::PublicKey, text, built, |_, &built| {
+        Edit::unless(is_wanted(built))
+    })
 }

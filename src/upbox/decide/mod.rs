@@ -4,37 +4,25 @@
 //!   cannot be made, the answer is Fatal, which touches nothing.
 //! - What AWS cannot change in place keeps its observed value, and the edit is reported.
 
+mod context;
+mod disk;
+mod generation;
+mod hold;
 mod identity;
-mod life;
+mod loss;
 mod machine;
 mod rules;
+mod switch;
 
-use super::keys;
+use super::life::{self, Power, Want};
 use super::lookup::{Lookups, Network, Secret};
-use super::observe::Observed;
-use super::plan::{Group, Instance, KeyPair, Life, Plan};
-use crate::api::{Call, Invalid, Parameter, Parameters, Parsed, Phase, Problems, Reason};
+use super::observe::{Generation, Observed};
+use super::plan::{Decision, Plan, Summary};
+use crate::parameters::{Parameter, Parameters};
+use crate::problem::{Invalid, Problems, Reason};
+use crate::step::Call;
 
-use life::Intent;
-use machine::UserData;
-
-pub enum Decision<'a> {
-    Compose(Box<Plan<'a>>),
-    /// Compose nothing yet.
-    Wait(Life<'a>),
-    /// Fatal.
-    Refuse(Life<'a>),
-}
-
-/// Only a new generation needs the VPC: a resource that exists knows its region.
-pub fn needs_network(spec: &Parameters, observed: &Observed) -> bool {
-    !observed.any_exists() || reset_to(spec, observed).is_some()
-}
-
-fn reset_to(spec: &Parameters, observed: &Observed) -> Option<u32> {
-    let count = spec.reset_count.ok()??;
-    (count > observed.generation?).then_some(count)
-}
+use context::{Context, UserData};
 
 pub fn decide<'a>(
     call: &Call<'a>,
@@ -43,179 +31,94 @@ pub fn decide<'a>(
     lookups: &Lookups<'a>,
     problems: &Problems,
 ) -> Decision<'a> {
-    let user_data = machine::wanted_user_data(spec, &lookups.secret, problems);
-    let decider = Decider {
+    let first = Generation::new(spec.reset_count.unwrap_or_default().unwrap_or_default());
+    let cx = &Context {
         call,
         spec,
-        observed,
-        lookups,
-        user_data: &user_data,
+        observed: observed.present().unwrap_or(&first),
+        network: lookups.network,
+        user_data: &UserData::of(spec, &lookups.secret, problems),
         problems,
     };
-    if let Some(plan) = decider.reset() {
+    if let Some(plan) = reset(cx) {
         return Decision::Compose(plan.into());
     }
 
-    // Without a plan nothing is asked of the instance, but one that expiry has deleted stays so.
-    let is_gone = observed.any_exists() && observed.instance.is_none();
-    let intent = Intent::of(spec, observed, call.now)
-        .ok()
-        .filter(|_| is_gone);
-    let life = life::observe(observed, intent.unwrap_or(Intent::Run), None);
-    let is_new = observed.generation.is_none();
+    // An older generation goes only once all of the present one is composed.
+    let plan = generation::plan(cx).and_then(|plan| {
+        match observed.has_older_generation() && !plan.is_complete() {
+            true => Err(Invalid),
+            false => Ok(plan),
+        }
+    });
+    let is_new = observed.present().is_none();
     let has_secret = matches!(lookups.secret, Secret::Found(_));
-    let generation = observed.generation.or(spec.reset_count.unwrap_or_default());
-    match (
-        decider.plan(generation.unwrap_or_default()),
-        lookups.network,
-    ) {
-        (Ok(_), _) if is_new && !has_secret => Decision::Wait(life),
+    let is_valid = spec.are_valid() && *cx.user_data != UserData::Invalid;
+    match (plan, lookups.network) {
+        (Ok(_), _) if is_new && !has_secret => Decision::Wait(without_plan(cx)),
         (Ok(plan), _) => Decision::Compose(plan.into()),
-        // A Fatal would end the loop before the answer, and its problems, are known.
-        (Err(Invalid), Network::Asked) if !observed.any_exists() => Decision::Wait(life),
-        (Err(Invalid), Network::Missing)
-            if is_new && spec.are_valid() && user_data != UserData::Invalid =>
-        {
-            Decision::Wait(life)
+        // After a Fatal, Crossplane would not call again with the VPC, and its problems would stay unsaid.
+        (Err(Invalid), Network::Asked) if !cx.observed.is_begun() => {
+            Decision::Wait(without_plan(cx))
         }
-        (Err(Invalid), _) => Decision::Refuse(life),
+        (Err(Invalid), Network::Missing) if is_new && is_valid => Decision::Wait(without_plan(cx)),
+        (Err(Invalid), _) => Decision::Refuse(without_plan(cx)),
     }
 }
 
-#[derive(Clone, Copy)]
-struct Decider<'a, 'd> {
-    call: &'d Call<'a>,
-    spec: &'a Parameters<'a>,
-    observed: &'d Observed<'a>,
-    lookups: &'d Lookups<'a>,
-    user_data: &'d UserData,
-    problems: &'d Problems,
+/// The next generation, if the spec asks for one and all of it can be composed.
+fn reset<'a>(cx: &Context<'a, '_>) -> Option<Plan<'a>> {
+    let (count, present) = (
+        cx.spec.reset_count.ok()?.unwrap_or_default(),
+        cx.observed.number,
+    );
+    let report = |reason, message: &str| {
+        cx.problems
+            .add(reason, Parameter::ResetCount.path(), message)
+    };
+    if count < present {
+        let message = format!(
+            "is lower than the box's generation; set it to {present} to keep the box, \
+             or higher to replace it"
+        );
+        report(Reason::ResetRequired, &message);
+    }
+    if count <= present {
+        return None;
+    }
+    let is_possible = cx.spec.are_valid()
+        && matches!(cx.user_data, UserData::Known(_))
+        && matches!(cx.network, Network::Found { .. });
+    let afresh = Context {
+        observed: &Generation::new(count),
+        ..*cx
+    };
+    let plan = is_possible
+        .then(|| generation::plan(&afresh).ok())
+        .flatten();
+    if plan.is_none() && cx.network != Network::Asked {
+        let message = "asks for a new box, which cannot be built yet, so the old one stays; \
+                       fix the other problems";
+        report(Reason::EditPostponed, message);
+    }
+    plan
 }
 
-impl<'a> Decider<'a, '_> {
-    /// The next generation, if the spec asks for one and all of it can be composed.
-    fn reset(&self) -> Option<Plan<'a>> {
-        let present = self.observed.generation?;
-        let report = |reason, message: &str| {
-            self.problems
-                .add(reason, Parameter::ResetCount.path(), message)
-        };
-        let Some(generation) = reset_to(self.spec, self.observed) else {
-            let count = self.spec.reset_count.map(Option::unwrap_or_default);
-            if count.is_ok_and(|count| count < present) {
-                let message = format!(
-                    "is lower than the box's generation; set it to {present} to keep the box, \
-                     or higher to replace it"
-                );
-                report(Reason::ResetRequired, &message);
-            }
-            return None;
-        };
-        let is_possible = self.spec.are_valid()
-            && matches!(self.user_data, UserData::Known(_))
-            && matches!(self.lookups.network, Network::Found { .. });
-        let afresh = Decider {
-            observed: &Observed::default(),
-            ..*self
-        };
-        let plan = is_possible.then(|| afresh.plan(generation).ok()).flatten();
-        if plan.is_none() && self.lookups.network != Network::Asked {
-            let message = "asks for a new box, which cannot be built yet, so the old one stays; \
-                           fix the other problems";
-            report(Reason::EditPostponed, message);
-        }
-        plan
-    }
-
-    fn plan(&self, generation: u32) -> Parsed<Plan<'a>> {
-        let (spec, observed) = (self.spec, self.observed);
-        // Every part is tried before any `?`, so that one pass reports all that is held.
-        let intent = Intent::of(spec, observed, self.call.now);
-        let site = self.site();
-        let names = self.names(generation);
-        let public_key = self.public_key();
-        let machine = match intent {
-            Ok(Intent::Delete) => Ok(None),
-            _ => self.machine(site.ok().map(|site| site.region)),
-        };
-
-        let (intent, machine, tags) = (intent?, machine?, spec.tags.clone()?.unwrap_or_default());
-        spec.reset_count?;
-        let mut life = life::observe(observed, intent, life::expiry(spec)?);
-        if machine.is_some() && life.phase == Phase::Waiting {
-            life.phase = Phase::Creating;
-        }
-        let instance = machine.map(|machine| Instance {
-            machine,
-            // Leaving the field out would have the provider fill the old tags in again.
-            has_volume_tags: !tags.is_empty()
-                || observed
-                    .instance
-                    .as_ref()
-                    .is_some_and(|it| it.has_volume_tags),
-            public_ip_only_at_creation: life::may_be_stopped(observed, intent),
-            power: life::power(observed),
-            ready: life::is_as_asked(observed, intent, life.phase),
-        });
-        let plan = Plan {
-            generation,
-            site: site?,
-            names: names?,
-            key_pair: KeyPair {
-                public_key: public_key?,
-                ready: self.is_ready(keys::KEY_PAIR),
-            },
-            group: Group {
-                description: self.description(keys::GROUP, "Allow all access"),
-                ready: self.is_ready(keys::GROUP),
-            },
-            rules: self.rules()?,
-            states: life::states(observed, intent),
-            instance,
-            tags,
-            life,
-        };
-        let would_lose_older = observed.has_older_generation && !plan.is_complete();
-        if observed.unreadable || would_lose_older {
-            Err(Invalid)
-        } else {
-            Ok(plan)
-        }
-    }
-
-    fn is_ready(&self, key: &str) -> bool {
-        self.observed.get(key).is_some_and(|it| it.ready)
-    }
-
-    fn description(&self, key: &str, ours: &'static str) -> Option<&'a str> {
-        self.observed
-            .existing(key)
-            .map_or(Some(ours), |it| it.description)
-    }
-
-    /// The `held` value if there is one, whether or not the `wanted` one is valid.
-    fn hold<T: PartialEq>(
-        &self,
-        parameter: Parameter,
-        wanted: Parsed<T>,
-        held: Option<T>,
-    ) -> Parsed<T> {
-        let Some(held) = held else { return wanted };
-        if wanted.is_ok_and(|wanted| wanted != held) {
-            self.report_held(parameter);
-        }
-        Ok(held)
-    }
-
-    fn report_held(&self, parameter: Parameter) {
-        let message = "differs from the box as it was built, and AWS cannot change that in place; \
-                       undo the edit, or raise resetCount to replace the box and its disk";
-        self.problems
-            .add(Reason::ResetRequired, parameter.path(), message);
-    }
-}
-
-/// The value of a parameter that is required or has a default, and so is never absent.
-fn given<T>(parameter: Parsed<Option<T>>) -> Parsed<T> {
-    parameter?.ok_or(Invalid)
+/// Nothing is asked of the instance now, so this says what it is doing and promises nothing.
+fn without_plan<'a>(cx: &Context<'a, '_>) -> Summary<'a> {
+    let power = Power::of(cx.observed, None, cx.last_phase());
+    let has_expired = matches!(
+        Want::of(cx.spec, cx.call.now),
+        Ok(Want::Expire | Want::Delete)
+    );
+    let row = match power {
+        Power::Absent if has_expired && cx.observed.is_begun() => life::row(Want::Expire, power),
+        Power::Absent => generation::WAITING,
+        Power::Stopped => life::Row {
+            message: "the instance is stopped, and its disk is kept; fix the other problems to change that",
+            ..life::row(Want::Stop, power)
+        },
+        _ => life::row(Want::Run, power),
+    };
+    generation::summary(cx, row, power)
 }

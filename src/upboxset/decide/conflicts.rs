@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::api::{Field, Reason, redact};
 use crate::crossplane::Value;
+use crate::problem::{Field, Reason, redact};
 use crate::upboxset::plan::Member;
 
-/// An existing box keeps its name; else the user for whom it is valid as typed gets it; else nobody.
+/// A box that exists keeps its name. Otherwise the name goes to the user whose own name gave it
+/// unchanged, as `user-01` and not `User_01`. If there is no such user, nobody gets it.
 pub(super) fn refuse_shared_names(
     members: &mut [Member],
     company: &str,

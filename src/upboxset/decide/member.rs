@@ -1,10 +1,11 @@
 //! One user's box: the set's parameters, the user's overrides, and what is kept while one is invalid.
 
-use crate::api::read::{MAX_RESET_COUNT, OnExpiry};
-use crate::api::{
-    Call, Field, Inherit, Parameter, Parameters, Place, Reason, Values, names, redact,
-};
 use crate::crossplane::Value;
+use crate::names;
+use crate::parameters::read::{MAX_RESET_COUNT, OnExpiry};
+use crate::parameters::{Inherit, Parameter, Parameters, Place, Values};
+use crate::problem::{Field, Reason, redact};
+use crate::step::Call;
 use crate::upboxset::observe::ObservedBox;
 use crate::upboxset::plan::{Member, Setting};
 
@@ -43,7 +44,8 @@ impl<'a, 's> Set<'a, 's> {
     ) -> Member<'a> {
         let before = entry.problems().count();
         let values = Values::pick(entry.value, Place::User, self.call.scope);
-        let own = Parameters::parse(&values, entry, self.call, Some(self.spec));
+        let is_known = |time| observed.as_ref().is_some_and(|it| it.has_expiry(time));
+        let own = Parameters::read(&values, entry, self.call, Some(self.spec), is_known);
         let is_sound = self.problem.is_none() && own.are_valid();
 
         let mut member = Member {
@@ -107,7 +109,8 @@ impl<'a, 's> Set<'a, 's> {
             own.is_invalid(parameter) || (is_invalid_in_set && !is_replaced)
         };
         let is_kept = |&parameter: &Parameter| match parameter {
-            // They make one value: a mistyped type must not fall back to the default size.
+            // These two give one instance type. If only a mistyped `instanceType` were kept out,
+            // the box would be resized to the default `size`.
             Parameter::Size | Parameter::InstanceType => {
                 is_invalid(Parameter::Size) || is_invalid(Parameter::InstanceType)
             }
@@ -125,7 +128,8 @@ impl<'a, 's> Set<'a, 's> {
         }
     }
 
-    /// A reset would build the new box from a value that is kept, and an invalid field may be an extension.
+    /// Delays a reset or a deletion while a field is invalid. For example, the mistyped field may be
+    /// an `expiresAt` that was meant to give more time, or the key that the new box should have.
     fn postpone_what_destroys(&self, member: &mut Member<'a>, entry: &Field) {
         let postpone = |parameter: Parameter, message| {
             entry
@@ -155,7 +159,8 @@ impl<'a, 's> Set<'a, 's> {
     }
 }
 
-/// Upstream passes a private key on to the box. An empty value still satisfies the XRD.
+/// Takes out a private key that upstream passed on to the box. The XRD requires `publicKey`, so that
+/// one becomes empty.
 fn without_private_key(parameter: Parameter, value: Value) -> Value {
     let is_private = |it: Value| it.text().is_some_and(redact::holds_private_key);
     match parameter {

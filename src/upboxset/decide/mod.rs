@@ -5,20 +5,22 @@ mod conflicts;
 mod member;
 mod zones;
 
-use super::observe::{self, ObservedBox};
+use super::observe::ObservedBox;
 use super::plan::Plan;
-use crate::api::{
-    Call, Field, Invalid, Parameter, Parameters, Parsed, Place, Reason, Values, read,
-};
+use crate::crossplane::Value;
+use crate::parameters::{Parameter, Parameters, Place, Values, read};
+use crate::problem::{Field, Invalid, Parsed, Reason};
+use crate::step::Call;
 
 use member::Set;
 
-/// Invalid means Fatal.
+/// `Err` asks for a Fatal, which touches nothing.
 pub fn decide<'a>(
     call: &Call<'a>,
     field: &Field<'a, '_>,
     values: &Values<'a>,
     spec: &Parameters<'a>,
+    boxes: &[(&'a str, Value<'a>)],
 ) -> Parsed<Plan<'a>> {
     let users_field = field.child(Parameter::Users.name(), values.get(Parameter::Users));
     let users = spec
@@ -27,7 +29,7 @@ pub fn decide<'a>(
         .ok()
         .and_then(Option::as_ref)
         .ok_or(Invalid)?;
-    if users.is_empty() && observe::has_boxes(call) {
+    if users.is_empty() && !boxes.is_empty() {
         return Err(users_field.refuse(
             Reason::NoUsers,
             "is empty, which would delete every box; list the users again, or delete the UpboxSet to end the class",
@@ -38,10 +40,10 @@ pub fn decide<'a>(
     let set = Set::new(call, field, values, spec);
     let mut members = Vec::with_capacity(users.len());
     // Both are in order of name, so one walk pairs them.
-    let mut boxes = observe::boxes(call).peekable();
+    let mut rest = boxes.iter().copied().peekable();
     for &(user, entry) in users {
-        while boxes.next_if(|&(other, _)| other < user).is_some() {}
-        let observed = boxes
+        while rest.next_if(|&(other, _)| other < user).is_some() {}
+        let observed = rest
             .next_if(|&(other, _)| other == user)
             .map(|(_, it)| ObservedBox::read(it));
         let entry = users_field.child(user, entry);
@@ -53,7 +55,7 @@ pub fn decide<'a>(
     let (Ok(Some(company)), Ok(Some(owner))) = (spec.company, spec.owner) else {
         return Err(Invalid);
     };
-    if !spec.are_valid() && !observe::has_boxes(call) {
+    if !spec.are_valid() && boxes.is_empty() {
         return Err(Invalid);
     }
     conflicts::refuse_shared_names(&mut members, company, owner, &users_field);

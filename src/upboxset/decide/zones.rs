@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::api::{Field, Parameter, Phase, Reason, Values};
 use crate::crossplane::Value;
+use crate::parameters::{Parameter, Values};
+use crate::problem::{Field, Reason};
 use crate::upboxset::plan::{Member, Setting};
 
 /// A box stays in its zone while that is listed; any other goes to the emptiest zone.
@@ -16,11 +17,10 @@ pub(super) fn spread<'a>(
     users: &Field,
 ) {
     let mut boxes_in: BTreeMap<&str, usize> = zones.iter().map(|&zone| (zone, 0)).collect();
-    let mut homeless = Vec::new();
+    let mut unplaced = Vec::new();
     for member in members.iter_mut().filter(|it| it.name.is_some()) {
         let observed = member.observed_value(Parameter::Zone);
-        let has_run = (member.observed.as_ref())
-            .is_some_and(|it| !matches!(it.phase, Phase::Waiting | Phase::Creating));
+        let has_run = member.observed.as_ref().is_some_and(|it| it.has_run());
         let zone = match (member.own(Parameter::Zone), observed.text()) {
             (Some(&Setting::Given(own)), _) => own,
             (_, Some(zone)) if boxes_in.contains_key(zone) => observed,
@@ -33,7 +33,7 @@ pub(super) fn spread<'a>(
                 observed
             }
             _ => {
-                homeless.push(member);
+                unplaced.push(member);
                 continue;
             }
         };
@@ -42,7 +42,7 @@ pub(super) fn spread<'a>(
             *count = count.saturating_add(1);
         }
     }
-    for member in homeless {
+    for member in unplaced {
         if let Some((zone, count)) = boxes_in.iter_mut().min_by_key(|(_, count)| **count) {
             *count = count.saturating_add(1);
             member.set(Parameter::Zone, Value::Text(zone));

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::api::{is_true, text};
-use super::process::Process;
 use super::{ControlPlane, registry, servers};
+use crate::programs::Process;
 
 const PACKAGES: &str = "/apis/pkg.crossplane.io/v1";
 const DEFINITIONS: &str = "/apis/apiextensions.crossplane.io/v2/compositeresourcedefinitions";

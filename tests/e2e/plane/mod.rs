@@ -2,7 +2,6 @@
 
 pub mod api;
 pub mod install;
-pub mod process;
 pub mod registry;
 mod servers;
 
@@ -17,7 +16,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use self::api::{Api, is_true, text};
-use self::process::{Process, empty_folder, in_target, run};
+use crate::programs::{Process, assert_only_loopback, empty_folder, in_target, run};
 use crate::provider::Version;
 use crate::stand_in::StandIn;
 
@@ -236,21 +235,6 @@ impl Drop for ControlPlane {
             self.folder.display()
         );
     }
-}
-
-/// Crossplane listens on every interface, and would pull packages from outside.
-fn assert_only_loopback() {
-    let links = run(Command::new("ip").args(["-json", "link", "show", "up"]));
-    let links: Vec<Value> = serde_json::from_str(&links).unwrap();
-    let names: Vec<_> = links
-        .iter()
-        .filter_map(|link| link["ifname"].as_str())
-        .collect();
-    assert_eq!(
-        names,
-        ["lo"],
-        "needs a network namespace with only loopback: run scripts/e2e"
-    );
 }
 
 fn folder_from(variable: &str) -> PathBuf {

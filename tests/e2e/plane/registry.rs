@@ -8,7 +8,7 @@ use std::sync::Once;
 use serde_json::json;
 
 use super::ControlPlane;
-use super::process::{empty_folder, function_binary, in_repository, in_target, run};
+use crate::programs::{empty_folder, function_binary, in_repository, in_target, run};
 use crate::provider::Version;
 
 pub const HOST: &str = "127.0.0.1:5000";

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::api::PROXY_PORT;
-use super::process::function_binary;
+use crate::programs::function_binary;
 
 pub const NAMESPACE: &str = "crossplane-system";
 /// The names of Crossplane's certificates, both as Secrets and as folders.

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::class::Site;
-use crate::plane::process::in_repository;
+use crate::programs::in_repository;
 
 /// The package manager drops a field that it does not know; strict validation names it.
 pub fn our_files_pass_strict_validation(site: Site) {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::class::{Class, NETWORK_LABEL, Site, public_key, user};
 use crate::plane::api::{condition, is_true};
 use crate::plane::install::FUNCTION_PORT;
-use crate::plane::process::Process;
+use crate::programs::Process;
 
 /// An open breaker lets one event through every 30 s, so no two edits in a row are this quick by luck.
 const WITHIN_SECONDS: Duration = Duration::from_secs(20);

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{assert_contains, problem};
 use crate::class::{Site, user};
 use crate::plane::api::{condition, is_true, text};
-use crate::plane::process::in_repository;
+use crate::programs::in_repository;
 
 /// Crossplane reconciles every XR in this time: the TTL of 60 s, a tenth more, and some slack.
 const LONGER_THAN_THE_TTL: Duration = Duration::from_secs(70);

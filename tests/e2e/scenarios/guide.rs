@@ -10,7 +10,7 @@ use super::assert_contains;
 use crate::class::{Site, public_key, user};
 use crate::plane::PATIENCE;
 use crate::plane::api::text;
-use crate::plane::process::{empty_folder, function_binary, in_repository, run};
+use crate::programs::{empty_folder, function_binary, in_repository, run};
 use crate::provider::Kind;
 
 /// The one thing that the test changes, as this day will pass.

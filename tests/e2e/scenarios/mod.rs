@@ -8,6 +8,7 @@ pub mod life;
 pub mod migration;
 pub mod namespaces;
 pub mod scale;
+pub mod slips;
 
 use std::io::{self, Write};
 

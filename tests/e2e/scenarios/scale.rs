@@ -8,7 +8,7 @@ use serde_json::json;
 use super::say;
 use crate::class::{Site, all_ready};
 use crate::plane::install::FUNCTION_PORT;
-use crate::plane::process::Process;
+use crate::programs::Process;
 use crate::provider::Kind;
 
 pub fn measure_a_class_of(size: usize, site: Site, function: &Process) {

@@ -49,8 +49,13 @@ impl StandIn {
         self.threads.set(threads).unwrap();
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, Provider<Model>> {
+    fn lock(&self) -> MutexGuard<'_, Provider<Model>> {
         self.provider.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// As someone at the AWS console would.
+    pub fn terminate(&self, id: &str) {
+        self.lock().terraform.ec2.set_state(id, "terminated");
     }
 
     /// What AWS would hold now.
@@ -60,9 +65,20 @@ impl StandIn {
 
     pub fn assert_no_fault(&self) {
         let provider = self.lock();
-        let faults = (&provider.terraform.ec2.faults, &provider.replacements);
+        // The provider meets a replaced instance's interface before the function can.
+        let refused = provider
+            .replacements
+            .iter()
+            .filter(|it| *it != "primary_network_interface");
+        let faults: Vec<_> = provider
+            .terraform
+            .ec2
+            .faults
+            .iter()
+            .chain(refused)
+            .collect();
         assert!(
-            faults.0.is_empty() && faults.1.is_empty(),
+            faults.is_empty(),
             "the provider's stand-in found faults, or was asked to replace: {faults:#?}"
         );
         let mut threads = self.threads.get().into_iter().flatten();

@@ -10,7 +10,7 @@ use crate::provider::{KEY_ANNOTATION, text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Applier {
-    /// What was last applied to each object, by its UID.
+    /// The fields of each object, by its UID, that only Crossplane owns.
     applied: BTreeMap<String, Value>,
 }
 
@@ -31,9 +31,9 @@ impl Applier {
                 json!({"metadata": {"uid": uid, "creationTimestamp": format!("{now:.0}")}})
             });
             let uid = text(&object["metadata"]["uid"]).to_owned();
-            if let Some(previous) = self.applied.insert(uid, desired.clone()) {
-                withdraw(&mut object, &previous);
-            }
+            let owned = self.applied.entry(uid).or_default();
+            withdraw(&mut object, owned);
+            *owned = unshared(&desired, &object);
             patch(&mut object, desired);
             scene.observed.insert(key.clone(), object);
         }
@@ -75,4 +75,17 @@ fn withdraw(object: &mut Value, applied: &Value) {
             object.remove(field);
         }
     }
+}
+
+/// The part of `desired` that `object` lacks. A value that another writer has set too is shared,
+/// and stays when Crossplane gives it up.
+fn unshared(desired: &Value, object: &Value) -> Value {
+    let Some(fields) = desired.as_object() else {
+        return desired.clone();
+    };
+    let own = fields
+        .iter()
+        .filter(|&(field, value)| object[field] != *value);
+    own.map(|(field, value)| (field, unshared(value, &object[field])))
+        .collect()
 }

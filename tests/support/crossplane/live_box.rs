@@ -48,6 +48,14 @@ impl LiveBox {
         let id = self.instance_id();
         self.provider.terraform.ec2.set_state(&id, state);
     }
+
+    /// Moves the instance to another security group and deletes its own, as at the console.
+    pub fn delete_group(&mut self) {
+        let (id, ec2) = (self.instance_id(), &mut self.provider.terraform.ec2);
+        ec2.leave_group(&id);
+        let group = ec2.all(Kind::SecurityGroup).next().unwrap().id.clone();
+        ec2.delete(&group).unwrap();
+    }
 }
 
 impl<T: Terraform> LiveBox<T> {
@@ -129,7 +137,7 @@ impl<T: Terraform> LiveBox<T> {
                 return answer;
             }
         }
-        panic!("the box does not settle: {:#?}", self.scene);
+        panic!("the box does not settle: {}", json!(self.scene.observed));
     }
 
     pub fn edit(&mut self, parameters: Value) -> Answer {

@@ -198,7 +198,7 @@ impl Ec2 {
 
     /// Takes an instance out of its group, as only someone at the console would.
     pub fn leave_group(&mut self, id: &str) {
-        self.settings(id)["vpcSecurityGroupIds"] = json!(["sg-default"]);
+        self.settings(id)["vpcSecurityGroupIds"] = json!(["sg-0"]);
     }
 }
 

@@ -15,6 +15,24 @@ pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// Whether the field is a map of tags. Every other object is a block.
+pub fn is_tags(field: &str) -> bool {
+    matches!(field, "tags" | "tagsAll" | "volumeTags")
+}
+
+/// Whether Go would take it for absent.
+pub fn is_zero(value: &Value) -> bool {
+    [
+        json!(null),
+        json!(""),
+        json!(0),
+        json!(false),
+        json!([]),
+        json!({}),
+    ]
+    .contains(value)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Vpc,
@@ -155,9 +173,29 @@ impl Managed {
         &self.object["spec"]["forProvider"]
     }
 
-    /// What `spec.<part>` asks of AWS: no references, and each block as an object.
-    pub fn settings(&self, part: &str) -> Value {
-        let fields = self.object["spec"][part].as_object().into_iter().flatten();
+    /// What Terraform is given. A field that only `initProvider` has counts only at creation.
+    pub fn config(&self, state: Option<&Value>) -> Value {
+        let mut config = Self::settings(&self.object["spec"]["initProvider"]);
+        if let Some(state) = state {
+            for (field, value) in config.as_object_mut().unwrap() {
+                *value = state[field].clone();
+            }
+        }
+        json_patch::merge(&mut config, &Self::settings(self.for_provider()));
+        if self.kind == Kind::KeyPair {
+            config["keyName"] = self.annotation(EXTERNAL_NAME).into();
+        }
+        config
+    }
+
+    /// Terraform's state, as the status has it.
+    pub fn state(&self) -> Value {
+        Self::settings(&self.object["status"]["atProvider"])
+    }
+
+    /// A spec or a status with no references, and each block as an object.
+    fn settings(part: &Value) -> Value {
+        let fields = part.as_object().into_iter().flatten();
         fields
             .filter(|(name, _)| {
                 !["Ref", "Refs", "Selector"]
@@ -165,7 +203,9 @@ impl Managed {
                     .any(|end| name.ends_with(end))
             })
             .map(|(name, value)| match items(value) {
-                [block @ Value::Object(_)] => (name.clone(), block.clone()),
+                [block @ Value::Object(_)] if !matches!(name.as_str(), "ingress" | "egress") => {
+                    (name.clone(), block.clone())
+                }
                 _ => (name.clone(), value.clone()),
             })
             .collect()
@@ -174,8 +214,7 @@ impl Managed {
     /// The reverse of [`Self::settings`]: the cluster-scoped API spells a block as a list of one.
     pub fn in_api_shape(&self, mut settings: Value) -> Value {
         for (name, value) in settings.as_object_mut().unwrap() {
-            let is_block =
-                value.is_object() && !matches!(name.as_str(), "tags" | "tagsAll" | "volumeTags");
+            let is_block = value.is_object() && !is_tags(name);
             if is_block && !self.is_namespaced() {
                 *value = Value::Array(vec![value.take()]);
             }

@@ -18,7 +18,7 @@ mod terraform;
 mod upjet;
 
 pub use ec2::{Call, Ec2, IMAGES, MISSING_TYPE, Resource, SOLD_OUT_TYPE, UNSUPPORTED_ZONE};
-pub use managed::{EXTERNAL_NAME, KEY_ANNOTATION, Kind, Managed, items, text};
+pub use managed::{EXTERNAL_NAME, KEY_ANNOTATION, Kind, Managed, is_tags, is_zero, items, text};
 pub use model::Model;
 pub use references::resolve;
 pub use terraform::{Plan, Terraform, Version};

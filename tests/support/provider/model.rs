@@ -2,6 +2,7 @@
 
 use heck::ToSnakeCase;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::ec2::{Call, Ec2, IMAGES};
 use super::managed::{Kind, text};
@@ -36,9 +37,7 @@ impl Model {
     fn can_update(&self, kind: Kind, field: &str, old: &Value, new: &Value) -> bool {
         let is_arm = |name: &Value| text(name).split('.').next().unwrap().ends_with('g');
         match (kind, field) {
-            (Kind::Instance, "instanceType") => {
-                self.version == Version::V1 || is_arm(old) == is_arm(new)
-            }
+            (Kind::Instance, "instanceType") => is_arm(old) == is_arm(new),
             (Kind::Instance, "rootBlockDevice") => old["encrypted"] == new["encrypted"],
             (Kind::Instance, "userData" | "volumeTags" | "vpcSecurityGroupIds")
             | (Kind::SecurityGroupRule, "description")
@@ -64,7 +63,7 @@ impl Model {
         if self.ec2.find(kind, &state["id"]).is_none() {
             return Err("couldn't find resource".into());
         }
-        for (field, new) in changes(state, config) {
+        for (field, new) in self.changes(state, config) {
             let restart_for = match field {
                 "instanceType" => Some(Call::Resize(text(&new).into())),
                 "userData" => Some(Call::SetUserData),
@@ -73,7 +72,9 @@ impl Model {
             // It ends with a start, also when the instance was stopped before.
             if let Some(change) = restart_for {
                 for call in [Call::Stop, change, Call::Start] {
-                    self.ec2.ask(id, call)?;
+                    self.ec2
+                        .ask(id, call)
+                        .map_err(|error| format!("updating EC2 Instance ({id}) type: {error}"))?;
                 }
             }
             if field == "vpcSecurityGroupIds" {
@@ -86,20 +87,34 @@ impl Model {
         }
         Ok(())
     }
-}
 
-/// The fields that `config` would change, with their new values. One that it lacks stays.
-fn changes<'a>(state: &Value, config: &'a Value) -> Vec<(&'a str, Value)> {
-    let fields = config.as_object().unwrap().iter().map(|(field, value)| {
-        let mut new = value.clone();
-        if field == "rootBlockDevice" {
-            new = state[field].clone();
-            json_patch::merge(&mut new, value);
+    /// The fields that `config` would change, with their new values. One that it lacks stays.
+    fn changes<'a>(&self, state: &Value, config: &'a Value) -> Vec<(&'a str, Value)> {
+        let fields = config.as_object().unwrap().iter().map(|(field, value)| {
+            let mut new = value.clone();
+            if field == "rootBlockDevice" {
+                new = state[field].clone();
+                json_patch::merge(&mut new, value);
+            }
+            (field.as_str(), new)
+        });
+        fields
+            .filter(|(field, new)| *field != "region" && state[field] != self.as_read(field, new))
+            .collect()
+    }
+
+    /// Version 5 has no region on a resource, and keeps only a hash of the user data.
+    fn as_read(&self, field: &str, value: &Value) -> Value {
+        match (self.version, field) {
+            (Version::V1, "region") => Value::Null,
+            (Version::V1, "userData") => Sha256::digest(text(value))[..20]
+                .iter()
+                .map(|it| format!("{it:02x}"))
+                .collect::<String>()
+                .into(),
+            _ => value.clone(),
         }
-        (field.as_str(), new)
-    });
-    let differs = |(field, new): &(&str, Value)| *field != "region" && state[field] != *new;
-    fields.filter(differs).collect()
+    }
 }
 
 impl Terraform for Model {
@@ -112,7 +127,9 @@ impl Terraform for Model {
         let Some(resource) = self.ec2.find(kind, id) else {
             return Ok(None);
         };
-        let mut read = resource.settings.clone();
+        let settings = resource.settings.as_object().unwrap().iter();
+        let read = settings.map(|(field, value)| (field, self.as_read(field, value)));
+        let mut read: Value = read.filter(|(_, value)| !value.is_null()).collect();
         read["id"] = id.clone();
         // EC2 never gives a key back, so whatever key has that name is taken for this one.
         if kind == Kind::KeyPair {
@@ -132,7 +149,7 @@ impl Terraform for Model {
     }
 
     fn plan(&mut self, kind: Kind, state: &Value, config: &Value) -> Result<Plan, String> {
-        let changes = changes(state, config);
+        let changes = self.changes(state, config);
         let fixed = changes
             .iter()
             .find(|(field, new)| !self.can_update(kind, field, &state[field], new));

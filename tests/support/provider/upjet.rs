@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::managed::{EXTERNAL_NAME, Kind, Managed, items};
+use super::managed::{EXTERNAL_NAME, Kind, Managed, is_zero, items};
 use super::references;
 use super::terraform::{Plan, Terraform};
 
@@ -43,8 +43,8 @@ pub struct Provider<T> {
     trackers: BTreeMap<String, Tracker>,
     /// Each update that it refused, as the resource would have to be replaced.
     pub replacements: BTreeSet<String>,
-    /// How many creations, updates and deletions it has begun.
-    pub operations: usize,
+    /// The key of each object for which it has begun a creation, an update or a deletion.
+    pub operations: Vec<String>,
 }
 
 impl<T: Terraform> Provider<T> {
@@ -53,7 +53,7 @@ impl<T: Terraform> Provider<T> {
             terraform,
             trackers: BTreeMap::new(),
             replacements: BTreeSet::new(),
-            operations: 0,
+            operations: Vec::new(),
         }
     }
 
@@ -147,10 +147,10 @@ impl<T: Terraform> Provider<T> {
             }
             (None, false) => {
                 begin_creating(managed, now);
-                Operation::Create(config(managed, None))
+                Operation::Create(managed.config(None))
             }
             (Some(state), false) => {
-                let config = config(managed, Some(state));
+                let config = managed.config(Some(state));
                 let plan = self.terraform.plan(kind, state, &config).map_err(failed)?;
                 self.publish(managed, state);
                 match plan {
@@ -168,7 +168,7 @@ impl<T: Terraform> Provider<T> {
             }
         };
         (tracker.operation, tracker.is_queued) = (Some(operation), true);
-        self.operations += 1;
+        self.operations.push(managed.key().into());
         Ok(())
     }
 
@@ -178,17 +178,9 @@ impl<T: Terraform> Provider<T> {
         managed.object["metadata"]["annotations"][EXTERNAL_NAME] = state["id"].clone();
         let arguments = managed.in_api_shape(self.terraform.arguments(managed.kind, state));
         for (field, value) in arguments.as_object().unwrap() {
-            let is_zero = [
-                json!(null),
-                json!(""),
-                json!(0),
-                json!(false),
-                json!([]),
-                json!({}),
-            ];
             if managed.kind.late_initializes(field)
                 && managed.for_provider()[field].is_null()
-                && !is_zero.contains(value)
+                && !is_zero(value)
             {
                 managed.object["spec"]["forProvider"][field] = value.clone();
             }
@@ -270,24 +262,9 @@ fn prepare<'a>(
     Ok(())
 }
 
-/// What Terraform is given. A field that only `initProvider` has counts only at creation.
-fn config(managed: &Managed, state: Option<&Value>) -> Value {
-    let mut config = managed.settings("initProvider");
-    if let Some(state) = state {
-        for (field, value) in config.as_object_mut().unwrap() {
-            *value = state[field].clone();
-        }
-    }
-    json_patch::merge(&mut config, &managed.settings("forProvider"));
-    if managed.kind == Kind::KeyPair {
-        config["keyName"] = managed.annotation(EXTERNAL_NAME).into();
-    }
-    config
-}
-
 /// The state of a resource that the provider knows only by its object's external name.
 fn imported(managed: &Managed) -> Option<Value> {
-    let mut state = config(managed, None);
+    let mut state = managed.config(None);
     state["id"] = managed.annotation(EXTERNAL_NAME).into();
     (state["id"] != "").then_some(state)
 }

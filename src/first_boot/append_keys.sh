@@ -1,0 +1,3 @@
+cat >> /home/ubuntu/.ssh/authorized_keys << 'KEYS'
+@TEXT@
+KEYS

@@ -1,0 +1,4 @@
+boot=$(mktemp)
+printf '%s\n' @TEXT@ > "$boot"
+chmod 700 "$boot"
+"$boot"

@@ -1,0 +1,107 @@
+//! What can be said about a parameter. [`Parameter`](super::Parameter) says it of each.
+
+/// Where parameters are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Upbox,
+    Set,
+    /// One user's entry in a set.
+    User,
+}
+
+/// A parameter's shape in the XRDs. These stay lenient, so that the function gets to explain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Schema {
+    Text,
+    OneOf(&'static [&'static str]),
+    Whole,
+    Flag,
+    TextList,
+    /// Numbers or text.
+    PortList,
+    TextMap,
+    SecretRef,
+    Users,
+}
+
+/// When an edit reaches a box that exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    AtOnce,
+    AtReset,
+    /// It depends on the edit, as described.
+    Depends(&'static str),
+}
+
+/// How a user's value combines with the set's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inherit {
+    Replace,
+    Merge,
+    Add,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Definition {
+    pub schema: Schema,
+    pub effect: Effect,
+    pub places: &'static [Place],
+    pub required: bool,
+    /// Only upstream's parameters have a default. The API server would write a new one into
+    /// every stored XR.
+    pub default: Option<&'static str>,
+    pub inherit: Inherit,
+    pub secret: bool,
+    pub namespaced_only: bool,
+}
+
+impl Definition {
+    pub(super) const fn of(schema: Schema, effect: Effect) -> Self {
+        Self {
+            schema,
+            effect,
+            places: &[Place::Upbox, Place::Set, Place::User],
+            required: false,
+            default: None,
+            inherit: Inherit::Replace,
+            secret: false,
+            namespaced_only: false,
+        }
+    }
+
+    pub(super) const fn only_in(self, places: &'static [Place]) -> Self {
+        Self { places, ..self }
+    }
+
+    pub(super) const fn required(self) -> Self {
+        Self {
+            required: true,
+            ..self
+        }
+    }
+
+    pub(super) const fn default(self, text: &'static str) -> Self {
+        Self {
+            default: Some(text),
+            ..self
+        }
+    }
+
+    pub(super) const fn inherit(self, inherit: Inherit) -> Self {
+        Self { inherit, ..self }
+    }
+
+    pub(super) const fn secret(self) -> Self {
+        Self {
+            secret: true,
+            ..self
+        }
+    }
+
+    pub(super) const fn namespaced_only(self) -> Self {
+        Self {
+            namespaced_only: true,
+            ..self
+        }
+    }
+}

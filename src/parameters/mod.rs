@@ -1,0 +1,16 @@
+//! What a user may write under `spec.parameters`, and how each value is read and checked.
+
+mod definition;
+pub mod env;
+pub mod firewall;
+mod parse;
+pub mod public_key;
+pub mod read;
+mod table;
+pub mod user_data;
+mod values;
+
+pub use definition::{Definition, Effect, Inherit, Place, Schema};
+pub use read::MAX_USERS;
+pub use table::{Parameter, Parameters};
+pub use values::Values;

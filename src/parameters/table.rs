@@ -1,0 +1,245 @@
+//! Every parameter, declared once. The XRDs and `docs/parameters.md` are generated from here.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use ipnet::IpNet;
+use jiff::Timestamp;
+
+use super::definition::Effect::{AtOnce, AtReset, Depends};
+use super::definition::Schema::{
+    Flag, OneOf, PortList, SecretRef, Text, TextList, TextMap, Users, Whole,
+};
+use super::definition::{Definition, Inherit, Place};
+use super::firewall::{self, Ports};
+use super::public_key::{self, PublicKey};
+use super::{env, read};
+use crate::crossplane::Value;
+use crate::problem::{Field, Invalid, Parsed};
+
+/// Where the parameters' values come from.
+pub(super) trait Source<'a> {
+    /// Puts the parameter's value through `read`, unless it is absent.
+    fn read<T>(
+        &self,
+        parameter: Parameter,
+        parent: &Field<'a, '_>,
+        read: impl FnOnce(&Field<'a, '_>) -> Parsed<T>,
+    ) -> Parsed<Option<T>>;
+}
+
+/// Each entry gives a description, then `Variant "name" field: Type = reader, definition;`.
+macro_rules! parameters {
+    ($($(#[doc = $doc:literal])+ $variant:ident $name:literal $field:ident: $type:ty = $read:expr, $definition:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, enum_map::Enum)]
+        pub enum Parameter {
+            $($(#[doc = $doc])+ $variant),*
+        }
+
+        impl Parameter {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name),*
+                }
+            }
+
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
+            pub fn description(self) -> &'static str {
+                match self {
+                    $(Self::$variant => concat!($($doc),+).trim_start()),*
+                }
+            }
+
+            #[inline(always)]
+            pub const fn definition(self) -> &'static Definition {
+                match self {
+                    $(Self::$variant => &const { $definition }),*
+                }
+            }
+        }
+
+        /// Each parameter is valid or invalid by itself. A running box whose key has been mistyped,
+        /// for example, still follows its other parameters.
+        #[derive(Debug)]
+        pub struct Parameters<'a> {
+            $(pub $field: Parsed<Option<$type>>),*
+        }
+
+        impl<'a> Parameters<'a> {
+            pub(super) fn read_each(values: &impl Source<'a>, parent: &Field<'a, '_>) -> Self {
+                Self {
+                    $($field: values.read(Parameter::$variant, parent, $read)),*
+                }
+            }
+
+            /// For when what should hold the parameters is not a map.
+            pub(super) fn all_invalid() -> Self {
+                Self {
+                    $($field: Err(Invalid)),*
+                }
+            }
+
+            pub fn are_valid(&self) -> bool {
+                $(self.$field.is_ok())&&*
+            }
+
+            #[inline]
+            pub fn is_invalid(&self, parameter: Parameter) -> bool {
+                match parameter {
+                    $(Parameter::$variant => self.$field.is_err()),*
+                }
+            }
+        }
+    };
+}
+
+parameters! {
+    /// Who the boxes are for. It is part of their names.
+    Company "company" company: &'a str = read::name_part,
+        Definition::of(Text, AtReset).required().only_in(&[Place::Upbox, Place::Set]);
+
+    /// Who looks after the boxes. It is a label, and part of the name of each new box in a set.
+    Owner "owner" owner: &'a str = read::name_part,
+        Definition::of(Text, AtOnce).required().only_in(&[Place::Upbox, Place::Set]);
+
+    /// The value of the label networks.aws.platform.upbound.io/network-id on the VPC and its
+    /// subnets.
+    NetworkId "networkId" network_id: &'a str = read::network_id,
+        Definition::of(Text, AtReset).required();
+
+    /// The image to boot. It must be in the VPC's region, suit the instance type (arm64 for
+    /// every size) and have the login user ubuntu.
+    AmiId "amiId" ami_id: &'a str = read::ami_id,
+        Definition::of(Text, AtReset).required();
+
+    /// The attendee's SSH public key: one RSA or Ed25519 key, which is all that EC2 imports.
+    PublicKey "publicKey" public_key: PublicKey<'a> = public_key::read_one,
+        Definition::of(Text, AtReset).required().only_in(&[Place::Upbox, Place::User]);
+
+    /// The attendees by name, at most 1,000. Each has a publicKey and may override the set's
+    /// parameters. Removing or renaming a user deletes that user's box.
+    Users "users" users: Vec<(&'a str, Value<'a>)> = read::users,
+        Definition::of(Users, AtOnce).required().only_in(&[Place::Set]);
+
+    /// The size of the instance in the t4g family.
+    Size "size" size: &'a str = read::size,
+        Definition::of(OneOf(read::SIZES), Depends("at once, with a restart")).default("small");
+
+    /// Any EC2 instance type, such as m7g.large. It wins over size, except that a user's size
+    /// wins over the set's instanceType.
+    InstanceType "instanceType" instance_type: &'a str = read::instance_type,
+        Definition::of(Text, Depends("within the family at once, with a restart; else at a reset"));
+
+    /// The availability zone, as what follows the VPC's region: a, or -lax-1a.
+    Zone "zone" zone: &'a str = read::zone,
+        Definition::of(Text, AtReset).default("a");
+
+    /// Zones to spread the users over. It wins over the set's zone. A box keeps its zone while
+    /// that zone is listed.
+    Zones "zones" zones: Vec<&'a str> = |field| field.items(read::zone),
+        Definition::of(TextList, AtReset).only_in(&[Place::Set]);
+
+    /// The provider config that holds the AWS credentials.
+    ProviderConfigName "providerConfigName" provider_config_name: &'a str = read::object_name,
+        Definition::of(Text, AtReset).default("default");
+
+    /// The kind of that provider config. Unset means ClusterProviderConfig.
+    ProviderConfigKind "providerConfigKind" provider_config_kind: &'a str = read::provider_config_kind,
+        Definition::of(OneOf(read::PROVIDER_CONFIG_KINDS), AtReset).namespaced_only();
+
+    /// The size of the root disk in GiB. Unset means the image's size.
+    DiskGiB "diskGiB" disk_gib: u32 = read::disk_gib,
+        Definition::of(Whole, Depends("larger at once, usable after the next boot; smaller at a reset"));
+
+    /// Whether to encrypt the root disk.
+    EncryptDisk "encryptDisk" encrypt_disk: bool = read::flag,
+        Definition::of(Flag, AtReset);
+
+    /// More keys that may log in, as authorized_keys text: any key type, options, comment lines,
+    /// and several lines in one entry.
+    AdditionalPublicKeys "additionalPublicKeys" additional_public_keys: Vec<Cow<'a, str>> = public_key::read_authorized,
+        Definition::of(TextList, AtReset).inherit(Inherit::Merge);
+
+    /// Exported as ANTHROPIC_API_KEY in the login user's shells. It is readable in the
+    /// Instance's user data.
+    AnthropicApiKey "anthropicApiKey" anthropic_api_key: &'a str = env::read_api_key,
+        Definition::of(Text, AtReset).secret();
+
+    /// Variables to export in the login user's shells. They are readable in the Instance's user
+    /// data.
+    Env "env" env: BTreeMap<&'a str, &'a str> = env::read_map,
+        Definition::of(TextMap, AtReset).inherit(Inherit::Merge).secret();
+
+    /// A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and
+    /// the label upbox.aws.platform.upbound.io/env: "true". This keeps values out of git, but
+    /// they are readable in the Instance's user data.
+    EnvSecretRef "envSecretRef" env_secret_ref: env::SecretRef<'a> = env::read_secret_ref,
+        Definition::of(SecretRef, AtReset);
+
+    /// A script that runs once as root at first boot, after keys and env are in place. Without a
+    /// #! line, bash runs it.
+    BootScript "bootScript" boot_script: &'a str = env::read_script_text,
+        Definition::of(Text, AtReset).secret();
+
+    /// AWS tags for the instance, its disk, the security group and the key pair; at most 46.
+    Tags "tags" tags: BTreeMap<&'a str, &'a str> = read::tags,
+        Definition::of(TextMap, AtOnce).inherit(Inherit::Merge);
+
+    /// Who may connect, as IPv4 or IPv6 CIDRs or addresses. Unset means 0.0.0.0/0; an empty list
+    /// means nobody.
+    AllowedCidrs "allowedCidrs" allowed_cidrs: BTreeSet<IpNet> = firewall::read_cidrs,
+        Definition::of(TextList, AtOnce);
+
+    /// Ports to open besides 22, such as 8080, "30000-32767" or "53/udp".
+    OpenPorts "openPorts" open_ports: BTreeSet<Ports> = firewall::read_ports,
+        Definition::of(PortList, AtOnce);
+
+    /// False stops the box and keeps its disk. Each start gives a new address.
+    Running "running" running: bool = read::flag,
+        Definition::of(Flag, AtOnce);
+
+    /// When the box expires, as an RFC 3339 time with a zone, such as 2030-01-31T18:00:00+01:00.
+    ExpiresAt "expiresAt" expires_at: Timestamp = read::time,
+        Definition::of(Text, AtOnce);
+
+    /// What expiry does. Stop, or unset, keeps the disk; Delete terminates the instance.
+    OnExpiry "onExpiry" on_expiry: read::OnExpiry = read::on_expiry,
+        Definition::of(OneOf(read::ON_EXPIRY), AtOnce);
+
+    /// Raise it to replace the box with a new one, built from the present spec. The disk is lost.
+    ResetCount "resetCount" reset_count: u32 = read::reset_count,
+        Definition::of(Whole, AtOnce).inherit(Inherit::Add);
+}
+
+impl Parameter {
+    pub fn is_secret(self) -> bool {
+        self.definition().secret
+    }
+
+    #[inline]
+    pub fn belongs_in(self, place: Place, namespaced: bool) -> bool {
+        let definition = self.definition();
+        definition.places.contains(&place) && (namespaced || !definition.namespaced_only)
+    }
+
+    /// A user need not give what the set gives for everyone, such as `amiId`.
+    #[inline(always)]
+    pub fn is_required_in(self, place: Place) -> bool {
+        let places = self.definition().places;
+        let inherited = place == Place::User && places.contains(&Place::Set);
+        self.definition().required && places.contains(&place) && !inherited
+    }
+
+    /// Its path in an XR.
+    pub fn path(self) -> String {
+        format!("spec.parameters.{}", self.name())
+    }
+}

@@ -1,0 +1,88 @@
+//! Picks the parameters out of a spec, before any is checked.
+
+use enum_map::EnumMap;
+
+use super::definition::{Inherit, Place, Schema};
+use super::table::{Parameter, Source};
+use crate::crossplane::{Scope, Value};
+use crate::problem::{Field, Invalid, Parsed, Reason};
+
+/// The parameters of one place as they were written, with upstream's defaults filled in.
+pub struct Values<'a> {
+    pub(super) place: Place,
+    given: EnumMap<Parameter, Value<'a>>,
+}
+
+impl<'a> Values<'a> {
+    pub fn pick(map: Value<'a>, place: Place, scope: Scope) -> Self {
+        let mut given = EnumMap::<Parameter, Value>::default();
+        let mut set = |parameter, value| given[parameter] = value;
+        let default = |parameter: Parameter| match parameter.definition().default {
+            // A default in a user's entry would override the set.
+            Some(text) if place != Place::User => Value::Text(text),
+            _ => Value::Null,
+        };
+        if place != Place::User {
+            Parameter::ALL.iter().for_each(|&it| set(it, default(it)));
+        }
+        for (key, value) in map.entries() {
+            match Parameter::named(key).filter(|it| it.belongs_in(place, scope.is_namespaced())) {
+                Some(it) if counts_as_absent(it, value) => set(it, default(it)),
+                Some(it) => set(it, value),
+                None => {}
+            }
+        }
+        Self { place, given }
+    }
+
+    #[inline]
+    pub fn get(&self, parameter: Parameter) -> Value<'a> {
+        self.given[parameter]
+    }
+
+    /// Those that are not absent, in the table's order.
+    pub fn given(&self) -> impl Iterator<Item = (Parameter, Value<'a>)> {
+        let all = Parameter::ALL.iter().zip(self.given.as_slice());
+        all.filter(|(_, value)| !value.is_null())
+            .map(|(&parameter, &value)| (parameter, value))
+    }
+}
+
+impl<'a> Source<'a> for Values<'a> {
+    #[inline(always)]
+    fn read<T>(
+        &self,
+        parameter: Parameter,
+        parent: &Field<'a, '_>,
+        read: impl FnOnce(&Field<'a, '_>) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
+        let field = |value| parent.child(parameter.name(), value);
+        match self.get(parameter) {
+            Value::Null if parameter.is_required_in(self.place) => {
+                Err(missing(parameter, &field(Value::Null)))
+            }
+            Value::Null => Ok(None),
+            value => read(&field(value)).map(Some),
+        }
+    }
+}
+
+fn missing(parameter: Parameter, field: &Field) -> Invalid {
+    let remedy = match parameter {
+        Parameter::PublicKey => "paste the output of `cat ~/.ssh/id_ed25519.pub`",
+        Parameter::Users => "list each attendee as `<name>: {publicKey: <key>}`",
+        _ => "give it a value",
+    };
+    field.refuse(Reason::MissingField, format_args!("is required; {remedy}"))
+}
+
+fn counts_as_absent(parameter: Parameter, value: Value) -> bool {
+    let definition = parameter.definition();
+    match (definition.schema, value) {
+        (Schema::Text | Schema::OneOf(_), Value::Text(text)) => text.is_empty(),
+        (Schema::TextList, Value::List(_)) if definition.inherit == Inherit::Merge => {
+            value.items().next().is_none()
+        }
+        _ => value.is_null(),
+    }
+}

@@ -1,0 +1,11 @@
+//! What is wrong, at which field, and how that is said on an XR.
+
+pub mod conditions;
+mod field;
+mod list;
+mod reason;
+pub mod redact;
+
+pub use field::{Field, Invalid, Parsed};
+pub use list::{Problem, Problems};
+pub use reason::Reason;

@@ -1,0 +1,112 @@
+//! What a step is given.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::crossplane::proto::resource_selector::Match;
+use crate::crossplane::proto::{
+    Requirements, Resource, ResourceSelector, Resources, RunFunctionRequest,
+};
+use crate::crossplane::{Conditions, Reader, Scope, Value};
+
+/// How soon to be called again when nothing is under way.
+pub const SETTLED_TTL: Duration = Duration::from_secs(60);
+
+/// The same while something is awaited. Crossplane before v2.4 does not watch a VPC or a Secret.
+pub const WAITING_TTL: Duration = Duration::from_secs(15);
+
+/// One request, with the XR's outer fields picked out.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub request: &'a RunFunctionRequest,
+    pub reader: &'a Reader,
+    pub now: Timestamp,
+    pub scope: Scope<'a>,
+    /// Whether the XRD has our status fields. Writing one that it lacks fails the reconcile.
+    pub extended_status: bool,
+    pub name: Value<'a>,
+    pub created: Value<'a>,
+    pub spec: Value<'a>,
+    pub conditions: Conditions<'a>,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn xr(&self) -> Value<'a> {
+        let state = self.request.observed.as_ref();
+        let xr = state.and_then(|state| state.composite.as_ref());
+        xr.map_or(Value::Null, |xr| self.reader.resource(xr))
+    }
+
+    /// The XR's status, as the last reconcile left it.
+    pub(crate) fn status(&self) -> Value<'a> {
+        self.xr().get("status")
+    }
+
+    pub(crate) fn created_at(&self) -> Option<Timestamp> {
+        self.created.text()?.parse().ok()
+    }
+
+    /// The composed resources that exist, by composition resource name.
+    pub fn observed(&self) -> &'a BTreeMap<String, Resource> {
+        static NONE: BTreeMap<String, Resource> = BTreeMap::new();
+        let state = self.request.observed.as_ref();
+        state.map_or(&NONE, |state| &state.resources)
+    }
+
+    /// The same, each as an object, in order of name.
+    pub(crate) fn observed_objects(&self) -> impl Iterator<Item = (&'a str, Value<'a>)> + use<'a> {
+        let (resources, reader) = (self.observed().iter(), self.reader);
+        resources.map(|(key, resource)| (key.as_str(), reader.resource(resource)))
+    }
+
+    /// Asks, in the dialect of every Crossplane, for objects beside the XR. Returns them once it has.
+    ///
+    /// `requirements` stays `None` until something is asked for, as even an empty one costs a call.
+    pub(crate) fn require(
+        &self,
+        key: String,
+        (api_version, kind): (&str, &str),
+        wanted: Match,
+        requirements: &mut Option<Requirements>,
+    ) -> Option<impl Iterator<Item = Value<'a>> + use<'a>> {
+        let selector = ResourceSelector {
+            api_version: api_version.into(),
+            kind: kind.into(),
+            r#match: Some(wanted),
+            namespace: self.scope.namespace().map(Into::into),
+        };
+        let answer = self.answer(&key);
+        let requirements = requirements.get_or_insert_default();
+        requirements
+            .extra_resources
+            .insert(key.clone(), selector.clone());
+        requirements.resources.insert(key, selector);
+        answer
+    }
+
+    /// What Crossplane found for a requirement; `None` until it has been asked.
+    pub fn answer(&self, key: &str) -> Option<impl Iterator<Item = Value<'a>> + use<'a>> {
+        let (request, reader) = (self.request, self.reader);
+        let answer = request.required_resources.get(key);
+        let Resources { items } = answer.or(request.extra_resources.get(key))?;
+        Some(items.iter().map(|item| reader.resource(item)))
+    }
+
+    /// Whether Crossplane's circuit breaker is open for this XR, so that only the TTL wakes it.
+    pub fn is_throttled(&self) -> bool {
+        let [responsive] = self.conditions.pick(["Responsive"]);
+        responsive.is_false()
+    }
+
+    /// `usual`, cut short so that the next call comes at `deadline` if that lies ahead.
+    pub fn ttl(&self, usual: Duration, deadline: Option<Timestamp>) -> Duration {
+        let left = deadline.filter(|&deadline| deadline > self.now);
+        let left = left.map(|deadline| deadline.duration_since(self.now).as_secs());
+        // A TTL of zero means none.
+        left.map_or(usual, |left| {
+            usual.min(Duration::from_secs(left.unsigned_abs().max(1)))
+        })
+    }
+}

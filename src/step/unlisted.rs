@@ -1,0 +1,162 @@
+//! Takes back the resources that an XR has composed and no longer lists.
+//!
+//! `kubectl replace` drops `resourceRefs` and keeps the status. Crossplane then shows the function
+//! nothing, so a held edit would reach a running instance, and a removed user's box would never be
+//! deleted. A step looks up what the status remembers, and for one reconcile composes all of it
+//! as it is. The next reconcile observes it, and applies the spec by the usual rules.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::call::{Call, WAITING_TTL};
+use crate::crossplane::proto::resource_selector::Match;
+use crate::crossplane::proto::{MatchLabels, Requirements};
+use crate::crossplane::{Metadata, Reply, ReplyError, Value};
+use crate::xr::METADATA_PREFIX;
+
+const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
+
+/// Crossplane gives this label to all that an XR composes, with the name of the outermost XR.
+const COMPOSITE_LABEL: &str = "crossplane.io/composite";
+
+/// The parts of a spec that a step writes. The rest, such as a box's `resourceRefs`, is Crossplane's.
+const SPEC_FIELDS: [&str; 6] = [
+    "deletionPolicy",
+    "forProvider",
+    "initProvider",
+    "managementPolicies",
+    "parameters",
+    "providerConfigRef",
+];
+
+/// Whether an object under this composition resource name is the step's own.
+pub type IsOurs = fn(&Call, &str, Value) -> bool;
+
+/// A step's search for its unlisted resources.
+pub struct Search<'a> {
+    is_ours: IsOurs,
+    is_unanswered: bool,
+    found: BTreeMap<&'a str, Value<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Unchanged<'a> {
+    api_version: Value<'a>,
+    kind: Value<'a>,
+    metadata: Metadata<'a>,
+    spec: BTreeMap<&'a str, Value<'a>>,
+}
+
+pub fn with_label(key: &str, value: &str) -> Match {
+    Match::MatchLabels(MatchLabels {
+        labels: [(key.into(), value.into())].into(),
+    })
+}
+
+/// Selects what this XR has composed and, for a box in a set, what the other boxes have.
+pub fn of_the_same_composite(call: &Call) -> Match {
+    let label = call.xr().get("metadata").get("labels").get(COMPOSITE_LABEL);
+    let name = label.filled().or(call.name.text()).unwrap_or_default();
+    with_label(COMPOSITE_LABEL, name)
+}
+
+impl<'a> Search<'a> {
+    pub fn new(is_ours: IsOurs) -> Self {
+        Self {
+            is_ours,
+            is_unanswered: false,
+            found: BTreeMap::new(),
+        }
+    }
+
+    /// Asks for the objects that match, and keeps those that the XR controls and does not list.
+    pub fn look_for(
+        &mut self,
+        call: &Call<'a>,
+        (api_version, kind): (&str, &str),
+        wanted: Match,
+        requirements: &mut Option<Requirements>,
+    ) {
+        let key = match &wanted {
+            Match::MatchName(name) => format!("unlisted-{kind}/{name}"),
+            Match::MatchLabels(_) => format!("unlisted-{kind}"),
+        };
+        let Some(answer) = call.require(key, (api_version, kind), wanted, requirements) else {
+            self.is_unanswered = true;
+            return;
+        };
+        let uid = call.xr().get("metadata").get("uid").text();
+        let is_controller =
+            |it: Value| it.get("controller").bool() == Some(true) && it.get("uid").text() == uid;
+        for object in answer {
+            let [annotations, owners, deleted_at] = object.get("metadata").pick([
+                "annotations",
+                "ownerReferences",
+                "deletionTimestamp",
+            ]);
+            if let Some(key) = annotations.get(KEY_ANNOTATION).text()
+                && owners.items().any(is_controller)
+                && deleted_at.is_null()
+                && !call.observed().contains_key(key)
+                && (self.is_ours)(call, key, object)
+            {
+                self.found.insert(key, object);
+            }
+        }
+    }
+
+    /// Whether the step must answer with [`Self::keep_all`], as it cannot see all that it has made.
+    pub fn blocks_the_step(&self) -> bool {
+        self.is_unanswered || !self.found.is_empty()
+    }
+
+    /// Composes what is observed and what was found, unchanged, and leaves the conditions alone.
+    pub fn keep_all(
+        self,
+        call: &Call<'a>,
+        requirements: Option<Requirements>,
+    ) -> Result<Reply, ReplyError> {
+        let mut reply = Reply::default();
+        (reply.requirements, reply.incomplete) = (requirements, true);
+        if !self.is_unanswered {
+            reply.ttl = Some(WAITING_TTL);
+            let message = "resourceRefs had lost some of the composed resources, as it does in `kubectl replace`; \
+                           they are listed again, and nothing else is needed";
+            reply.warn("ResourcesAdopted", message.into());
+        }
+        let observed = call
+            .observed_objects()
+            .filter(|&(key, it)| (self.is_ours)(call, key, it));
+        for (key, object) in observed.chain(self.found) {
+            reply.compose(key.into(), &unchanged(call, object), false)?;
+        }
+        Ok(reply)
+    }
+}
+
+fn unchanged<'a>(call: &Call<'a>, object: Value<'a>) -> Unchanged<'a> {
+    let [api_version, kind, metadata, spec] =
+        object.pick(["apiVersion", "kind", "metadata", "spec"]);
+    let own = |part| {
+        let entries = metadata.get(part).entries();
+        let own = entries.filter(|(key, _)| key.starts_with(METADATA_PREFIX));
+        own.filter_map(|(key, value)| Some((key, value.text()?)))
+            .collect()
+    };
+    Unchanged {
+        api_version,
+        kind,
+        metadata: Metadata {
+            name: metadata.get("name").text(),
+            namespace: call.scope.namespace(),
+            labels: own("labels"),
+            annotations: own("annotations"),
+        },
+        spec: spec
+            .entries()
+            .filter(|(key, _)| SPEC_FIELDS.contains(key))
+            .collect(),
+    }
+}

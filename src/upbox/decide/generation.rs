@@ -1,0 +1,135 @@
+//! The plan for one generation.
+
+use super::context::{Context, UserData};
+use super::switch::Switch;
+use super::{identity, loss, machine, rules};
+use crate::problem::{Invalid, Parsed};
+use crate::upbox::life::{self, Compose, Expiry, Power, Row, Want};
+use crate::upbox::observe::Resource;
+use crate::upbox::plan::{Instance, KeyPair, Machine, Plan, Site, Summary};
+use crate::xr::Phase;
+
+/// Stands in for the table's row while the Instance cannot be composed.
+pub const WAITING: Row = Row {
+    compose: Compose::Nothing,
+    phase: Phase::Waiting,
+    ready: false,
+    message: "the box has no instance yet; the other conditions say why",
+};
+
+pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
+    let (spec, observed) = (cx.spec, cx.observed);
+    let machine_type = machine::next_type(cx);
+    let power = Power::of(observed, machine_type.as_deref(), cx.last_phase());
+    let want = Want::of(spec, cx.call.now);
+    let row = want.map(|want| life::row(want, power));
+
+    // Every part is tried before any `?`, so that one pass reports all that is held.
+    let site = identity::site(cx);
+    let names = identity::names(cx);
+    let public_key = identity::public_key(cx);
+    let machine = match row.map(|it| it.compose) {
+        Ok(Compose::Nothing) => Ok(None),
+        _ => machine::machine(cx, site.ok().map(|it| it.region)).map(Some),
+    };
+    let (want, mut row, site, mut machine) = (want?, row?, site?, machine?);
+    let tags = spec.tags.clone()?.unwrap_or_default();
+    spec.reset_count?;
+    if observed.unreadable().next().is_some() {
+        return Err(Invalid);
+    }
+
+    if machine.is_some() && power == Power::Absent && *cx.user_data == UserData::WaitsForSecret {
+        (machine, row) = (
+            None,
+            Row {
+                compose: row.compose,
+                ..WAITING
+            },
+        );
+    }
+    machine.take_if(|machine| is_instance_misplaced(cx, &site, machine));
+    let misplaced_group = observed
+        .group
+        .as_ref()
+        .filter(|it| is_misplaced(&it.resource, &site));
+
+    let switch = Switch::of(cx, row.compose, power, machine_type.as_deref());
+    let loss = loss::of(cx, power).filter(|_| want != Want::Delete);
+    let instance = observed.instance.as_ref();
+    Ok(Plan {
+        generation: observed.number,
+        site,
+        names: names?,
+        key_pair: KeyPair {
+            public_key: public_key?,
+            ready: observed
+                .key_pair
+                .as_ref()
+                .is_some_and(|it| it.resource.is_ready()),
+        },
+        group: misplaced_group.is_none().then(|| rules::group(cx)),
+        rules: rules::rules(cx)?,
+        instance: machine.map(|machine| Instance {
+            machine,
+            // If the field were left out, the provider would fill the old tags in again.
+            has_volume_tags: !tags.is_empty() || instance.is_some_and(|it| it.has_volume_tags),
+            public_ip_only_at_creation: switch.public_ip_only_at_creation,
+            last_state: observed.own_state().and_then(|it| it.state),
+            replacement: loss.map(|it| it.replacement),
+            ready: row.ready && instance.is_some_and(|it| it.resource.is_ready()),
+        }),
+        states: switch.states,
+        recheck: switch.recheck,
+        tags,
+        summary: Summary {
+            expiry: Expiry::of(spec)?,
+            lost_instance: loss
+                .filter(|it| it.is_news)
+                .map(|it| it.replacement.replaces),
+            ..summary(cx, row, power)
+        },
+    })
+}
+
+pub fn summary<'a>(cx: &Context<'a, '_>, row: Row, power: Power) -> Summary<'a> {
+    let instance = cx
+        .observed
+        .instance
+        .as_ref()
+        .filter(|_| row.compose != Compose::Nothing);
+    // In any other state the Instance's address is an old one, and may be a stranger's by now.
+    let has_address = matches!(
+        (row.phase, power),
+        (Phase::Running, _) | (Phase::Creating, Power::Starting)
+    );
+    Summary {
+        phase: row.phase,
+        message: row.message,
+        instance_id: instance.and_then(|it| it.resource.id),
+        public_ip: instance
+            .and_then(|it| it.in_aws.public_ip)
+            .filter(|_| has_address),
+        expiry: None,
+        lost_instance: None,
+    }
+}
+
+/// The provider chooses a resource's VPC or subnet once, so a corrected `networkId` or `zone` would
+/// never reach it. AWS has nothing of it yet, so it is deleted, and the next reconcile builds it anew.
+fn is_misplaced(resource: &Resource, site: &Site) -> bool {
+    let is_elsewhere =
+        (resource.region, resource.network_id) != (Some(site.region), Some(site.network_id));
+    is_stuck(resource) && is_elsewhere
+}
+
+fn is_stuck(resource: &Resource) -> bool {
+    resource.is_placed && !resource.is_begun()
+}
+
+fn is_instance_misplaced(cx: &Context, site: &Site, machine: &Machine) -> bool {
+    cx.observed.instance.as_ref().is_some_and(|it| {
+        is_misplaced(&it.resource, site)
+            || (is_stuck(&it.resource) && it.zone != Some(&machine.zone))
+    })
+}

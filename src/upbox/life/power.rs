@@ -1,0 +1,80 @@
+//! What is observed of one generation's instance.
+
+use crate::ec2::State;
+use crate::upbox::observe::{Existence, Generation, Instance, PublicIpFlag};
+use crate::xr::Phase;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Power {
+    /// There is no Instance.
+    Absent,
+    /// There is an Instance, but the provider has not begun to create it, or AWS refuses to.
+    Requested,
+    /// It is being created or started, or has no address yet.
+    Starting,
+    Running,
+    /// The provider is to change its type. It stops the instance for that, and always starts it after.
+    Resizing,
+    Stopping,
+    Stopped,
+    /// Stopped by someone else, and the function has never stopped or resized it.
+    PoweredOff,
+    /// Stopped for a change of type that AWS then refused.
+    Stranded,
+    /// Terminated by someone else. The provider launches another as soon as it notices.
+    Gone,
+}
+
+impl Power {
+    /// `machine_type` is the type that the Instance is to be sent, and `phase` the box's last one.
+    pub fn of(generation: &Generation, machine_type: Option<&str>, phase: Option<Phase>) -> Self {
+        let Some(instance) = &generation.instance else {
+            return Self::Absent;
+        };
+        match instance.resource.existence {
+            Existence::Requested => return Self::Requested,
+            Existence::Creating => return Self::Starting,
+            Existence::Made => {}
+        }
+        let by_state = generation.own_state().and_then(|it| it.state);
+        let has_failed = instance.resource.failure.is_some();
+        match Self::read(instance, by_state, phase) {
+            Self::Gone => Self::Gone,
+            power if !instance.is_resized_by(machine_type) => power,
+            Self::Stopped | Self::PoweredOff if has_failed && instance.is_resized_by(None) => {
+                Self::Stranded
+            }
+            power if has_failed => power,
+            _ => Self::Resizing,
+        }
+    }
+
+    /// The Instance and its InstanceState each read EC2 at times of their own, so they can disagree.
+    fn read(instance: &Instance, by_state: Option<State>, phase: Option<Phase>) -> Self {
+        use State::*;
+
+        // A ready Instance turns unready only when the provider creates or deletes it.
+        let is_made_again =
+            instance.resource.id.is_some() && instance.resource.ready == Some(false);
+        let has_address = instance.resource.is_ready() && instance.in_aws.public_ip.is_some();
+        // The InstanceState hears of its own stop first. Otherwise a running Instance is the news:
+        // a resize has started it.
+        let state_is_newer = instance.power_annotation != Some(Stopped.name())
+            || matches!(phase, Some(Phase::Stopped | Phase::Expired));
+
+        match (instance.in_aws.state, by_state) {
+            (Some(ShuttingDown | Terminated), _) | (_, Some(ShuttingDown | Terminated)) => {
+                Self::Gone
+            }
+            (Some(Running | Stopping | Stopped), _) if is_made_again => Self::Gone,
+            (Some(Stopped), None) if instance.public_ip_flag == PublicIpFlag::ForProvider => {
+                Self::PoweredOff
+            }
+            (Some(Stopped), None) | (Some(Stopped) | None, Some(Stopped)) => Self::Stopped,
+            (Some(Running | Stopping), Some(Stopped)) if state_is_newer => Self::Stopped,
+            (Some(Stopping), _) | (_, Some(Stopping | Stopped)) => Self::Stopping,
+            (Some(Running) | None, Some(Running) | None) if has_address => Self::Running,
+            (Some(Pending | Running | Stopped) | None, _) => Self::Starting,
+        }
+    }
+}

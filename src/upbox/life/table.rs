@@ -1,0 +1,99 @@
+//! The table. `docs/architecture.md` shows it, and a test compares the two for every pair.
+
+use super::power::Power;
+use super::want::Want;
+use crate::xr::Phase;
+
+/// What is composed beside the key pair, the group and its rules, which cost nothing and always stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compose {
+    /// No Instance. One that exists is terminated.
+    Nothing,
+    /// The Instance. Once the function has stopped or resized it, this is the same as `On`.
+    Instance,
+    /// The Instance, and an InstanceState that keeps it running.
+    On,
+    /// The Instance, and an InstanceState that keeps it stopped.
+    Off,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub compose: Compose,
+    pub phase: Phase,
+    /// Whether the instance is as the spec asks.
+    pub ready: bool,
+    /// Of the `Active` condition.
+    pub message: &'static str,
+}
+
+#[rustfmt::skip]
+pub fn row(want: Want, power: Power) -> Row {
+    use {Compose::*, Power::*, Want::*};
+
+    let (compose, phase, ready, message) = match (want, power) {
+        (Run | Start,   Absent | Requested | Starting)   => (Instance, Phase::Creating, false, STARTING),
+        (Run | Start,   Running)                         => (Instance, Phase::Running,  true,  ""),
+        (Run | Start,   Resizing)                        => (Instance, Phase::Creating, false, RESIZING),
+        (Run | Start,   Stopping)                        => (Instance, Phase::Stopping, false, STOPPING),
+        (Run | Start,   Stopped)                         => (On,       Phase::Stopped,  false, WAKING),
+        (Run,           PoweredOff)                      => (Instance, Phase::Stopped,  false, POWERED_OFF),
+        (Start,         PoweredOff)                      => (On,       Phase::Stopped,  false, WAKING),
+        (Run,           Stranded)                        => (Instance, Phase::Stopped,  false, STRANDED),
+        (Start,         Stranded)                        => (On,       Phase::Stopped,  false, STRANDED),
+        (Run | Start,   Gone)                            => (Instance, Phase::Creating, false, GONE),
+
+        (Stop,          Absent | Requested)              => (Off,      Phase::Creating, false, STARTING),
+        (Stop,          Gone)                            => (Off,      Phase::Creating, false, GONE),
+        (Stop,          Stopped | PoweredOff | Stranded) => (Off,      Phase::Stopped,  true,  STOPPED),
+        (Stop | Expire, Starting | Running | Stopping)   => (Off,      Phase::Stopping, false, STOPPING),
+        (Stop | Expire, Resizing)                        => (Off,      Phase::Stopping, false, RESIZING),
+        (Expire,        Stopped | PoweredOff | Stranded) => (Off,      Phase::Expired,  true,  EXPIRED),
+
+        // There is no disk to keep, and an instance is not built only to be stopped.
+        (Expire,        Absent | Requested | Gone)       => (Nothing,  Phase::Expired,  true,  EXPIRED),
+        (Delete,        _)                               => (Nothing,  Phase::Expired,  true,  EXPIRED),
+    };
+    Row { compose, phase, ready, message }
+}
+
+const STARTING: &str = "the instance is starting";
+const RESIZING: &str = "the instance is restarting with its new size";
+const STOPPING: &str = "the instance is stopping";
+const STOPPED: &str =
+    "the instance is stopped, and its disk is kept; set running to true to start it";
+const WAKING: &str = "the instance is stopped, and is being started";
+const POWERED_OFF: &str = "the instance was stopped outside Crossplane, and its disk is kept; set running to true to start it";
+const STRANDED: &str = "the instance was stopped for a new size that AWS refuses, and its disk is kept; undo that edit to start it";
+const GONE: &str = "the instance was terminated outside Crossplane, and the provider is building one with a new disk";
+const EXPIRED: &str = "the box has expired; move expiresAt to bring it back";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pair_does_what_the_architecture_page_says() {
+        use {Power::*, Want::*};
+
+        let page = std::fs::read_to_string("docs/architecture.md").unwrap();
+        let powers = [
+            Absent, Requested, Starting, Running, Resizing, Stopping, Stopped, PoweredOff,
+            Stranded, Gone,
+        ];
+        for power in powers {
+            let cells = [Run, Start, Stop, Expire, Delete].map(|want| {
+                let Row {
+                    compose,
+                    phase,
+                    ready,
+                    ..
+                } = row(want, power);
+                let mark = if ready { "**" } else { "" };
+                format!("{compose:?}, {mark}{phase:?}{mark}")
+            });
+            let line = format!("| `{power:?}` | {} |\n", cells.join(" | "));
+            assert!(page.contains(&line), "the page lacks {line}");
+        }
+    }
+}

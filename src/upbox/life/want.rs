@@ -1,0 +1,49 @@
+//! What the spec asks of the instance at this moment.
+
+use jiff::Timestamp;
+
+use crate::parameters::Parameters;
+use crate::parameters::read::OnExpiry;
+use crate::problem::Parsed;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Want {
+    /// `running` is unset, as in all of upstream's XRs.
+    Run,
+    /// `running: true`.
+    Start,
+    /// `running: false`.
+    Stop,
+    /// `expiresAt` has passed, and the disk is to be kept.
+    Expire,
+    /// `expiresAt` has passed, with `onExpiry: Delete`.
+    Delete,
+}
+
+/// When the want next changes, unless that time has passed.
+#[derive(Clone, Copy, Debug)]
+pub struct Expiry {
+    pub at: Timestamp,
+    pub action: OnExpiry,
+}
+
+impl Expiry {
+    pub fn of(spec: &Parameters) -> Parsed<Option<Self>> {
+        let action = spec.on_expiry?.unwrap_or_default();
+        Ok(spec.expires_at?.map(|at| Self { at, action }))
+    }
+}
+
+impl Want {
+    /// Expiry wins over `running`.
+    pub fn of(spec: &Parameters, now: Timestamp) -> Parsed<Self> {
+        let due = Expiry::of(spec)?.filter(|it| it.at <= now);
+        Ok(match (due.map(|it| it.action), spec.running?) {
+            (Some(OnExpiry::Delete), _) => Self::Delete,
+            (Some(OnExpiry::Stop), _) => Self::Expire,
+            (None, Some(false)) => Self::Stop,
+            (None, Some(true)) => Self::Start,
+            (None, None) => Self::Run,
+        })
+    }
+}

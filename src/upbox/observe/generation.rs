@@ -1,0 +1,120 @@
+//! The resources that one `resetCount` built.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::instance::Instance;
+use super::kinds::{Group, InstanceState, KeyPair, Rule};
+use super::resource::{Existence, Resource};
+use crate::crossplane::Value;
+use crate::step::Call;
+use crate::upbox::keys::Role;
+
+/// Half of the year by which a mistyped year is off.
+const LONGEST_TIME_IN_A_BACKUP: SignedDuration = SignedDuration::from_hours(182 * 24);
+
+#[derive(Debug, Default)]
+pub struct Generation<'a> {
+    pub number: u32,
+    pub instance: Option<Instance<'a>>,
+    pub group: Option<Group<'a>>,
+    pub key_pair: Option<KeyPair<'a>>,
+    pub rules: Vec<Rule<'a>>,
+    /// One for each instance that it has had, until the function drops those of earlier ones.
+    pub states: Vec<InstanceState<'a>>,
+}
+
+impl<'a> Generation<'a> {
+    /// One of which nothing exists yet.
+    pub fn new(number: u32) -> Self {
+        Self {
+            number,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn add(&mut self, key: &'a str, role: Role, object: Value<'a>) {
+        let (resource, parts) = Resource::read(key, role, object);
+        match role {
+            Role::Instance => self.instance = Some(Instance::read(resource, &parts)),
+            Role::Group => self.group = Some(Group::read(resource, &parts)),
+            Role::KeyPair => self.key_pair = Some(KeyPair::read(resource, &parts)),
+            Role::Rule => self.rules.push(Rule::read(resource, &parts)),
+            Role::State => self.states.push(InstanceState::read(resource, &parts)),
+        }
+    }
+
+    /// Another step may compose a second Instance as `instance-r2`. If that passed for a
+    /// generation, the real one would be deleted as the older.
+    pub(super) fn is_ours(&self) -> bool {
+        self.number == 0 || self.resources().any(|it| it.has_our_mark)
+    }
+
+    /// Corrects what the Instance and the KeyPair each cannot tell alone.
+    pub(super) fn settle_existence(&mut self) {
+        let (Some(instance), Some(key_pair)) = (&mut self.instance, &mut self.key_pair) else {
+            return;
+        };
+        let (instance, key_pair) = (&mut instance.resource, &mut key_pair.resource);
+        match (instance.existence, key_pair.existence) {
+            // The instance was launched with it, whatever a restored KeyPair's status says.
+            (Existence::Made, _) => key_pair.existence = Existence::Made,
+            // The instance cannot come about until the key pair is corrected.
+            (Existence::Creating, Existence::Requested)
+                if key_pair.failure.is_some() && instance.lacks_key_pair() =>
+            {
+                instance.existence = Existence::Requested;
+            }
+            _ => {}
+        }
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = &Resource<'a>> + Clone {
+        (self.instance.iter().map(|it| &it.resource))
+            .chain(self.group.iter().map(|it| &it.resource))
+            .chain(self.key_pair.iter().map(|it| &it.resource))
+            .chain(self.rules.iter().map(|it| &it.resource))
+            .chain(self.states.iter().map(|it| &it.resource))
+    }
+
+    /// Whether any of its resources is in AWS, or on its way there.
+    pub fn is_begun(&self) -> bool {
+        self.resources().any(Resource::is_begun)
+    }
+
+    /// The key of each resource whose held field has the wrong type, and that field.
+    pub fn unreadable(&self) -> impl Iterator<Item = (&'a str, &'static str)> {
+        let held = self.resources().filter(|it| it.is_begun());
+        held.filter_map(|it| Some((it.key, it.types.0?)))
+    }
+
+    /// A field that several of the resources carry. One that is in AWS knows best.
+    pub fn first(&self, field: impl Fn(&Resource<'a>) -> Option<&'a str>) -> Option<&'a str> {
+        let begun = self.resources().filter(|it| it.is_begun());
+        begun.chain(self.resources()).find_map(field)
+    }
+
+    /// The Instance, if its fields are held.
+    pub fn begun_instance(&self) -> Option<&Instance<'a>> {
+        self.instance.as_ref().filter(|it| it.resource.is_begun())
+    }
+
+    /// The InstanceState of the instance that it has now.
+    pub fn own_state(&self) -> Option<&InstanceState<'a>> {
+        let id = self.instance.as_ref()?.id()?;
+        self.states.iter().find(|it| it.instance_id == id)
+    }
+
+    /// Whether it was in AWS before `time`. A backup that kept only the external names does not
+    /// say, and then any time counts that is too near the XR's creation for a mistyped year.
+    pub fn is_older_than(&self, time: Timestamp, call: &Call) -> bool {
+        let is_near = |created: Timestamp| created.duration_since(time) <= LONGEST_TIME_IN_A_BACKUP;
+        self.resources().any(|it| match it.creation_began() {
+            Some(born) => born <= time,
+            None => {
+                matches!(it.role, Role::Instance | Role::Group)
+                    && it.existence == Existence::Made
+                    && call.created_at().is_some_and(is_near)
+            }
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! What is read of an Instance.
+
+use super::resource::{Parts, Resource};
+use crate::crossplane::Value;
+use crate::ec2::{self, RootDisk, State};
+use crate::xr::{annotation, label};
+
+const PUBLIC_IP: &str = "associatePublicIpAddress";
+
+#[derive(Debug)]
+pub struct Instance<'a> {
+    pub resource: Resource<'a>,
+    pub owner_label: Option<&'a str>,
+    pub power_annotation: Option<&'a str>,
+    pub replaces: Option<&'a str>,
+    pub ami: Option<&'a str>,
+    pub machine_type: Option<&'a str>,
+    pub key_name: Option<&'a str>,
+    pub name_tag: Option<&'a str>,
+    pub user_data: Option<&'a str>,
+    /// The whole name, such as `eu-west-1a`.
+    pub zone: Option<&'a str>,
+    pub disk: RootDisk,
+    pub disk_writer: DiskWriter,
+    pub has_volume_tags: bool,
+    pub public_ip_flag: PublicIpFlag,
+    /// Provider v2.1.1 and later fills this in.
+    pub interface_id: Option<&'a str>,
+    /// The list of its security groups' ids.
+    pub group_ids: Value<'a>,
+    /// Whether the provider found those with our selector. A later step may have given others.
+    pub has_selected_group: bool,
+    pub in_aws: InAws<'a>,
+}
+
+/// Who wrote `rootBlockDevice`, as far as its fields show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DiskWriter {
+    Function,
+    /// It has fields that the function never sets, such as `volumeType`.
+    FunctionAndLaterStep,
+    /// Before v1.21, the provider copied the whole block from AWS.
+    Provider,
+}
+
+/// Where `associatePublicIpAddress` stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PublicIpFlag {
+    /// As upstream has it. A stopped instance reads as having no address, and the provider then
+    /// refuses every update, as it could give the instance one only by replacing it.
+    ForProvider,
+    /// Someone else has put it in `forProvider` too, which wins.
+    Both,
+    /// It counts only at creation, so the instance may be stopped.
+    InitProvider,
+}
+
+/// From `status.atProvider`, which may be ten minutes old.
+#[derive(Debug)]
+pub struct InAws<'a> {
+    pub public_ip: Option<&'a str>,
+    pub has_ipv6_address: bool,
+    pub state: Option<State>,
+    pub ami: Option<&'a str>,
+    pub machine_type: Option<&'a str>,
+    pub disk: RootDisk,
+    pub interface_id: Option<&'a str>,
+}
+
+impl<'a> Instance<'a> {
+    pub(super) fn read(mut resource: Resource<'a>, parts: &Parts<'a>) -> Self {
+        let [
+            ami,
+            machine_type,
+            key_name,
+            tags,
+            volume_tags,
+            user_data,
+            subnet,
+            disk,
+            public_ip,
+            interface,
+            group_ids,
+            group_refs,
+        ] = parts.for_provider.pick([
+            "ami",
+            "instanceType",
+            "keyName",
+            "tags",
+            "volumeTags",
+            "userData",
+            "subnetIdSelector",
+            "rootBlockDevice",
+            PUBLIC_IP,
+            "primaryNetworkInterface",
+            "vpcSecurityGroupIds",
+            "vpcSecurityGroupIdRefs",
+        ]);
+        let [power, replaces] = parts
+            .annotations
+            .pick([annotation::POWER, annotation::REPLACES]);
+        let check = &mut resource.types;
+        let disk = ec2::read_block(disk);
+        check.read("rootBlockDevice", disk, Value::object);
+        let [encrypted, size] = disk.pick(["encrypted", "volumeSize"]);
+        Self {
+            owner_label: parts.labels.get(label::OWNER).text(),
+            power_annotation: power.text(),
+            replaces: replaces.filled(),
+            ami: check.text("ami", ami),
+            machine_type: check.text("instanceType", machine_type),
+            key_name: check.text("keyName", key_name),
+            name_tag: check.text("tags.Name", tags.get("Name")),
+            user_data: check.text("userData", user_data),
+            zone: check.text("zone", subnet.get("matchLabels").get("zone")),
+            disk: RootDisk {
+                encrypted: check.read("rootBlockDevice.encrypted", encrypted, Value::bool),
+                volume_size: check.read("rootBlockDevice.volumeSize", size, Value::whole),
+            },
+            disk_writer: DiskWriter::of(disk),
+            has_volume_tags: !volume_tags.get("Name").is_null(),
+            public_ip_flag: match (parts.init_provider.get(PUBLIC_IP), public_ip) {
+                (Value::Null, _) => PublicIpFlag::ForProvider,
+                (_, Value::Null) => PublicIpFlag::InitProvider,
+                _ => PublicIpFlag::Both,
+            },
+            interface_id: ec2::read_block(interface)
+                .get("networkInterfaceId")
+                .filled(),
+            group_ids,
+            has_selected_group: !group_refs.is_null(),
+            in_aws: InAws::read(parts.at_provider),
+            resource,
+        }
+    }
+
+    /// Its id, if that is fit to be part of a key or a message.
+    pub fn id(&self) -> Option<&'a str> {
+        self.resource.id.filter(|id| Self::is_id(id))
+    }
+
+    pub fn is_id(text: &str) -> bool {
+        let digits = text.strip_prefix("i-");
+        digits.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    }
+
+    /// Whether the provider has a change of type to make, once it is sent `machine_type`.
+    pub fn is_resized_by(&self, machine_type: Option<&str>) -> bool {
+        let differs = |other: Option<&str>| other.is_some() && other != self.machine_type;
+        self.resource.is_begun() && (differs(machine_type) || differs(self.in_aws.machine_type))
+    }
+}
+
+impl DiskWriter {
+    fn of(block: Value) -> Self {
+        let is_foreign = |(field, _)| !matches!(field, "encrypted" | "volumeSize");
+        let whole = block.pick(["deleteOnTermination", "volumeSize", "volumeType"]);
+        if whole.iter().all(|it| !it.is_null()) {
+            Self::Provider
+        } else if block.entries().any(is_foreign) {
+            Self::FunctionAndLaterStep
+        } else {
+            Self::Function
+        }
+    }
+}
+
+impl<'a> InAws<'a> {
+    fn read(at_provider: Value<'a>) -> Self {
+        let [public_ip, ipv6, state, ami, machine_type, disk, interface] = at_provider.pick([
+            "publicIp",
+            "ipv6Addresses",
+            "instanceState",
+            "ami",
+            "instanceType",
+            "rootBlockDevice",
+            "primaryNetworkInterfaceId",
+        ]);
+        let [encrypted, size] = ec2::read_block(disk).pick(["encrypted", "volumeSize"]);
+        Self {
+            public_ip: public_ip.filled(),
+            has_ipv6_address: ipv6.items().next().is_some(),
+            state: state.text().and_then(State::named),
+            ami: ami.filled(),
+            machine_type: machine_type.filled(),
+            disk: RootDisk {
+                encrypted: encrypted.bool(),
+                volume_size: size.whole(),
+            },
+            interface_id: interface.filled(),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What is read of a KeyPair, a SecurityGroup, a SecurityGroupRule and an InstanceState.
+
+use super::resource::{Parts, Resource};
+use crate::ec2::State;
+use crate::upbox::keys;
+
+#[derive(Debug)]
+pub struct KeyPair<'a> {
+    pub resource: Resource<'a>,
+    pub public_key: Option<&'a str>,
+    /// The key in the status. EC2 never gives a key back, so this is the one that the provider sent.
+    pub imported_key: Option<&'a str>,
+    /// Of the key that EC2 really holds under this name.
+    pub fingerprint: Option<&'a str>,
+}
+
+#[derive(Debug)]
+pub struct Group<'a> {
+    pub resource: Resource<'a>,
+    /// Its name in AWS.
+    pub name: Option<&'a str>,
+    pub description: Option<&'a str>,
+}
+
+#[derive(Debug)]
+pub struct Rule<'a> {
+    pub resource: Resource<'a>,
+    pub description: Option<&'a str>,
+    pub group_id: Option<&'a str>,
+}
+
+#[derive(Debug)]
+pub struct InstanceState<'a> {
+    pub resource: Resource<'a>,
+    pub instance_id: &'a str,
+    /// What it last read of its instance.
+    pub state: Option<State>,
+}
+
+impl<'a> KeyPair<'a> {
+    pub(super) fn read(mut resource: Resource<'a>, parts: &Parts<'a>) -> Self {
+        let [imported_key, fingerprint] = parts.at_provider.pick(["publicKey", "fingerprint"]);
+        Self {
+            public_key: resource
+                .types
+                .text("publicKey", parts.for_provider.get("publicKey")),
+            imported_key: imported_key.filled(),
+            fingerprint: fingerprint.filled(),
+            resource,
+        }
+    }
+}
+
+impl<'a> Group<'a> {
+    pub(super) fn read(mut resource: Resource<'a>, parts: &Parts<'a>) -> Self {
+        let [name, description] = parts.for_provider.pick(["name", "description"]);
+        Self {
+            name: resource.types.text("name", name),
+            description: resource.types.text("description", description),
+            resource,
+        }
+    }
+}
+
+impl<'a> Rule<'a> {
+    pub(super) fn read(mut resource: Resource<'a>, parts: &Parts<'a>) -> Self {
+        let [description, group_id] = parts.for_provider.pick(["description", "securityGroupId"]);
+        Self {
+            description: resource.types.text("description", description),
+            group_id: group_id.filled(),
+            resource,
+        }
+    }
+}
+
+impl<'a> InstanceState<'a> {
+    pub(super) fn read(resource: Resource<'a>, parts: &Parts<'a>) -> Self {
+        Self {
+            instance_id: keys::instance_of_state(resource.key).unwrap_or_default(),
+            state: parts.at_provider.get("state").text().and_then(State::named),
+            resource,
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The look-up stage: asks for the boxes that the set's status remembers and that are not observed.
+
+use super::observe;
+use crate::crossplane::Value;
+use crate::crossplane::proto::Requirements;
+use crate::crossplane::proto::resource_selector::Match;
+use crate::parameters::MAX_USERS;
+use crate::problem::conditions::VALID;
+use crate::step::Call;
+use crate::step::unlisted::{self, Search};
+use crate::xr::{self, Kind};
+
+pub fn look_up<'a>(call: &Call<'a>, boxes: &[(&str, Value)]) -> (Search<'a>, Option<Requirements>) {
+    let (mut search, mut requirements) = (Search::new(observe::is_ours), None);
+    let kind = (xr::api_version(call.scope), Kind::Upbox.name());
+    let [total, remembered] = call.status().pick(["total", "boxes"]);
+    match total.whole() {
+        Some(total) if total as usize <= boxes.len() => {}
+        Some(_) => {
+            let is_observed = |user| boxes.binary_search_by_key(&user, |&(user, _)| user).is_ok();
+            let missing = remembered
+                .entries()
+                .take(MAX_USERS)
+                .filter(|&(user, _)| !is_observed(user));
+            for name in missing.filter_map(|(_, status)| status.get("name").filled()) {
+                search.look_for(call, kind, Match::MatchName(name.into()), &mut requirements);
+            }
+        }
+        // Under upstream's XRD, only our conditions show that the set has been composed before.
+        None if boxes.is_empty()
+            && call
+                .conditions
+                .pick([VALID])
+                .iter()
+                .any(|it| it.status.is_some()) =>
+        {
+            search.look_for(
+                call,
+                kind,
+                unlisted::of_the_same_composite(call),
+                &mut requirements,
+            );
+        }
+        None => {}
+    }
+    (search, requirements)
+}

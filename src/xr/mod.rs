@@ -1,0 +1,74 @@
+//! The names by which a cluster knows an Upbox and an UpboxSet, and the status of each.
+
+pub mod status;
+
+use crate::crossplane::Scope;
+use crate::named_enum::named_enum;
+
+pub const GROUP: &str = "aws.platform.upbound.io";
+pub const NAMESPACED_GROUP: &str = "aws.m.platform.upbound.io";
+
+/// The account on every box that keys and `env` are installed for.
+pub const LOGIN: &str = "ubuntu";
+
+/// What a set puts before a user's name to make the key of that user's box.
+pub const BOX_KEY_PREFIX: &str = "upbox-";
+
+/// What the key of each of our own labels and annotations starts with.
+pub const METADATA_PREFIX: &str = "upbox.aws.platform.upbound.io/";
+
+/// Labels that the function sets or selects by.
+pub mod label {
+    pub const COMPANY: &str = "upbox.aws.platform.upbound.io/company";
+    pub const ENV: &str = "upbox.aws.platform.upbound.io/env";
+    pub const GENERATION: &str = "upbox.aws.platform.upbound.io/generation";
+    pub const ID: &str = "upbox.aws.platform.upbound.io/id";
+    pub const NETWORK_ID: &str = "networks.aws.platform.upbound.io/network-id";
+    pub const OWNER: &str = "upbox.aws.platform.upbound.io/owner";
+}
+
+/// What the function writes on an Instance or an InstanceState.
+pub mod annotation {
+    /// What the InstanceState last read. A change makes the provider read the Instance, and so its
+    /// new address, without waiting for the next poll.
+    pub const POWER: &str = "upbox.aws.platform.upbound.io/power";
+    /// A time. Each new one makes the provider read the resource again.
+    pub const RECHECK: &str = "upbox.aws.platform.upbound.io/recheck";
+    /// The id of the last instance that was terminated behind the function's back.
+    pub const REPLACES: &str = "upbox.aws.platform.upbound.io/replaces";
+}
+
+pub fn api_version(scope: Scope) -> &'static str {
+    match scope {
+        Scope::Cluster => "aws.platform.upbound.io/v1alpha1",
+        Scope::Namespace(_) => "aws.m.platform.upbound.io/v1alpha1",
+    }
+}
+
+/// What an attendee types to reach the box at `address`.
+pub fn ssh_command(address: &str) -> String {
+    ["ssh ", LOGIN, "@", address].concat()
+}
+
+/// The two kinds of composite resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Upbox,
+    UpboxSet,
+}
+
+impl Kind {
+    pub const ALL: [Self; 2] = [Self::Upbox, Self::UpboxSet];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Upbox => "Upbox",
+            Self::UpboxSet => "UpboxSet",
+        }
+    }
+}
+
+named_enum! {
+    /// Where a box is in its life. Only a set says `Invalid`, of a user that it could not compose.
+    Phase { Waiting, Creating, Running, Stopping, Stopped, Expired, Invalid }
+}

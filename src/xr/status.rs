@@ -1,0 +1,77 @@
+//! The status of each kind. The steps write these types, `access` reads them, and the XRDs are
+//! generated from them, with these comments as their descriptions.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "camelCase")]
+pub struct UpboxStatus<'a> {
+    /// The value of the id label on the box's Instance and KeyPair.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<&'a str>,
+    /// The id of the EC2 instance.
+    pub instance_id: Option<&'a str>,
+    /// The box's address, unless it is stopped.
+    pub public_ip: Option<&'a str>,
+    /// Waiting, Creating, Running, Stopping, Stopped or Expired.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<&'a str>,
+    /// The command that logs in to the box.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ssh: Option<Cow<'a, str>>,
+    /// What is wrong; the first 100 problems.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<ProblemStatus<'a>>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct SetStatus<'a> {
+    /// How many users there are.
+    pub total: usize,
+    /// How many of their boxes are ready.
+    pub ready: usize,
+    /// Each user's box.
+    #[serde(borrow)]
+    pub boxes: BTreeMap<&'a str, MemberStatus<'a>>,
+    /// What is wrong; the first 100 problems.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<ProblemStatus<'a>>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "camelCase")]
+pub struct MemberStatus<'a> {
+    /// The name of the user's Upbox.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<&'a str>,
+    /// The box's phase, or Invalid if it could not be composed.
+    pub phase: Option<&'a str>,
+    /// The box's address, unless it is stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub public_ip: Option<&'a str>,
+    /// The command that logs in to the box.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ssh: Option<Cow<'a, str>>,
+    /// The reason of the user's first problem.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<&'a str>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct ProblemStatus<'a> {
+    /// The kind of problem.
+    pub reason: &'a str,
+    /// The path of the field that has it.
+    pub field: &'a str,
+    /// The cause and the remedy.
+    pub message: &'a str,
+}

@@ -1,0 +1,48 @@
+//! The only ways in which a resource may differ from the recorded one. Each corrects a wrong result,
+//! and applies only while the instance is changing, so a box at rest is always as it was.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::support::{Scene, patch};
+
+const RECHECK: &str = "upbox.aws.platform.upbound.io/recheck";
+
+/// Changes the resources that a release gave `then` into those that are right.
+pub fn apply(scene: &Scene, then: &mut BTreeMap<String, Value>, now: &BTreeMap<String, Value>) {
+    let is_instance =
+        |(key, it): &(&String, &Value)| it["kind"] == "Instance" && then.contains_key(*key);
+    let Some((key, instance)) = scene.observed.iter().find(is_instance) else {
+        return;
+    };
+    let in_aws = &instance["status"]["atProvider"];
+
+    // A resize that AWS refused left the box off for good, as the flag was still in `forProvider`.
+    let types = [instance, &then[key]].map(|it| &it["spec"]["forProvider"]["instanceType"]);
+    if types.iter().any(|&it| *it != in_aws["instanceType"]) {
+        let flag = |value| json!({"associatePublicIpAddress": value});
+        let moved = json!({"forProvider": flag(Value::Null), "initProvider": flag(json!(true))});
+        patch(&mut then.get_mut(key).unwrap()["spec"], moved);
+    }
+
+    // A box that a resize had started was called stopped until the provider's next poll.
+    let states = scene
+        .observed
+        .values()
+        .filter(|it| it["kind"] == "InstanceState");
+    let mut readings = states.map(|it| &it["status"]["atProvider"]["state"]);
+    let is_at_rest = (in_aws["instanceState"] == "running" || in_aws["instanceState"] == "stopped")
+        && readings.all(|it| *it == in_aws["instanceState"]);
+    for (key, resource) in then.iter_mut().filter(|_| !is_at_rest) {
+        if let Some(time) = now
+            .get(key)
+            .and_then(|it| it["metadata"]["annotations"].get(RECHECK))
+        {
+            patch(
+                resource,
+                json!({"metadata": {"annotations": {RECHECK: time}}}),
+            );
+        }
+    }
+}

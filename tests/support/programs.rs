@@ -1,0 +1,135 @@
+//! The programs that a test starts.
+
+// Each test binary includes this file and uses a part of it.
+#![allow(dead_code)]
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+
+/// A server. Dropping it kills it.
+pub struct Process {
+    child: Child,
+    log: PathBuf,
+}
+
+impl Process {
+    pub fn start(command: &mut Command, log: PathBuf) -> Self {
+        let output = File::options()
+            .create(true)
+            .append(true)
+            .open(&log)
+            .unwrap();
+        let child = command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone().unwrap())
+            .stderr(output)
+            .spawn()
+            .unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()));
+        Self { child, log }
+    }
+
+    pub fn assert_running(&mut self) {
+        if let Some(status) = self.child.try_wait().unwrap() {
+            panic!("a server ended with {status}; see {}", self.log.display());
+        }
+    }
+
+    /// User and system time so far.
+    pub fn cpu_time(&self) -> Duration {
+        let stat = self.read_proc("stat");
+        let (_, after_name) = stat.rsplit_once(')').unwrap();
+        let times = after_name.split_whitespace().skip(11).take(2);
+        let ticks: u64 = times.map(|ticks| ticks.parse::<u64>().unwrap()).sum();
+        Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second())
+    }
+
+    pub fn peak_memory_kib(&self) -> u64 {
+        let status = self.read_proc("status");
+        let (_, after_label) = status.split_once("VmHWM:").unwrap();
+        after_label
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
+    }
+
+    fn read_proc(&self, file: &str) -> String {
+        fs::read_to_string(format!("/proc/{}/{file}", self.child.id())).unwrap()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// Runs a command that must succeed, and returns its standard output.
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    let output = command.output();
+    let output = output.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success(),
+        "{command:?} failed:\n{stdout}{stderr}"
+    );
+    stdout.into_owned()
+}
+
+/// Makes `path` an empty folder, whatever an earlier run left there.
+pub fn empty_folder(path: PathBuf) -> PathBuf {
+    if path.exists() {
+        fs::remove_dir_all(&path).unwrap();
+    }
+    fs::create_dir_all(&path).unwrap();
+    path
+}
+
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A place under `target/`, which outlasts the test.
+pub fn in_target(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join(env!("CARGO_CRATE_NAME"))
+        .join(path)
+}
+
+/// The binary under test.
+pub fn function_binary() -> PathBuf {
+    let built = env!("CARGO_BIN_EXE_function-upbox");
+    let path = std::env::var_os("FUNCTION_UPBOX_BIN").unwrap_or_else(|| built.into());
+    std::path::absolute(path).unwrap()
+}
+
+/// Crossplane listens on every interface and pulls packages, and the provider is made to call AWS.
+pub fn assert_only_loopback() {
+    let links = run(Command::new("ip").args(["-json", "link", "show", "up"]));
+    let links: Vec<Value> = serde_json::from_str(&links).unwrap();
+    let names: Vec<_> = links
+        .iter()
+        .filter_map(|link| link["ifname"].as_str())
+        .collect();
+    assert_eq!(
+        names,
+        ["lo"],
+        "needs a network namespace with only loopback: run it through its script"
+    );
+}
+
+/// A program that sees none of the user's credentials, proxies or configuration files.
+pub fn without_environment(program: impl AsRef<OsStr>, home: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().env("HOME", home);
+    command
+}
