@@ -1,0 +1,153 @@
+"""Serves moto's EC2 on loopback, corrected where the contract suite needs EC2's own behaviour.
+
+Usage: ec2.py PORT
+
+Beside EC2's API, `/calls` lists what was asked of instances, and `/state?id=ID&to=STATE` changes an
+instance behind the provider's back.
+"""
+
+import base64
+import hashlib
+import io
+import json
+import sys
+import threading
+from collections.abc import Iterable
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import parse_qsl
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from moto.core.models import DEFAULT_ACCOUNT_ID
+from moto.ec2.models import ec2_backends
+from moto.ec2.models.amis import Ami
+from moto.ec2.models.elastic_block_store import EBSBackend
+from moto.ec2.models.elastic_network_interfaces import NetworkInterface
+from moto.moto_server.werkzeug_app import create_backend_app
+from werkzeug.serving import run_simple
+from werkzeug.wrappers import Request, Response
+
+# These four stand in tests/support/provider/ec2.rs too.
+IMAGES = ["ami-0123456789abcdef0", "ami-0fedcba9876543210"]
+MISSING_TYPE = "m7g.small"
+SOLD_OUT_TYPE = "t4g.2xlarge"
+UNSUPPORTED_ZONE = "eu-west-1f"
+
+Query = dict[str, str]
+
+ec2: Any = ec2_backends[DEFAULT_ACCOUNT_ID]["eu-west-1"]
+moto = create_backend_app("ec2")
+one_at_a_time = threading.Lock()
+calls: list[Query] = []
+
+
+def correct_moto() -> None:
+    for image in IMAGES:
+        ec2.amis[image] = Ami(ec2, image, architecture="arm64", root_device_type="ebs")
+    zones = ec2.zones["eu-west-1"]
+    zones.append(type(zones[0])(UNSUPPORTED_ZONE, "eu-west-1", "euw1-az6"))
+
+    # EC2 sends no association for a stopped instance. The provider takes an empty one for real.
+    association = vars(NetworkInterface)["association"]
+    or_none = property(lambda nic: association.fget(nic) or None)
+    patch.object(NetworkInterface, "association", or_none).start()
+
+    # EC2 lists only a volume's latest change. The provider waits for ever if there are two.
+    name = "describe_volumes_modifications"
+    changes = getattr(EBSBackend, name)
+    patch.object(EBSBackend, name, lambda *args, **named: changes(*args, **named)[-1:]).start()
+
+
+def refusal(query: Query) -> tuple[str, str] | None:
+    """The errors that moto lacks. Only their codes, and the zone's message, are EC2's own words."""
+    match query["Action"]:
+        case "RunInstances":
+            interface = query.get("NetworkInterface.1.NetworkInterfaceId")
+            if interface and interface not in ec2.enis:
+                return "InvalidNetworkInterfaceID.NotFound", "No such interface."
+            if query["ImageId"] not in IMAGES:
+                return "InvalidAMIID.NotFound", "No such image."
+            if query["KeyName"] not in ec2.key_pairs:
+                return "InvalidKeyPair.NotFound", "No such key pair."
+            subnet = query.get("NetworkInterface.1.SubnetId") or query.get("SubnetId")
+            if subnet and ec2.get_subnet(subnet).availability_zone == UNSUPPORTED_ZONE:
+                return "Unsupported", (
+                    f"Your requested instance type ({query['InstanceType']}) is not supported "
+                    f"in your requested Availability Zone ({UNSUPPORTED_ZONE})."
+                )
+        case "ModifyInstanceAttribute" if query.get("InstanceType.Value") == MISSING_TYPE:
+            return "InvalidInstanceAttributeValue", "No such type."
+        case "ModifyNetworkInterfaceAttribute" if "SecurityGroupId.1" in query:
+            if not ec2.get_security_group_from_id(query["SecurityGroupId.1"]):
+                return "InvalidGroup.NotFound", "No such group."
+        case "StartInstances":
+            if ec2.get_instance(query["InstanceId.1"]).instance_type == SOLD_OUT_TYPE:
+                return "InsufficientInstanceCapacity", "None is left."
+    return None
+
+
+def correct_result(query: Query) -> None:
+    match query["Action"]:
+        case "RunInstances" | "ModifyNetworkInterfaceAttribute":
+            # EC2 lists the groups of an instance's interface as the instance's own.
+            for instance in ec2.all_instances():
+                instance.security_groups = list(instance.nics[0]._group_set)
+        case "ImportKeyPair":
+            # EC2's fingerprint of an Ed25519 key is the one that ssh-keygen prints.
+            kind, blob, *_ = base64.b64decode(query["PublicKeyMaterial"]).split()
+            if kind == b"ssh-ed25519":
+                digest = hashlib.sha256(base64.b64decode(blob)).digest()
+                ec2.key_pairs[query["KeyName"]].key_fingerprint = base64.b64encode(digest).decode()
+
+
+def set_state(instance_id: str, state: str) -> None:
+    """moto moves an instance between running, stopped and terminated at once."""
+    instance = ec2.get_instance(instance_id)
+    match state:
+        case "running":
+            instance.start()
+        case "stopped":
+            instance.stop()
+        case "terminated":
+            instance.terminate()
+            for nic in instance.nics.values():
+                ec2.enis.pop(nic.id, None)
+        case _:
+            instance._state.name = state
+
+
+def record(query: Query) -> None:
+    if instance_id := query.get("InstanceId.1") or query.get("InstanceId"):
+        calls.append({**query, "KeyName": ec2.get_instance(instance_id).key_name})
+
+
+def answer(request: Request) -> Response:
+    if request.path == "/calls":
+        return Response(json.dumps([it for it in calls if request.args["of"] in it["KeyName"]]))
+    if request.path == "/state":
+        set_state(request.args["id"], request.args["to"])
+        return Response()
+
+    query = dict(parse_qsl(request.get_data(as_text=True)))
+    if not query["Action"].startswith("Describe"):
+        record(query)
+    if refused := refusal(query):
+        error = "<Error><Code>{}</Code><Message>{}</Message></Error>".format(*refused)
+        return Response(f"<Response><Errors>{error}</Errors></Response>", 400)
+    environ = {**request.environ, "wsgi.input": io.BytesIO(request.get_data())}
+    response = Response.from_app(moto, environ, buffered=True)
+    if response.status_code == 200:
+        correct_result(query)
+        if query["Action"] == "RunInstances":
+            calls.append(query)
+    return response
+
+
+def application(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+    with one_at_a_time:
+        return answer(Request(environ))(environ, start)
+
+
+if __name__ == "__main__":
+    correct_moto()
+    run_simple("127.0.0.1", int(sys.argv[1]), application, threaded=True)

@@ -1,0 +1,86 @@
+//! The function against the real Terraform AWS provider, with moto as EC2. `scripts/contract` runs
+//! these tests, and `docs/testing.md` says which parts are real.
+
+mod convert;
+mod faults;
+mod fields;
+mod life;
+mod moto;
+#[path = "../support/programs.rs"]
+mod programs;
+mod protocol;
+#[path = "../support/provider/mod.rs"]
+mod provider;
+mod real;
+#[path = "../support/crossplane/mod.rs"]
+mod support;
+mod twins;
+
+use std::{env, thread};
+
+use moto::Moto;
+use provider::Version;
+use real::Real;
+use twins::Site;
+
+macro_rules! named {
+    ($($scenario:path),+ $(,)?) => { &[$((stringify!($scenario), $scenario)),+] };
+}
+
+type Scenario = fn(Site);
+
+const SCENARIOS: &[(&str, Scenario)] = named![
+    life::tags_disk_and_ports_change_with_no_restart,
+    life::a_box_is_resized_stopped_and_started,
+    life::every_held_edit_changes_nothing_until_a_reset,
+    life::a_box_expires_and_comes_back,
+    life::the_provider_plans_each_edit_as_the_docs_say,
+    faults::a_size_with_no_capacity_is_explained_and_undone,
+    faults::a_size_that_does_not_exist_is_explained_and_undone,
+    faults::a_stopped_box_is_stopped_again_after_a_resize,
+    faults::a_box_that_is_powered_off_stays_off_unless_it_was_ever_stopped,
+    faults::a_terminated_instance_is_replaced_and_takes_updates,
+    faults::an_expired_box_keeps_no_replacement_for_a_terminated_instance,
+    faults::a_wrong_image_or_zone_is_pointed_at_and_corrected,
+    faults::a_leftover_key_pair_is_noticed,
+    faults::a_group_that_was_made_again_is_noticed_and_its_remedy_works,
+];
+
+#[test]
+#[ignore = "needs the provider and moto: run scripts/contract"]
+fn the_contract_holds_on_terraform_provider_5() {
+    play(Version::V1, "5.82.2", 5001);
+}
+
+#[test]
+#[ignore = "needs the provider and moto: run scripts/contract"]
+fn the_contract_holds_on_terraform_provider_6() {
+    play(Version::V2, "6.46.0", 5002);
+}
+
+/// Plays the scenarios side by side in both APIs, as most of their time is the provider's fixed waits.
+fn play(version: Version, terraform_version: &str, port: u16) {
+    programs::assert_only_loopback();
+    let folder = programs::empty_folder(programs::in_target(terraform_version));
+    let moto = Moto::start(port, &folder);
+    let real = Real::start(terraform_version, &moto.url, &folder);
+
+    let word = env::var("SCENARIO").unwrap_or_default();
+    let chosen: Vec<_> = SCENARIOS.iter().filter(|it| it.0.contains(&word)).collect();
+    assert!(!chosen.is_empty(), "no scenario's name holds {word:?}");
+    thread::scope(|scope| {
+        for &(name, scenario) in chosen {
+            for namespace in [None, Some("labs")] {
+                let site = Site {
+                    version,
+                    real: &real,
+                    moto: &moto,
+                    namespace,
+                };
+                let thread = thread::Builder::new()
+                    .name(format!("{name} in {}", namespace.unwrap_or("the cluster")));
+                thread.spawn_scoped(scope, move || scenario(site)).unwrap();
+            }
+        }
+    });
+}
