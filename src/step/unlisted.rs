@@ -107,6 +107,10 @@ impl<'a> Search<'a> {
         }
     }
 
+    pub fn found(&self) -> impl Iterator<Item = Value<'a>> {
+        self.found.values().copied()
+    }
+
     /// Whether the step must answer with [`Self::keep_all`], as it cannot see all that it has made.
     pub fn blocks_the_step(&self) -> bool {
         self.is_unanswered || !self.found.is_empty()

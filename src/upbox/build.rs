@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::keys;
-use super::plan::{self, Plan};
+use super::plan::{self, Plan, PublicIp};
 use crate::crossplane::{Metadata, Reply, ReplyError};
 use crate::ec2::{
     Instance, InstanceAtCreation, InstanceState, KeyPair, Managed, NetworkInterface, SecurityGroup,
@@ -45,9 +45,19 @@ pub fn compose(plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
     if let Some(wanted) = &plan.instance {
         let mut tags = plan.tags.clone();
         tags.insert("Name", &plan.names.name_tag);
+        let resized_at = wanted.resized_at.map(|it| it.to_string());
+        let annotations = those_set([
+            (annotation::POWER, wanted.last_state.map(State::name)),
+            (
+                annotation::REPLACES,
+                wanted.replacement.map(|it| it.replaces),
+            ),
+            (annotation::RESIZED_AT, resized_at.as_deref()),
+            recheck,
+        ]);
         reply.compose(
             key(keys::INSTANCE),
-            &instance(plan, wanted, &tags, &own_group, recheck),
+            &instance(plan, wanted, &tags, &own_group, annotations),
             wanted.ready,
         )?;
     }
@@ -66,25 +76,22 @@ fn instance<'a>(
     wanted: &'a plan::Instance,
     tags: &'a Tags,
     own_group: &Selector<'a>,
-    recheck: Annotation<'a>,
+    annotations: BTreeMap<&'a str, &'a str>,
 ) -> Managed<'a, Instance<'a>> {
     let (provider, machine) = (plan.site.provider, &wanted.machine);
     let metadata = Metadata {
         labels: BTreeMap::from([(label::ID, &*plan.names.id), (label::OWNER, &machine.owner)]),
-        annotations: those_set([
-            (annotation::POWER, wanted.last_state.map(State::name)),
-            (
-                annotation::REPLACES,
-                wanted.replacement.map(|it| it.replaces),
-            ),
-            recheck,
-        ]),
+        annotations,
         ..Metadata::default()
     };
     let interface = wanted.replacement.and_then(|it| it.interface_id);
     let instance = Instance {
         ami: machine.ami,
-        associate_public_ip_address: (!wanted.public_ip_only_at_creation).then_some(true),
+        associate_public_ip_address: match wanted.public_ip {
+            PublicIp::Always => Some(Some(true)),
+            PublicIp::AtCreation => None,
+            PublicIp::AtCreationByForce => Some(None),
+        },
         instance_type: &machine.machine_type,
         key_name: plan.names.instance_key.as_deref(),
         primary_network_interface: interface.map(|network_interface_id| {
@@ -109,7 +116,7 @@ fn instance<'a>(
     };
     provider
         .manage(metadata, instance)
-        .at_creation(wanted.public_ip_only_at_creation.then_some(at_creation))
+        .at_creation((wanted.public_ip != PublicIp::Always).then_some(at_creation))
 }
 
 fn key_pair<'a>(plan: &'a Plan) -> Managed<'a, KeyPair<'a>> {

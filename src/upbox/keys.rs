@@ -24,14 +24,6 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 5] = [
-        Self::Instance,
-        Self::Group,
-        Self::KeyPair,
-        Self::Rule,
-        Self::State,
-    ];
-
     pub fn kind(self) -> &'static str {
         match self {
             Self::Instance => ec2::Instance::KIND,

@@ -41,7 +41,7 @@ pub struct Lookups<'a> {
     pub network: Network<'a>,
     pub secret: Secret<'a>,
     pub unlisted: Search<'a>,
-    /// They must be the same on every call of one reconcile, as Crossplane calls until they are.
+    /// Crossplane calls until two responses in a row have the same, so an answered one is repeated.
     pub requirements: Option<Requirements>,
 }
 
@@ -87,16 +87,27 @@ fn unlisted<'a>(
     let Some(id) = id.filter(|_| present.is_none() || instance_id.is_some()) else {
         return search;
     };
-    for role in Role::ALL {
-        let wanted = match role {
-            Role::Instance | Role::KeyPair => with_label(label::ID, id),
-            Role::Group | Role::Rule | Role::State => unlisted::of_the_same_composite(call),
-        };
+    let mut look_for = |search: &mut Search<'a>, role: Role, wanted| {
         search.look_for(
             call,
             (ec2::api_version(call.scope), role.kind()),
             wanted,
             requirements,
+        );
+    };
+    for role in [Role::Instance, Role::KeyPair] {
+        look_for(&mut search, role, with_label(label::ID, id));
+    }
+    for role in [Role::Group, Role::Rule] {
+        look_for(&mut search, role, unlisted::of_the_same_composite(call));
+    }
+    // Asking for a kind that is not installed fails the step, and a box that was never stopped
+    // does not need this one.
+    if search.found().any(observe::may_have_been_stopped) {
+        look_for(
+            &mut search,
+            Role::State,
+            unlisted::of_the_same_composite(call),
         );
     }
     search

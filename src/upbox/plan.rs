@@ -81,13 +81,25 @@ pub struct Rule<'a> {
 pub struct Instance<'a> {
     pub machine: Machine<'a>,
     pub has_volume_tags: bool,
-    /// Whether the public IP flag belongs in `initProvider`. It never moves back: a stopped instance
-    /// reads as having no address, and the provider would ask to replace it.
-    pub public_ip_only_at_creation: bool,
+    pub public_ip: PublicIp,
+    /// Set while the flag is in `initProvider` only for a resize.
+    pub resized_at: Option<Timestamp>,
     /// What its InstanceState last read.
     pub last_state: Option<State>,
     pub replacement: Option<Replacement<'a>>,
     pub ready: bool,
+}
+
+/// Where `associatePublicIpAddress` goes. A stopped instance reads as having no address, so with
+/// the flag in `forProvider` the provider would ask to replace it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PublicIp {
+    /// In `forProvider`, as upstream has it.
+    Always,
+    /// In `initProvider`.
+    AtCreation,
+    /// The same, with a null in `forProvider`, which removes the flag there whoever wrote it.
+    AtCreationByForce,
 }
 
 /// The instance's own settings.

@@ -48,7 +48,7 @@ pub fn report(
     if let Some(id) = summary.lost_instance {
         let message = format!(
             "the box's instance ({}) was terminated outside Crossplane, and its disk with it; \
-             the instance that replaces it has a new, blank disk",
+             an instance that replaces it has a new, blank disk",
             redact::name(id)
         );
         reply.warn("InstanceReplaced", message);

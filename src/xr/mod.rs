@@ -34,6 +34,8 @@ pub mod annotation {
     pub const POWER: &str = "upbox.aws.platform.upbound.io/power";
     /// A time. Each new one makes the provider read the resource again.
     pub const RECHECK: &str = "upbox.aws.platform.upbound.io/recheck";
+    /// Roughly when a resize began. While it is there, the public IP flag has moved only for that.
+    pub const RESIZED_AT: &str = "upbox.aws.platform.upbound.io/resized-at";
     /// The id of the last instance that was terminated behind the function's back.
     pub const REPLACES: &str = "upbox.aws.platform.upbound.io/replaces";
 }

@@ -242,3 +242,20 @@ fn every_box_of_a_set_that_is_being_deleted_reads_deleting() {
         assert_eq!(table.matches(" Deleting ").count(), 4, "{table}");
     }
 }
+
+#[test]
+fn an_empty_field_of_a_status_hides_nothing_and_one_of_the_wrong_type_is_named() {
+    let mut class = class();
+    class["status"]["problems"][0]["message"] = Value::Null;
+    assert!(
+        access(&[class.clone()], "table")
+            .clean()
+            .stdout
+            .contains("ssh ubuntu@203.0.113.11")
+    );
+    let warning = access(&[class.with("/status/total", "many")], "table").stderr;
+    assert!(
+        warning.contains("skipped the status of UpboxSet class: invalid type"),
+        "{warning}"
+    );
+}

@@ -44,6 +44,11 @@ pub fn a_box_is_resized_stopped_and_started(site: Site) {
         .edit(json!({"size": "large"}))
         .is("Running", &[Stop, Resize("t4g.large".into()), Start]);
     twins.assert_no_drift(&[]);
+    // The public IP flag moves back, which must ask nothing of EC2.
+    twins
+        .change(|scene| scene.now = scene.after(20))
+        .is("Running", &[]);
+    twins.assert_no_drift(&[]);
     twins.edit(json!({"running": false})).is("Stopped", &[Stop]);
     twins
         .edit(json!({"tags": {"a": "1"}, "diskGiB": 20}))

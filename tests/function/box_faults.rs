@@ -53,6 +53,13 @@ fn a_refused_resize_gives_its_real_cause_and_the_undo_starts_the_box() {
                 answer.said()
             );
 
+            live.take_calls();
+            live.poll();
+            assert!(
+                refused == SOLD_OUT_TYPE || !live.take_calls().contains(&Start),
+                "it is started only to be stopped"
+            );
+
             let answer = live.edit(json!({"instanceType": start}));
             assert_eq!(
                 (answer.faults(), answer.is_ready()),
@@ -68,6 +75,7 @@ fn a_refused_resize_gives_its_real_cause_and_the_undo_starts_the_box() {
 fn a_box_is_not_ready_and_has_no_address_until_its_resize_is_done() {
     let mut live = LiveBox::running(Scene::upbox());
     live.scene.edit(json!({"size": "large"}));
+    live.reconcile();
     for _ in 0..3 {
         let answer = live.reconcile();
         assert_eq!(
@@ -349,4 +357,58 @@ fn cidrs_that_let_nobody_in_are_reported_and_still_composed() {
         assert!(answer.said().contains(remedy.unwrap_or_default()));
         assert_eq!(answer.keys().len(), 4 + cidrs.as_array().unwrap().len());
     }
+}
+
+#[test]
+fn a_key_that_upstream_imported_in_another_form_is_not_judged() {
+    let mut live = LiveBox::running(Scene::upbox());
+    let status = json!({"publicKey": "MIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8A", "fingerprint": (["1f"; 16].join(":"))});
+    live.tamper("key", json!({"status": {"atProvider": status}}));
+    assert_eq!(live.scene.call().faults(), []);
+}
+
+#[test]
+fn a_resize_that_works_leaves_the_box_as_a_new_one_of_that_size() {
+    let mut live = LiveBox::running(Scene::upbox());
+    assert_eq!(live.edit(json!({"size": "large"})).keys(), UPSTREAM_KEYS);
+    live.scene.now = live.scene.after(20);
+    assert_eq!(
+        live.settle().resources,
+        Scene::upbox()
+            .with(json!({"size": "large"}))
+            .call()
+            .resources
+    );
+}
+
+#[test]
+fn a_refused_resize_that_is_undone_before_it_fails_does_not_leave_the_box_off() {
+    let mut live = LiveBox::running(Scene::upbox().with(json!({"instanceType": "m7g.large"})));
+    live.scene.edit(json!({"instanceType": MISSING_TYPE}));
+    live.reconcile();
+    live.step(|_| true);
+    live.scene.edit(json!({"instanceType": "m7g.large"}));
+    (0..3).for_each(|_| _ = live.reconcile());
+    assert!(live.settle().is_ready());
+    assert_eq!(
+        live.take_calls(),
+        [Stop, Resize(MISSING_TYPE.into()), Start]
+    );
+}
+
+#[test]
+fn expiry_keeps_an_instance_that_the_provider_may_only_have_lost_sight_of() {
+    let mut live = LiveBox::running(Scene::upbox());
+    let conditions = json!([
+        {"type": "Ready", "status": "False", "reason": "Creating"},
+        {"type": "Synced", "status": "False", "message": "InvalidSubnetID.NotFound"},
+    ]);
+    live.tamper("instance", json!({"status": {"conditions": conditions}}));
+    live.scene
+        .edit(json!({"expiresAt": live.scene.now.to_string()}));
+    let answer = live.reconcile();
+    assert_eq!(
+        (answer.keys(), answer.is_ready()),
+        (UPSTREAM_KEYS.to_vec(), false)
+    );
 }

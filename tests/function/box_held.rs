@@ -355,3 +355,22 @@ fn each_held_edit_gives_a_true_reason() {
         );
     }
 }
+
+#[test]
+fn an_edit_is_held_while_the_provider_tries_again_after_a_refusal() {
+    let mut live = LiveBox::new(Scene::upbox());
+    live.reconcile();
+    live.provide(|key| key != "key");
+    live.provide(|key| key == "key");
+    live.step(|_| true);
+    assert!(
+        live.scene.observed["instance"]
+            .to_string()
+            .contains("InvalidKeyPair.NotFound")
+    );
+    assert_eq!(
+        live.edit(json!({"env": {"A": "b"}})).faults(),
+        [(ResetRequired, "spec.parameters")]
+    );
+    assert_eq!(live.take_calls(), [Launch]);
+}

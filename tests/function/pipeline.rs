@@ -92,7 +92,8 @@ fn another_steps_observed_resources_are_not_ours_to_read() {
         ("state-i-01", "sfn.aws.upbound.io/v1beta1", "StateMachine"),
     ] {
         let mut scene = before.clone();
-        let theirs = json!({"apiVersion": api_version, "kind": kind, "spec": 5, "status": {"atProvider": {"id": "theirs"}}});
+        let labels = &before.observed["instance"]["metadata"]["labels"];
+        let theirs = json!({"apiVersion": api_version, "kind": kind, "metadata": {"labels": labels}, "spec": 5, "status": {"atProvider": {"id": "theirs"}}});
         scene.observed.insert(key.into(), theirs);
         assert_eq!(
             scene.call().response,

@@ -172,6 +172,17 @@ fn only_what_the_xr_controls_is_taken_back() {
 }
 
 #[test]
+fn a_box_that_was_never_stopped_does_not_ask_for_the_kind_that_stops_it() {
+    let mut live = LiveBox::running(Scene::upbox());
+    live.scene.drop_resource_refs();
+    let asked = live.reconcile().response.requirements.unwrap().resources;
+    assert!(
+        asked.values().all(|it| it.kind != "InstanceState"),
+        "{asked:?}"
+    );
+}
+
+#[test]
 fn a_settled_box_or_set_looks_nothing_up() {
     assert_eq!(
         LiveBox::running(Scene::upbox())

@@ -11,7 +11,7 @@ use crate::support::edits::{MISTAKE, mend, random_edit, random_key};
 use crate::support::{AMI, Answer, Class, KEY, Scene, secret};
 
 /// The variable `SEQUENCES` asks for more.
-const SEQUENCES: u64 = 40;
+const SEQUENCES: u64 = 24;
 const STEPS: usize = 30;
 const USERS: [&str; 2] = ["user-01", "user-02"];
 

@@ -1,5 +1,5 @@
 //! The only ways in which a resource may differ from the recorded one. Each corrects a wrong result,
-//! and applies only while the instance is changing, so a box at rest is always as it was.
+//! and applies only to a request in which the instance is changing.
 
 use std::collections::BTreeMap;
 
@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Scene, patch};
 
+const RESIZED_AT: &str = "upbox.aws.platform.upbound.io/resized-at";
 const RECHECK: &str = "upbox.aws.platform.upbound.io/recheck";
 
 /// Changes the resources that a release gave `then` into those that are right.
@@ -24,6 +25,7 @@ pub fn apply(scene: &Scene, then: &mut BTreeMap<String, Value>, now: &BTreeMap<S
         let flag = |value| json!({"associatePublicIpAddress": value});
         let moved = json!({"forProvider": flag(Value::Null), "initProvider": flag(json!(true))});
         patch(&mut then.get_mut(key).unwrap()["spec"], moved);
+        adopt(RESIZED_AT, then, now);
     }
 
     // A box that a resize had started was called stopped until the provider's next poll.
@@ -34,14 +36,20 @@ pub fn apply(scene: &Scene, then: &mut BTreeMap<String, Value>, now: &BTreeMap<S
     let mut readings = states.map(|it| &it["status"]["atProvider"]["state"]);
     let is_at_rest = (in_aws["instanceState"] == "running" || in_aws["instanceState"] == "stopped")
         && readings.all(|it| *it == in_aws["instanceState"]);
-    for (key, resource) in then.iter_mut().filter(|_| !is_at_rest) {
+    if !is_at_rest {
+        adopt(RECHECK, then, now);
+    }
+}
+
+fn adopt(annotation: &str, then: &mut BTreeMap<String, Value>, now: &BTreeMap<String, Value>) {
+    for (key, resource) in then {
         if let Some(time) = now
             .get(key)
-            .and_then(|it| it["metadata"]["annotations"].get(RECHECK))
+            .and_then(|it| it["metadata"]["annotations"].get(annotation))
         {
             patch(
                 resource,
-                json!({"metadata": {"annotations": {RECHECK: time}}}),
+                json!({"metadata": {"annotations": {annotation: time}}}),
             );
         }
     }

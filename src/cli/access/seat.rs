@@ -54,12 +54,12 @@ pub fn all(objects: &[Object], diagnostics: &mut Diagnostics) -> Vec<Seat> {
     let mut seats = BTreeMap::new();
     for set in of_kind(Kind::UpboxSet) {
         warn_of_set(set, diagnostics);
-        let in_set = in_set(set, &status(set, diagnostics));
+        let in_set = in_set(set, &read(&stored_status(set), set, diagnostics));
         seats.extend(in_set.into_iter().map(|seat| (seat.key(), seat)));
     }
     // A box knows itself best, but only its set knows of a bad entry that never reached it.
     for upbox in of_kind(Kind::Upbox) {
-        let mut seat = of_box(upbox, &status(upbox, diagnostics));
+        let mut seat = of_box(upbox, &read(&stored_status(upbox), upbox, diagnostics));
         let from_set = seats.remove(&seat.key());
         if from_set.as_ref().is_some_and(|it| it.phase == DELETING) {
             seat.phase = DELETING.into();
@@ -76,12 +76,29 @@ pub fn all(objects: &[Object], diagnostics: &mut Diagnostics) -> Vec<Seat> {
     seats.into_values().collect()
 }
 
-/// An object's status. One that does not fit its XRD, as in a file edited by hand, reads as empty.
-fn status<'a, T: Deserialize<'a> + Default>(
-    object: &'a Object,
+/// An object's status as the API server would store it: with no field that was left empty.
+fn stored_status(object: &Object) -> Value {
+    fn prune(value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                fields.retain(|_, it| !it.is_null());
+                fields.values_mut().for_each(prune);
+            }
+            Value::Array(items) => items.iter_mut().for_each(prune),
+            _ => {}
+        }
+    }
+    let mut status = object.value.get("status").cloned().unwrap_or_default();
+    prune(&mut status);
+    status
+}
+
+/// A status that does not fit its XRD, as in a file edited by hand, reads as empty.
+fn read<'a, T: Deserialize<'a> + Default>(
+    status: &'a Value,
+    object: &Object,
     diagnostics: &mut Diagnostics,
 ) -> T {
-    let status = object.value.get("status").unwrap_or(&Value::Null);
     let status = Option::deserialize(status).unwrap_or_else(|error| {
         let (file, identity) = (&object.file, object.identity());
         diagnostics.warning(format_args!(

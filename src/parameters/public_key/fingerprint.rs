@@ -17,9 +17,9 @@ pub fn is_of_another_key(fingerprint: &str, key: &str) -> bool {
         return false;
     };
     let fingerprint = fingerprint.trim_end_matches('=');
-    match (fingerprint.split(':').count(), fingerprint.len()) {
+    let differs = match (fingerprint.split(':').count(), fingerprint.len()) {
         // Ed25519: SHA-256, as `ssh-keygen -l` prints it.
-        (1, 43) => fingerprint != base64.encode_to_string(Sha256::digest(blob)),
+        (1, 43) => fingerprint != base64.encode_to_string(Sha256::digest(&blob)),
         // An imported RSA key: MD5, as `openssl md5 -c` prints it.
         (16, _) => rsa_der(&blob).is_none_or(|der| {
             let pairs = fingerprint
@@ -30,7 +30,9 @@ pub fn is_of_another_key(fingerprint: &str, key: &str) -> bool {
         // An RSA key that EC2 generated: SHA-1 of the private key. Ours is always imported.
         (20, _) => true,
         _ => false,
-    }
+    };
+    // Upstream also passes on keys in other forms than OpenSSH's, and those are not judged.
+    differs && PublicKey::from_bytes(&blob).is_ok()
 }
 
 /// The key as an X.509 SubjectPublicKeyInfo, unless it is not an RSA key.

@@ -29,7 +29,7 @@ fn encryption(cx: &Context, built: Option<&Instance>) -> Parsed<Option<bool>> {
         }
     };
     hold(cx, Held::Encryption, wanted, Some(sent), |wanted, &sent| {
-        Edit::unless(match wanted {
+        Edit::none_if(match wanted {
             Some(_) => [sent, instance.in_aws.disk.encrypted].contains(&Some(true)),
             // If a later step writes to the block, it may be the one that asks for encryption.
             None => sent != Some(true) || instance.disk_writer != DiskWriter::Function,
@@ -69,7 +69,7 @@ fn size(cx: &Context, built: Option<&Instance>) -> Parsed<Option<u32>> {
         |wanted, sent| match wanted {
             Some(_) if *wanted >= present => Edit::InPlace,
             Some(_) => Edit::NeedsReset,
-            None => Edit::unless(sent.is_none()),
+            None => Edit::none_if(sent.is_none()),
         },
     )
 }

@@ -19,8 +19,7 @@ pub const WAITING: Row = Row {
 
 pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     let (spec, observed) = (cx.spec, cx.observed);
-    let machine_type = machine::next_type(cx);
-    let power = Power::of(observed, machine_type.as_deref(), cx.last_phase());
+    let power = Power::of(observed, cx.last_phase());
     let want = Want::of(spec, cx.call.now);
     let row = want.map(|want| life::row(want, power));
 
@@ -40,13 +39,11 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     }
 
     if machine.is_some() && power == Power::Absent && *cx.user_data == UserData::WaitsForSecret {
-        (machine, row) = (
-            None,
-            Row {
-                compose: row.compose,
-                ..WAITING
-            },
-        );
+        machine = None;
+        row = Row {
+            compose: row.compose,
+            ..WAITING
+        };
     }
     machine.take_if(|machine| is_instance_misplaced(cx, &site, machine));
     let misplaced_group = observed
@@ -54,7 +51,7 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
         .as_ref()
         .filter(|it| is_misplaced(&it.resource, &site));
 
-    let switch = Switch::of(cx, row.compose, power, machine_type.as_deref());
+    let switch = Switch::of(cx, row.compose, power);
     let loss = loss::of(cx, power).filter(|_| want != Want::Delete);
     let instance = observed.instance.as_ref();
     Ok(Plan {
@@ -74,7 +71,8 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
             machine,
             // If the field were left out, the provider would fill the old tags in again.
             has_volume_tags: !tags.is_empty() || instance.is_some_and(|it| it.has_volume_tags),
-            public_ip_only_at_creation: switch.public_ip_only_at_creation,
+            public_ip: switch.public_ip,
+            resized_at: switch.resized_at,
             last_state: observed.own_state().and_then(|it| it.state),
             replacement: loss.map(|it| it.replacement),
             ready: row.ready && instance.is_some_and(|it| it.resource.is_ready()),

@@ -34,7 +34,8 @@ pub enum Edit {
 }
 
 impl Edit {
-    pub fn unless(is_same: bool) -> Self {
+    /// For a field that cannot change in place.
+    pub fn none_if(is_same: bool) -> Self {
         if is_same {
             Self::None
         } else {
@@ -45,7 +46,7 @@ impl Edit {
 
 /// For a field that nothing can change in place.
 pub fn any_change<T: PartialEq>(wanted: &T, built: &T) -> Edit {
-    Edit::unless(wanted == built)
+    Edit::none_if(wanted == built)
 }
 
 /// The value to send. `built` is `None` until the resource that has the field is begun, and any edit

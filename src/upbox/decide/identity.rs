@@ -183,6 +183,6 @@ pub fn public_key<'a>(cx: &Context<'a, '_>) -> Parsed<Option<&'a str>> {
     });
     let text = wanted.map(|key| Some(key.text())).ok_or(Invalid);
     hold(cx, Held::PublicKey, text, built, |_, &built| {
-        Edit::unless(is_wanted(built))
+        Edit::none_if(is_wanted(built))
     })
 }

@@ -28,10 +28,10 @@ pub fn machine<'a>(cx: &Context<'a, '_>, region: Option<&str>) -> Parsed<Machine
     })
 }
 
-/// The spec's type, if the instance can take it.
-pub fn next_type<'a>(cx: &Context<'a, '_>) -> Option<Cow<'a, str>> {
-    let (_, wanted) = wanted_type(cx.spec).ok()?;
-    is_same_family(&wanted, cx.observed.instance.as_ref()?.machine_type?).then_some(wanted)
+/// Whether this response gives `instance` another type.
+pub fn changes_type(cx: &Context, instance: &Instance) -> bool {
+    let types = wanted_type(cx.spec).ok().zip(instance.machine_type);
+    types.is_some_and(|((_, wanted), sent)| wanted != sent && is_same_family(&wanted, sent))
 }
 
 fn wanted_type<'a>(spec: &Parameters<'a>) -> Parsed<(Parameter, Cow<'a, str>)> {
@@ -126,7 +126,7 @@ fn user_data<'a>(
             // Upstream has written it both with and without a final line break.
             let [wanted, built] =
                 [wanted, built].map(|it| it.as_deref().unwrap_or_default().trim_end());
-            Edit::unless(wanted == built)
+            Edit::none_if(wanted == built)
         },
     )
 }

@@ -106,7 +106,7 @@ fn reset<'a>(cx: &Context<'a, '_>) -> Option<Plan<'a>> {
 
 /// Nothing is asked of the instance now, so this says what it is doing and promises nothing.
 fn without_plan<'a>(cx: &Context<'a, '_>) -> Summary<'a> {
-    let power = Power::of(cx.observed, None, cx.last_phase());
+    let power = Power::of(cx.observed, cx.last_phase());
     let has_expired = matches!(
         Want::of(cx.spec, cx.call.now),
         Ok(Want::Expire | Want::Delete)

@@ -1,54 +1,81 @@
 //! How an instance is stopped and started: the public IP flag first, and then an InstanceState.
 
-use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
+use jiff::{RoundMode, SignedDuration, Timestamp, TimestampRound, Unit};
 
 use super::context::Context;
+use super::machine;
 use crate::ec2::State;
 use crate::step::WAITING_TTL;
 use crate::upbox::life::{Compose, Power};
-use crate::upbox::observe::{self, Generation, PublicIpFlag};
-use crate::upbox::plan::InstanceState;
+use crate::upbox::observe::{self, Generation, Instance, PublicIpFlag};
+use crate::upbox::plan::{InstanceState, PublicIp};
+
+/// Longer than the provider waits for a stop. It writes no status meanwhile, so a resize that is
+/// undone at once looks finished while it can still leave the instance stopped.
+const RESIZE_GRACE: SignedDuration = SignedDuration::from_mins(20);
+const RESIZE_PRECISION_SECONDS: u64 = 300;
 
 pub struct Switch<'a> {
-    pub public_ip_only_at_creation: bool,
+    pub public_ip: PublicIp,
+    pub resized_at: Option<Timestamp>,
     pub states: Vec<InstanceState<'a>>,
     pub recheck: Option<Timestamp>,
 }
 
 impl<'a> Switch<'a> {
-    pub fn of(
-        cx: &Context<'a, '_>,
-        compose: Compose,
-        power: Power,
-        machine_type: Option<&str>,
-    ) -> Self {
+    pub fn of(cx: &Context<'a, '_>, compose: Compose, power: Power) -> Self {
         let observed = cx.observed;
         let instance = observed.instance.as_ref();
-        // A resize that AWS refuses leaves the instance stopped, so it needs the flag moved too.
-        let is_resized = instance.is_some_and(|it| it.is_resized_by(machine_type));
-        let is_stale = matches!(
+        let flag = instance.map_or(PublicIpFlag::ForProvider, |it| it.public_ip_flag);
+        // Once the function stops or starts an instance, it keeps control until the next reset.
+        let is_controlled = compose != Compose::Alone
+            || !observed.states.is_empty()
+            || (flag != PublicIpFlag::ForProvider
+                && instance.is_some_and(|it| it.resized_at.is_none()));
+        let resized_at = observed
+            .begun_instance()
+            .filter(|_| !is_controlled)
+            .and_then(|it| resized_at(cx, it, power));
+        let is_unsettled = matches!(
             power,
             Power::Starting | Power::Stopping | Power::Stopped | Power::Gone
-        ) && has_stale_reading(observed);
+        );
         Self {
-            public_ip_only_at_creation: compose != Compose::Instance
-                || is_resized
-                || instance.is_some_and(|it| it.public_ip_flag != PublicIpFlag::ForProvider)
-                || !observed.states.is_empty(),
-            states: states(observed, compose, is_resized),
-            recheck: is_stale.then(|| start_of_interval(cx.call.now)),
+            public_ip: match flag {
+                _ if !is_controlled && resized_at.is_none() => PublicIp::Always,
+                PublicIpFlag::Both => PublicIp::AtCreationByForce,
+                _ => PublicIp::AtCreation,
+            },
+            resized_at,
+            states: if is_controlled {
+                states(observed, compose)
+            } else {
+                Vec::new()
+            },
+            recheck: (is_unsettled && has_stale_reading(observed))
+                .then(|| round_down(cx.call.now, WAITING_TTL.as_secs())),
         }
     }
 }
 
-fn states<'a>(
-    observed: &Generation<'a>,
-    compose: Compose,
-    is_resized: bool,
-) -> Vec<InstanceState<'a>> {
+/// A resize that AWS refuses leaves the instance stopped, so the flag moves for a resize too. It
+/// moves back after one that has worked, which leaves the box as upstream would have it.
+fn resized_at(cx: &Context, instance: &Instance, power: Power) -> Option<Timestamp> {
+    let now = cx.call.now;
+    if (instance.awaits_resize() && instance.resized_at.is_none())
+        || machine::changes_type(cx, instance)
+    {
+        return Some(round_down(now, RESIZE_PRECISION_SECONDS));
+    }
+    instance
+        .resized_at
+        .filter(|&since| power != Power::Running || now.duration_since(since) < RESIZE_GRACE)
+}
+
+fn states<'a>(observed: &Generation<'a>, compose: Compose) -> Vec<InstanceState<'a>> {
     let state = match compose {
         Compose::Nothing => return Vec::new(),
-        Compose::Instance | Compose::On => State::Running,
+        Compose::Alone | Compose::On => State::Running,
         Compose::Off => State::Stopped,
     };
     let planned = |instance_id, seen: Option<&observe::InstanceState>| InstanceState {
@@ -69,9 +96,8 @@ fn states<'a>(
             .map(|it| planned(it.instance_id, Some(it)))
             .collect();
     };
-    // A new one would start the instance between a resize's stop and its change, which then fails.
-    let would_disturb = compose == Compose::Instance && is_resized;
-    let may_add = instance.public_ip_flag == PublicIpFlag::InitProvider && !would_disturb;
+    // Stopping it any sooner would leave the provider wanting to replace it.
+    let may_add = instance.public_ip_flag == PublicIpFlag::InitProvider;
     // Any other InstanceState is for an instance that is gone.
     let own = observed.own_state();
     Vec::from_iter((own.is_some() || may_add).then(|| planned(id, own)))
@@ -100,11 +126,11 @@ fn has_stale_reading(observed: &Generation) -> bool {
     }
 }
 
-/// The same for all calls within one waiting TTL, so that the write does not cause another.
-fn start_of_interval(now: Timestamp) -> Timestamp {
-    let interval = TimestampRound::new()
+/// A time in an annotation must be the same on the next call, or each write would cause another.
+fn round_down(time: Timestamp, seconds: u64) -> Timestamp {
+    let down = TimestampRound::new()
         .smallest(Unit::Second)
         .mode(RoundMode::Floor);
-    now.round(interval.increment(WAITING_TTL.as_secs().cast_signed()))
-        .unwrap_or(now)
+    time.round(down.increment(seconds.cast_signed()))
+        .unwrap_or(time)
 }

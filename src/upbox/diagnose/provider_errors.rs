@@ -5,7 +5,7 @@ use crate::problem::{Problems, Reason, redact};
 use crate::upbox::keys::Role;
 use crate::upbox::lookup::Secret;
 use crate::upbox::observe::{Generation, Resource};
-use crate::upbox::plan::Plan;
+use crate::upbox::plan::{Plan, PublicIp};
 use crate::xr::label;
 
 const STOPPED_BY_HAND: &str = "the argument \"associate_public_ip_address\"";
@@ -171,7 +171,8 @@ fn waits_for_sibling(resource: &Resource, observed: &Generation) -> bool {
         .key_pair
         .as_ref()
         .is_some_and(|it| it.resource.is_ready());
-    is_unresolved(resource, "securitygroupid") || (resource.lacks_key_pair() && !key_is_ready)
+    is_unresolved(resource, "securitygroupid")
+        || (resource.failed_with("InvalidKeyPair.NotFound") && !key_is_ready)
 }
 
 /// Whether `plan` already takes the cause away. The remedy would then be wrong, and may cost a disk.
@@ -179,7 +180,7 @@ fn mends(plan: &Plan, resource: &Resource) -> bool {
     match (resource.role, &plan.instance) {
         (Role::Instance | Role::State, None) => true,
         (Role::Instance, Some(instance)) => {
-            (instance.public_ip_only_at_creation && resource.failed_with(STOPPED_BY_HAND))
+            (instance.public_ip != PublicIp::Always && resource.failed_with(STOPPED_BY_HAND))
                 || (instance.replacement.is_some() && resource.failed_with(OLD_INTERFACE))
         }
         // That of a terminated instance fails until the new instance is there.

@@ -15,19 +15,24 @@ pub enum Power {
     Running,
     /// The provider is to change its type. It stops the instance for that, and always starts it after.
     Resizing,
+    /// It runs with its old type, as the provider's update fails.
+    NotResized,
     Stopping,
     Stopped,
-    /// Stopped by someone else, and the function has never stopped or resized it.
+    /// Stopped by someone else, and the function has never stopped it.
     PoweredOff,
     /// Stopped for a change of type that AWS then refused.
     Stranded,
     /// Terminated by someone else. The provider launches another as soon as it notices.
     Gone,
+    /// The provider finds no instance, and fails to launch another. Its credentials may only be
+    /// for the wrong account, so the disk may still be there.
+    Missing,
 }
 
 impl Power {
-    /// `machine_type` is the type that the Instance is to be sent, and `phase` the box's last one.
-    pub fn of(generation: &Generation, machine_type: Option<&str>, phase: Option<Phase>) -> Self {
+    /// `phase` is the one that the box last reported.
+    pub fn of(generation: &Generation, phase: Option<Phase>) -> Self {
         let Some(instance) = &generation.instance else {
             return Self::Absent;
         };
@@ -39,13 +44,12 @@ impl Power {
         let by_state = generation.own_state().and_then(|it| it.state);
         let has_failed = instance.resource.failure.is_some();
         match Self::read(instance, by_state, phase) {
-            Self::Gone => Self::Gone,
-            power if !instance.is_resized_by(machine_type) => power,
-            Self::Stopped | Self::PoweredOff if has_failed && instance.is_resized_by(None) => {
-                Self::Stranded
-            }
-            power if has_failed => power,
-            _ => Self::Resizing,
+            power @ (Self::Gone | Self::Missing) => power,
+            power if !instance.awaits_resize() => power,
+            _ if !has_failed => Self::Resizing,
+            Self::Running => Self::NotResized,
+            Self::Starting if instance.in_aws.state != Some(State::Stopped) => Self::Starting,
+            _ => Self::Stranded,
         }
     }
 
@@ -57,21 +61,26 @@ impl Power {
         let is_made_again =
             instance.resource.id.is_some() && instance.resource.ready == Some(false);
         let has_address = instance.resource.is_ready() && instance.in_aws.public_ip.is_some();
-        // The InstanceState hears of its own stop first. Otherwise a running Instance is the news:
-        // a resize has started it.
-        let state_is_newer = instance.power_annotation != Some(Stopped.name())
+        // When the InstanceState says stopped and the Instance running, which has read last? Just
+        // after a stop, the InstanceState. Otherwise a resize has started the instance since.
+        let was_just_stopped = instance.power_annotation != Some(Stopped.name())
             || matches!(phase, Some(Phase::Stopped | Phase::Expired));
 
         match (instance.in_aws.state, by_state) {
             (Some(ShuttingDown | Terminated), _) | (_, Some(ShuttingDown | Terminated)) => {
                 Self::Gone
             }
-            (Some(Running | Stopping | Stopped), _) if is_made_again => Self::Gone,
+            (Some(Running | Stopping | Stopped), _) if is_made_again => {
+                match instance.resource.failure {
+                    None => Self::Gone,
+                    Some(_) => Self::Missing,
+                }
+            }
             (Some(Stopped), None) if instance.public_ip_flag == PublicIpFlag::ForProvider => {
                 Self::PoweredOff
             }
             (Some(Stopped), None) | (Some(Stopped) | None, Some(Stopped)) => Self::Stopped,
-            (Some(Running | Stopping), Some(Stopped)) if state_is_newer => Self::Stopped,
+            (Some(Running | Stopping), Some(Stopped)) if was_just_stopped => Self::Stopped,
             (Some(Stopping), _) | (_, Some(Stopping | Stopped)) => Self::Stopping,
             (Some(Running) | None, Some(Running) | None) if has_address => Self::Running,
             (Some(Pending | Running | Stopped) | None, _) => Self::Starting,

@@ -9,8 +9,8 @@ use crate::xr::Phase;
 pub enum Compose {
     /// No Instance. One that exists is terminated.
     Nothing,
-    /// The Instance. Once the function has stopped or resized it, this is the same as `On`.
-    Instance,
+    /// The Instance, with nothing to start or stop it. Once the function has stopped it, this is `On`.
+    Alone,
     /// The Instance, and an InstanceState that keeps it running.
     On,
     /// The Instance, and an InstanceState that keeps it stopped.
@@ -32,33 +32,42 @@ pub fn row(want: Want, power: Power) -> Row {
     use {Compose::*, Power::*, Want::*};
 
     let (compose, phase, ready, message) = match (want, power) {
-        (Run | Start,   Absent | Requested | Starting)   => (Instance, Phase::Creating, false, STARTING),
-        (Run | Start,   Running)                         => (Instance, Phase::Running,  true,  ""),
-        (Run | Start,   Resizing)                        => (Instance, Phase::Creating, false, RESIZING),
-        (Run | Start,   Stopping)                        => (Instance, Phase::Stopping, false, STOPPING),
-        (Run | Start,   Stopped)                         => (On,       Phase::Stopped,  false, WAKING),
-        (Run,           PoweredOff)                      => (Instance, Phase::Stopped,  false, POWERED_OFF),
-        (Start,         PoweredOff)                      => (On,       Phase::Stopped,  false, WAKING),
-        (Run,           Stranded)                        => (Instance, Phase::Stopped,  false, STRANDED),
-        (Start,         Stranded)                        => (On,       Phase::Stopped,  false, STRANDED),
-        (Run | Start,   Gone)                            => (Instance, Phase::Creating, false, GONE),
+        (Run | Start,   Absent | Requested | Starting)   => (Alone,   Phase::Creating, false, STARTING),
+        (Run | Start,   Running)                         => (Alone,   Phase::Running,  true,  ""),
+        (Run | Start,   Resizing)                        => (Alone,   Phase::Creating, false, RESIZING),
+        (Run | Start,   NotResized)                      => (Alone,   Phase::Running,  false, NOT_RESIZED),
+        (Run | Start,   Stopping)                        => (Alone,   Phase::Stopping, false, STOPPING),
+        (Run | Start,   Stopped)                         => (On,      Phase::Stopped,  false, WAKING),
+        (Run,           PoweredOff)                      => (Alone,   Phase::Stopped,  false, POWERED_OFF),
+        (Start,         PoweredOff)                      => (On,      Phase::Stopped,  false, WAKING),
+        (Run | Start,   Gone)                            => (Alone,   Phase::Creating, false, GONE),
+        (Run | Start,   Missing)                         => (Alone,   Phase::Creating, false, MISSING),
+        // If it were started, each of the provider's attempts would stop it again.
+        (Run | Start,   Stranded)                        => (Off,     Phase::Stopped,  false, STRANDED),
 
-        (Stop,          Absent | Requested)              => (Off,      Phase::Creating, false, STARTING),
-        (Stop,          Gone)                            => (Off,      Phase::Creating, false, GONE),
-        (Stop,          Stopped | PoweredOff | Stranded) => (Off,      Phase::Stopped,  true,  STOPPED),
-        (Stop | Expire, Starting | Running | Stopping)   => (Off,      Phase::Stopping, false, STOPPING),
-        (Stop | Expire, Resizing)                        => (Off,      Phase::Stopping, false, RESIZING),
-        (Expire,        Stopped | PoweredOff | Stranded) => (Off,      Phase::Expired,  true,  EXPIRED),
+        (Stop,          Absent | Requested)              => (Off,     Phase::Creating, false, STARTING),
+        (Stop,          Gone)                            => (Off,     Phase::Creating, false, GONE),
+        (Stop,          Stopped | PoweredOff)            => (Off,     Phase::Stopped,  true,  STOPPED),
+        (Expire,        Stopped | PoweredOff)            => (Off,     Phase::Expired,  true,  EXPIRED),
+        (Stop,          Stranded)                        => (Off,     Phase::Stopped,  false, STOPPED),
+        (Expire,        Stranded)                        => (Off,     Phase::Expired,  false, EXPIRED),
+        (Stop | Expire, Starting | Running | NotResized) => (Off,     Phase::Stopping, false, STOPPING),
+        (Stop | Expire, Stopping)                        => (Off,     Phase::Stopping, false, STOPPING),
+        (Stop | Expire, Resizing)                        => (Off,     Phase::Stopping, false, RESIZING),
+        (Stop | Expire, Missing)                         => (Off,     Phase::Stopping, false, MISSING),
 
         // There is no disk to keep, and an instance is not built only to be stopped.
-        (Expire,        Absent | Requested | Gone)       => (Nothing,  Phase::Expired,  true,  EXPIRED),
-        (Delete,        _)                               => (Nothing,  Phase::Expired,  true,  EXPIRED),
+        (Expire,        Absent | Requested | Gone)       => (Nothing, Phase::Expired,  true,  EXPIRED),
+        (Delete,        _)                               => (Nothing, Phase::Expired,  true,  EXPIRED),
     };
     Row { compose, phase, ready, message }
 }
 
 const STARTING: &str = "the instance is starting";
 const RESIZING: &str = "the instance is restarting with its new size";
+const NOT_RESIZED: &str = "the instance runs with its old size; the other conditions say why";
+const MISSING: &str =
+    "the provider cannot find the instance or build another; the other conditions say why";
 const STOPPING: &str = "the instance is stopping";
 const STOPPED: &str =
     "the instance is stopped, and its disk is kept; set running to true to start it";
@@ -78,8 +87,8 @@ mod tests {
 
         let page = std::fs::read_to_string("docs/architecture.md").unwrap();
         let powers = [
-            Absent, Requested, Starting, Running, Resizing, Stopping, Stopped, PoweredOff,
-            Stranded, Gone,
+            Absent, Requested, Starting, Running, Resizing, NotResized, Stopping, Stopped,
+            PoweredOff, Stranded, Gone, Missing,
         ];
         for power in powers {
             let cells = [Run, Start, Stop, Expire, Delete].map(|want| {

@@ -43,28 +43,17 @@ impl<'a> Generation<'a> {
         }
     }
 
-    /// Another step may compose a second Instance as `instance-r2`. If that passed for a
-    /// generation, the real one would be deleted as the older.
-    pub(super) fn is_ours(&self) -> bool {
-        self.number == 0 || self.resources().any(|it| it.has_our_mark)
+    /// How many of its resources have the labels or selectors that the function gives them.
+    pub(super) fn marks(&self) -> usize {
+        self.resources().filter(|it| it.has_our_mark).count()
     }
 
-    /// Corrects what the Instance and the KeyPair each cannot tell alone.
-    pub(super) fn settle_existence(&mut self) {
-        let (Some(instance), Some(key_pair)) = (&mut self.instance, &mut self.key_pair) else {
-            return;
-        };
-        let (instance, key_pair) = (&mut instance.resource, &mut key_pair.resource);
-        match (instance.existence, key_pair.existence) {
-            // The instance was launched with it, whatever a restored KeyPair's status says.
-            (Existence::Made, _) => key_pair.existence = Existence::Made,
-            // The instance cannot come about until the key pair is corrected.
-            (Existence::Creating, Existence::Requested)
-                if key_pair.failure.is_some() && instance.lacks_key_pair() =>
-            {
-                instance.existence = Existence::Requested;
-            }
-            _ => {}
+    /// An instance was launched with its key pair, whatever a restored KeyPair's status says.
+    pub(super) fn infer_key_pair(&mut self) {
+        if let (Some(instance), Some(key_pair)) = (&self.instance, &mut self.key_pair)
+            && instance.resource.existence == Existence::Made
+        {
+            key_pair.resource.existence = Existence::Made;
         }
     }
 

@@ -1,5 +1,7 @@
 //! What is read of an Instance.
 
+use jiff::Timestamp;
+
 use super::resource::{Parts, Resource};
 use crate::crossplane::Value;
 use crate::ec2::{self, RootDisk, State};
@@ -13,6 +15,7 @@ pub struct Instance<'a> {
     pub owner_label: Option<&'a str>,
     pub power_annotation: Option<&'a str>,
     pub replaces: Option<&'a str>,
+    pub resized_at: Option<Timestamp>,
     pub ami: Option<&'a str>,
     pub machine_type: Option<&'a str>,
     pub key_name: Option<&'a str>,
@@ -49,7 +52,8 @@ pub enum PublicIpFlag {
     /// As upstream has it. A stopped instance reads as having no address, and the provider then
     /// refuses every update, as it could give the instance one only by replacing it.
     ForProvider,
-    /// Someone else has put it in `forProvider` too, which wins.
+    /// `forProvider` wins. After a restore that copy may not be Crossplane's, so leaving it out of
+    /// a response does not remove it.
     Both,
     /// It counts only at creation, so the instance may be stopped.
     InitProvider,
@@ -96,9 +100,11 @@ impl<'a> Instance<'a> {
             "vpcSecurityGroupIds",
             "vpcSecurityGroupIdRefs",
         ]);
-        let [power, replaces] = parts
-            .annotations
-            .pick([annotation::POWER, annotation::REPLACES]);
+        let [power, replaces, resized_at] = parts.annotations.pick([
+            annotation::POWER,
+            annotation::REPLACES,
+            annotation::RESIZED_AT,
+        ]);
         let check = &mut resource.types;
         let disk = ec2::read_block(disk);
         check.read("rootBlockDevice", disk, Value::object);
@@ -107,6 +113,7 @@ impl<'a> Instance<'a> {
             owner_label: parts.labels.get(label::OWNER).text(),
             power_annotation: power.text(),
             replaces: replaces.filled(),
+            resized_at: resized_at.text().and_then(|it| it.parse().ok()),
             ami: check.text("ami", ami),
             machine_type: check.text("instanceType", machine_type),
             key_name: check.text("keyName", key_name),
@@ -144,17 +151,27 @@ impl<'a> Instance<'a> {
         digits.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }
 
-    /// Whether the provider has a change of type to make, once it is sent `machine_type`.
-    pub fn is_resized_by(&self, machine_type: Option<&str>) -> bool {
-        let differs = |other: Option<&str>| other.is_some() && other != self.machine_type;
-        self.resource.is_begun() && (differs(machine_type) || differs(self.in_aws.machine_type))
+    /// Whether the provider has a change of type to make.
+    pub fn awaits_resize(&self) -> bool {
+        self.in_aws
+            .machine_type
+            .is_some_and(|it| Some(it) != self.machine_type)
     }
+}
+
+/// Whether `object` is an Instance that may have an InstanceState.
+pub fn may_have_been_stopped(object: Value) -> bool {
+    !object
+        .get("spec")
+        .get("initProvider")
+        .get(PUBLIC_IP)
+        .is_null()
 }
 
 impl DiskWriter {
     fn of(block: Value) -> Self {
         let is_foreign = |(field, _)| !matches!(field, "encrypted" | "volumeSize");
-        let whole = block.pick(["deleteOnTermination", "volumeSize", "volumeType"]);
+        let whole = block.pick(["deleteOnTermination", "iops", "volumeSize", "volumeType"]);
         if whole.iter().all(|it| !it.is_null()) {
             Self::Provider
         } else if block.entries().any(is_foreign) {

@@ -8,7 +8,7 @@ mod resource;
 use std::collections::BTreeMap;
 
 pub use generation::Generation;
-pub use instance::{DiskWriter, Instance, PublicIpFlag};
+pub use instance::{DiskWriter, Instance, PublicIpFlag, may_have_been_stopped};
 pub use kinds::InstanceState;
 pub use resource::{Existence, Resource};
 
@@ -39,10 +39,13 @@ impl<'a> Observed<'a> {
                 generation.add(key, role, object);
             }
         }
-        generations.retain(|_, it| it.is_ours());
+        // Another step may compose a second Instance as `instance-r2`, even with our labels. If that
+        // passed for a generation, the real one would be deleted as the older.
+        let least_marks = if generations.len() > 1 { 2 } else { 1 };
+        generations.retain(|&number, it| number == 0 || it.marks() >= least_marks);
         generations
             .values_mut()
-            .for_each(Generation::settle_existence);
+            .for_each(Generation::infer_key_pair);
 
         let observed = Self { generations };
         for (key, path) in observed

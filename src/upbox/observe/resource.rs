@@ -121,7 +121,7 @@ impl<'a> Resource<'a> {
                 pending
             },
         };
-        resource.existence = resource.existence(external_name.filled().is_some());
+        resource.existence = resource.existence(external_name.filled().is_some(), synced);
         let parts = Parts {
             labels,
             annotations,
@@ -132,15 +132,14 @@ impl<'a> Resource<'a> {
         (resource, parts)
     }
 
-    fn existence(&self, has_external_name: bool) -> Existence {
+    fn existence(&self, has_external_name: bool, synced: Condition) -> Existence {
         // A KeyPair gets its external name before it is created, and the other kinds after.
         if self.id.is_some() || (has_external_name && self.role != Role::KeyPair) {
             return Existence::Made;
         }
         let has_begun = has_external_name || self.is_placed || !self.creation_began.is_null();
-        // These two pass by themselves, and the failure stays on show during the attempt that works.
-        let only_waits = self.lacks_key_pair() || self.failed_with("cannot resolve references");
-        match has_begun && (self.failure.is_none() || only_waits) {
+        // During a new attempt the last one's failure stays on show, and only `Synced` is true again.
+        match has_begun && (self.failure.is_none() || synced.is_true()) {
             true => Existence::Creating,
             false => Existence::Requested,
         }
@@ -156,10 +155,6 @@ impl<'a> Resource<'a> {
 
     pub fn failed_with(&self, text: &str) -> bool {
         self.failure.is_some_and(|it| it.message().contains(text))
-    }
-
-    pub fn lacks_key_pair(&self) -> bool {
-        self.failed_with("InvalidKeyPair.NotFound")
     }
 
     /// When the provider last began to create it. Unlike `creationTimestamp`, a backup keeps this.

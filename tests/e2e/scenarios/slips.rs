@@ -157,3 +157,22 @@ pub fn a_terminated_instance_is_announced_and_its_replacement_takes_updates(site
         "{events}"
     );
 }
+
+pub fn a_box_stops_although_a_restore_left_its_fields_to_another_writer(site: Site) {
+    let class = site.running_class("restored", 1);
+    let instance = Managed::new(class.managed(Kind::Instance).remove(0)).unwrap();
+    let flag = json!({
+        "apiVersion": instance.api_version(),
+        "kind": "Instance",
+        "spec": {"forProvider": {"associatePublicIpAddress": true}},
+    });
+    site.plane
+        .api
+        .apply(&instance.path(), "restore", &flag)
+        .unwrap();
+
+    class.edit(json!({"running": false}));
+    class.wait_for_phase("user-01", "Stopped");
+    class.wait_until_ready(1);
+    assert_eq!(class.machine("user-01").address, None);
+}

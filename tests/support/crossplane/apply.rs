@@ -15,6 +15,11 @@ pub struct Applier {
 }
 
 impl Applier {
+    /// A backup that `kubectl get` made has no `managedFields`.
+    pub fn forget_ownership(&mut self) {
+        self.applied.values_mut().for_each(|it| *it = Value::Null);
+    }
+
     /// Deletes what is observed and not `desired`, and applies the rest, server side.
     pub fn apply(&mut self, scene: &mut Scene, desired: &BTreeMap<String, Value>) {
         let mut before = mem::take(&mut scene.observed);

@@ -160,6 +160,7 @@ impl<T: Terraform> LiveBox<T> {
     pub fn restore(&mut self) {
         self.scene.restore();
         self.provider.restart();
+        self.applier.forget_ownership();
     }
 
     /// The id of the instance that the provider last read, or an empty one.

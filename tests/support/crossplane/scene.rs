@@ -182,7 +182,7 @@ impl Scene {
         mut function: impl FnMut(RunFunctionRequest) -> Answer,
     ) -> Answer {
         let mut asked = None;
-        for _ in 0..2 {
+        for _ in 0..3 {
             let answer = function(request.clone());
             let mut requirements = answer.response.requirements.clone();
             if let (Dialect::V1, Some(requirements)) = (self.dialect, &mut requirements) {
@@ -198,7 +198,7 @@ impl Scene {
             request.required_resources = self.find(&wanted.resources);
             asked = requirements;
         }
-        panic!("the requirements did not settle in two calls");
+        panic!("the requirements did not settle in three calls");
     }
 
     fn find(&self, selectors: &BTreeMap<String, ResourceSelector>) -> BTreeMap<String, Resources> {
