@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Unread, Value};
@@ -27,6 +28,11 @@ impl<'a> Scope<'a> {
 }
 
 impl Value<'_> {
+    /// An RFC 3339 time, as Kubernetes writes it.
+    pub(crate) fn time(self) -> Option<Timestamp> {
+        self.text()?.parse().ok()
+    }
+
     /// Whether this object says that it is of another API group or kind. The version does not count.
     pub(crate) fn is_other_than(self, api_version: &str, kind: &str) -> bool {
         fn group(api_version: &[u8]) -> Option<&[u8]> {

@@ -9,9 +9,8 @@ use super::{Block, ForProvider, Selector, Tags};
 pub struct Instance<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ami: Option<&'a str>,
-    /// `Some(None)` is a null.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub associate_public_ip_address: Option<Option<bool>>,
+    pub associate_public_ip_address: Option<bool>,
     pub instance_type: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key_name: Option<&'a str>,

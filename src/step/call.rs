@@ -45,7 +45,7 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn created_at(&self) -> Option<Timestamp> {
-        self.created.text()?.parse().ok()
+        self.created.time()
     }
 
     /// The composed resources that exist, by composition resource name.

@@ -45,14 +45,20 @@ pub fn compose(plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
     if let Some(wanted) = &plan.instance {
         let mut tags = plan.tags.clone();
         tags.insert("Name", &plan.names.name_tag);
-        let resized_at = wanted.resized_at.map(|it| it.to_string());
+        let (note, time) = match wanted.public_ip {
+            PublicIp::Always | PublicIp::AtCreation => ("", None),
+            PublicIp::DuringResize(time) => (annotation::RESIZED_AT, Some(time.to_string())),
+            PublicIp::Claim(time) | PublicIp::Release(time) => {
+                (annotation::CLAIMED_AT, Some(time.to_string()))
+            }
+        };
         let annotations = those_set([
             (annotation::POWER, wanted.last_state.map(State::name)),
             (
                 annotation::REPLACES,
                 wanted.replacement.map(|it| it.replaces),
             ),
-            (annotation::RESIZED_AT, resized_at.as_deref()),
+            (note, time.as_deref()),
             recheck,
         ]);
         reply.compose(
@@ -87,11 +93,11 @@ fn instance<'a>(
     let interface = wanted.replacement.and_then(|it| it.interface_id);
     let instance = Instance {
         ami: machine.ami,
-        associate_public_ip_address: match wanted.public_ip {
-            PublicIp::Always => Some(Some(true)),
-            PublicIp::AtCreation => None,
-            PublicIp::AtCreationByForce => Some(None),
-        },
+        associate_public_ip_address: matches!(
+            wanted.public_ip,
+            PublicIp::Always | PublicIp::Claim(_)
+        )
+        .then_some(true),
         instance_type: &machine.machine_type,
         key_name: plan.names.instance_key.as_deref(),
         primary_network_interface: interface.map(|network_interface_id| {

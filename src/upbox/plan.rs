@@ -82,8 +82,6 @@ pub struct Instance<'a> {
     pub machine: Machine<'a>,
     pub has_volume_tags: bool,
     pub public_ip: PublicIp,
-    /// Set while the flag is in `initProvider` only for a resize.
-    pub resized_at: Option<Timestamp>,
     /// What its InstanceState last read.
     pub last_state: Option<State>,
     pub replacement: Option<Replacement<'a>>,
@@ -96,10 +94,15 @@ pub struct Instance<'a> {
 pub enum PublicIp {
     /// In `forProvider`, as upstream has it.
     Always,
-    /// In `initProvider`.
+    /// In `initProvider`, until the next reset.
     AtCreation,
-    /// The same, with a null in `forProvider`, which removes the flag there whoever wrote it.
-    AtCreationByForce,
+    /// In `initProvider` for a resize that began about then.
+    DuringResize(Timestamp),
+    /// In both, for one reconcile. Crossplane removes only what it has written, and after a restore
+    /// it has not written the flag in `forProvider`.
+    Claim(Timestamp),
+    /// In `initProvider`, after the claim of that time.
+    Release(Timestamp),
 }
 
 /// The instance's own settings.

@@ -92,8 +92,7 @@ impl<'a> ObservedBox<'a> {
 
     /// A set never passes a mistyped time on, so one that its box has was accepted before.
     pub fn has_expiry(&self, time: Timestamp) -> bool {
-        let own = self.parameter(Parameter::ExpiresAt).text();
-        own.and_then(|it| it.parse().ok()) == Some(time)
+        self.parameter(Parameter::ExpiresAt).time() == Some(time)
     }
 
     /// Read only when it is needed, which in a steady class is never.

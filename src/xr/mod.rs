@@ -29,6 +29,8 @@ pub mod label {
 
 /// What the function writes on an Instance or an InstanceState.
 pub mod annotation {
+    /// When the function took the public IP flag over from another writer, in order to remove it.
+    pub const CLAIMED_AT: &str = "upbox.aws.platform.upbound.io/claimed-at";
     /// What the InstanceState last read. A change makes the provider read the Instance, and so its
     /// new address, without waiting for the next poll.
     pub const POWER: &str = "upbox.aws.platform.upbound.io/power";

@@ -412,3 +412,23 @@ fn expiry_keeps_an_instance_that_the_provider_may_only_have_lost_sight_of() {
         (UPSTREAM_KEYS.to_vec(), false)
     );
 }
+
+#[test]
+fn a_box_that_another_writer_keeps_from_stopping_says_so() {
+    let mut live = LiveBox::running(Scene::upbox());
+    live.later_step = |desired| {
+        let instance = desired.get_mut("instance").unwrap();
+        instance["spec"]["forProvider"]["associatePublicIpAddress"] = json!(true);
+    };
+    assert_eq!(live.edit(json!({"running": false})).faults(), []);
+    live.scene.now = live.scene.after(3);
+    assert_eq!(
+        (live.settle().faults(), live.take_calls()),
+        (vec![(EditPostponed, "running")], vec![])
+    );
+    live.later_step = |_| {};
+    assert_eq!(
+        (live.settle().faults(), live.take_calls()),
+        (vec![], vec![Stop])
+    );
+}

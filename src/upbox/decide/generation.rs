@@ -72,7 +72,6 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
             // If the field were left out, the provider would fill the old tags in again.
             has_volume_tags: !tags.is_empty() || instance.is_some_and(|it| it.has_volume_tags),
             public_ip: switch.public_ip,
-            resized_at: switch.resized_at,
             last_state: observed.own_state().and_then(|it| it.state),
             replacement: loss.map(|it| it.replacement),
             ready: row.ready && instance.is_some_and(|it| it.resource.is_ready()),

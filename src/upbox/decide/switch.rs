@@ -5,6 +5,8 @@ use jiff::{RoundMode, SignedDuration, Timestamp, TimestampRound, Unit};
 use super::context::Context;
 use super::machine;
 use crate::ec2::State;
+use crate::parameters::Parameter;
+use crate::problem::{Reason, redact};
 use crate::step::WAITING_TTL;
 use crate::upbox::life::{Compose, Power};
 use crate::upbox::observe::{self, Generation, Instance, PublicIpFlag};
@@ -15,9 +17,11 @@ use crate::upbox::plan::{InstanceState, PublicIp};
 const RESIZE_GRACE: SignedDuration = SignedDuration::from_mins(20);
 const RESIZE_PRECISION_SECONDS: u64 = 300;
 
+/// A claim and its release take two reconciles, which come well within this.
+const CLAIM_GRACE: SignedDuration = SignedDuration::from_mins(2);
+
 pub struct Switch<'a> {
     pub public_ip: PublicIp,
-    pub resized_at: Option<Timestamp>,
     pub states: Vec<InstanceState<'a>>,
     pub recheck: Option<Timestamp>,
 }
@@ -32,21 +36,20 @@ impl<'a> Switch<'a> {
             || !observed.states.is_empty()
             || (flag != PublicIpFlag::ForProvider
                 && instance.is_some_and(|it| it.resized_at.is_none()));
-        let resized_at = observed
-            .begun_instance()
-            .filter(|_| !is_controlled)
-            .and_then(|it| resized_at(cx, it, power));
+        let public_ip = match (is_controlled, observed.begun_instance()) {
+            (true, Some(instance)) if flag == PublicIpFlag::Both => reclaim(cx, instance),
+            (true, _) => PublicIp::AtCreation,
+            (false, Some(instance)) => {
+                resized_at(cx, instance, power).map_or(PublicIp::Always, PublicIp::DuringResize)
+            }
+            (false, None) => PublicIp::Always,
+        };
         let is_unsettled = matches!(
             power,
             Power::Starting | Power::Stopping | Power::Stopped | Power::Gone
         );
         Self {
-            public_ip: match flag {
-                _ if !is_controlled && resized_at.is_none() => PublicIp::Always,
-                PublicIpFlag::Both => PublicIp::AtCreationByForce,
-                _ => PublicIp::AtCreation,
-            },
-            resized_at,
+            public_ip,
             states: if is_controlled {
                 states(observed, compose)
             } else {
@@ -56,6 +59,23 @@ impl<'a> Switch<'a> {
                 .then(|| round_down(cx.call.now, WAITING_TTL.as_secs())),
         }
     }
+}
+
+/// Removes a flag that has stayed in `forProvider` although the last response left it out.
+fn reclaim(cx: &Context, instance: &Instance) -> PublicIp {
+    let Some(claimed_at) = instance.claimed_at else {
+        return PublicIp::Claim(round_down(cx.call.now, 1));
+    };
+    if cx.call.now.duration_since(claimed_at) > CLAIM_GRACE {
+        let message = format_args!(
+            "the box cannot be stopped while someone else sets spec.forProvider.associatePublicIpAddress on the \
+             Instance {}; remove it there with `kubectl edit`, and from any later step",
+            redact::name(instance.resource.object_name.unwrap_or_default())
+        );
+        cx.problems
+            .add(Reason::EditPostponed, Parameter::Running.path(), message);
+    }
+    PublicIp::Release(claimed_at)
 }
 
 /// A resize that AWS refuses leaves the instance stopped, so the flag moves for a resize too. It

@@ -16,6 +16,7 @@ pub struct Instance<'a> {
     pub power_annotation: Option<&'a str>,
     pub replaces: Option<&'a str>,
     pub resized_at: Option<Timestamp>,
+    pub claimed_at: Option<Timestamp>,
     pub ami: Option<&'a str>,
     pub machine_type: Option<&'a str>,
     pub key_name: Option<&'a str>,
@@ -100,10 +101,11 @@ impl<'a> Instance<'a> {
             "vpcSecurityGroupIds",
             "vpcSecurityGroupIdRefs",
         ]);
-        let [power, replaces, resized_at] = parts.annotations.pick([
+        let [power, replaces, resized_at, claimed_at] = parts.annotations.pick([
             annotation::POWER,
             annotation::REPLACES,
             annotation::RESIZED_AT,
+            annotation::CLAIMED_AT,
         ]);
         let check = &mut resource.types;
         let disk = ec2::read_block(disk);
@@ -113,7 +115,8 @@ impl<'a> Instance<'a> {
             owner_label: parts.labels.get(label::OWNER).text(),
             power_annotation: power.text(),
             replaces: replaces.filled(),
-            resized_at: resized_at.text().and_then(|it| it.parse().ok()),
+            resized_at: resized_at.time(),
+            claimed_at: claimed_at.time(),
             ami: check.text("ami", ami),
             machine_type: check.text("instanceType", machine_type),
             key_name: check.text("keyName", key_name),

@@ -159,7 +159,7 @@ impl<'a> Resource<'a> {
 
     /// When the provider last began to create it. Unlike `creationTimestamp`, a backup keeps this.
     pub(super) fn creation_began(&self) -> Option<Timestamp> {
-        self.creation_began.text()?.parse().ok()
+        self.creation_began.time()
     }
 }
 

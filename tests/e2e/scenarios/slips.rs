@@ -158,20 +158,35 @@ pub fn a_terminated_instance_is_announced_and_its_replacement_takes_updates(site
     );
 }
 
-pub fn a_box_stops_although_a_restore_left_its_fields_to_another_writer(site: Site) {
+/// As after a restore from `kubectl get`, the first apply that Crossplane owns is the one that stops.
+pub fn a_box_stops_although_its_instance_has_lost_its_managed_fields(site: Site) {
     let class = site.running_class("restored", 1);
-    let instance = Managed::new(class.managed(Kind::Instance).remove(0)).unwrap();
-    let flag = json!({
-        "apiVersion": instance.api_version(),
-        "kind": "Instance",
-        "spec": {"forProvider": {"associatePublicIpAddress": true}},
-    });
-    site.plane
-        .api
-        .apply(&instance.path(), "restore", &flag)
-        .unwrap();
-
+    let (api, name) = (
+        &site.plane.api,
+        class.upbox("user-01")["metadata"]["name"].take(),
+    );
+    let upbox = class
+        .path()
+        .replace("upboxsets/restored", &format!("upboxes/{}", text(&name)));
+    let pause = |value: Value| {
+        let patch = json!({"metadata": {"annotations": {"crossplane.io/paused": value}}});
+        api.merge(&upbox, &patch).unwrap();
+    };
+    pause(json!("true"));
     class.edit(json!({"running": false}));
+    site.plane.wait_for(
+        "the paused box has the edit",
+        || api.get(&upbox),
+        |it| it["spec"]["parameters"]["running"] == false && !is_true(&it["status"], "Synced"),
+    );
+    let instance = Managed::new(class.managed(Kind::Instance).remove(0)).unwrap();
+    api.merge(
+        &instance.path(),
+        &json!({"metadata": {"managedFields": [{}]}}),
+    )
+    .unwrap();
+
+    pause(Value::Null);
     class.wait_for_phase("user-01", "Stopped");
     class.wait_until_ready(1);
     assert_eq!(class.machine("user-01").address, None);

@@ -12,12 +12,23 @@ use crate::provider::{KEY_ANNOTATION, text};
 pub struct Applier {
     /// The fields of each object, by its UID, that only Crossplane owns.
     applied: BTreeMap<String, Value>,
+    /// Those that it wrote before a restore. It owns one again once it has applied it.
+    ownerless: BTreeMap<String, Value>,
 }
 
 impl Applier {
-    /// A backup that `kubectl get` made has no `managedFields`.
-    pub fn forget_ownership(&mut self) {
-        self.applied.values_mut().for_each(|it| *it = Value::Null);
+    /// A backup that `kubectl get` made has no `managedFields`, so nobody owns what is in `objects`.
+    pub fn forget_ownership<'a>(&mut self, objects: impl Iterator<Item = &'a Value>) {
+        for object in objects {
+            let uid = text(&object["metadata"]["uid"]).to_owned();
+            let applied = self
+                .applied
+                .insert(uid.clone(), Value::Null)
+                .unwrap_or_default();
+            if applied.is_object() {
+                patch(self.ownerless.entry(uid).or_default(), applied);
+            }
+        }
     }
 
     /// Deletes what is observed and not `desired`, and applies the rest, server side.
@@ -36,9 +47,12 @@ impl Applier {
                 json!({"metadata": {"uid": uid, "creationTimestamp": format!("{now:.0}")}})
             });
             let uid = text(&object["metadata"]["uid"]).to_owned();
+            let ownerless = self.ownerless.get(&uid).cloned().unwrap_or_default();
             let owned = self.applied.entry(uid).or_default();
             withdraw(&mut object, owned);
-            *owned = unshared(&desired, &object);
+            let mut others = object.clone();
+            withdraw(&mut others, &ownerless);
+            *owned = unshared(&desired, &others);
             patch(&mut object, desired);
             scene.observed.insert(key.clone(), object);
         }

@@ -160,7 +160,7 @@ impl<T: Terraform> LiveBox<T> {
     pub fn restore(&mut self) {
         self.scene.restore();
         self.provider.restart();
-        self.applier.forget_ownership();
+        self.applier.forget_ownership(self.scene.observed.values());
     }
 
     /// The id of the instance that the provider last read, or an empty one.
