@@ -10,16 +10,10 @@ use crate::twins::Site;
 
 pub fn a_size_with_no_capacity_is_explained_and_undone(site: Site) {
     let mut twins = site.running_box(json!({}));
-    // The provider's model tries three times.
-    let calls = [
-        Stop,
-        Resize(SOLD_OUT_TYPE.into()),
-        Start,
-        Start,
-        Start,
-        Start,
-    ];
-    let refused = twins.edit(json!({"instanceType": SOLD_OUT_TYPE}));
+    let calls = [Stop, Resize(SOLD_OUT_TYPE.into()), Start];
+    let refused = twins
+        .edit(json!({"instanceType": SOLD_OUT_TYPE}))
+        .without_retries();
     let refused = refused.has("Stopped", &calls, &[(CloudError, "instanceType")]);
     assert!(
         refused
@@ -34,9 +28,11 @@ pub fn a_size_with_no_capacity_is_explained_and_undone(site: Site) {
 
 pub fn a_size_that_does_not_exist_is_explained_and_undone(site: Site) {
     let mut twins = site.running_box(json!({"instanceType": "m7g.large"}));
-    let attempts = [0; 3].map(|_| [Stop, Resize(MISSING_TYPE.into())]).concat();
-    let refused = twins.edit(json!({"instanceType": MISSING_TYPE}));
-    refused.has("Stopped", &attempts, &[(CloudError, "instanceType")]);
+    let calls = [Stop, Resize(MISSING_TYPE.into())];
+    let refused = twins
+        .edit(json!({"instanceType": MISSING_TYPE}))
+        .without_retries();
+    refused.has("Stopped", &calls, &[(CloudError, "instanceType")]);
     twins
         .edit(json!({"instanceType": "m7g.large"}))
         .is("Running", &[Start]);

@@ -63,6 +63,18 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Keeps the first of each call. How often a refused one is tried is only the model's choice.
+    pub fn without_retries(mut self) -> Self {
+        let mut distinct = Vec::new();
+        for call in self.calls {
+            if !distinct.contains(&call) {
+                distinct.push(call);
+            }
+        }
+        self.calls = distinct;
+        self
+    }
+
     /// The box is ready in `phase` with no problem, and EC2 was asked exactly `calls`.
     #[track_caller]
     pub fn is(self, phase: &str, calls: &[Call]) -> Self {

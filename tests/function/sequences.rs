@@ -48,8 +48,9 @@ impl<'a> Wishes<'a> {
     fn has_mistake(&self) -> bool {
         [self.set, self.user]
             .iter()
-            .flat_map(|it| it.as_object().unwrap().values())
-            .any(|it| *it == MISTAKE)
+            .flat_map(|it| it.as_object().unwrap())
+            // The cluster-scoped API does not have that parameter.
+            .any(|(name, value)| *value == MISTAKE && name != "providerConfigKind")
     }
 
     fn expiry(&self) -> Option<Timestamp> {
@@ -92,6 +93,8 @@ struct Game {
     asked: BTreeMap<&'static str, Asked>,
     /// By hand, with the user whose instance it was.
     terminated: BTreeSet<(&'static str, String)>,
+    /// What the provider may refuse after a mishap, before the function can mend it.
+    passing_refusals: BTreeSet<String>,
     seen: BTreeSet<&'static str>,
 }
 
@@ -122,15 +125,22 @@ impl Game {
 
     /// Something that no edit of the trainer's asked for.
     fn mishap(&mut self, user: &'static str) {
+        let boxes = self.class.boxes.values().map(|it| &it.scene);
+        let is_all_listed = boxes
+            .chain([&self.class.scene])
+            .all(|it| it.unlisted.is_empty());
         let live = self.class.boxes.get_mut(&format!("upbox-{user}"));
         self.seen.insert(match (self.rng.u8(..7), live) {
-            (0, _) => {
+            // With neither a status nor `resourceRefs`, nothing says what an XR had composed.
+            (0, _) if is_all_listed => {
                 // A backup from the middle of a creation would lose that resource, whatever we do.
                 self.class
                     .boxes
                     .values_mut()
                     .for_each(|it| it.provide(|_| true));
                 self.class.restore();
+                self.passing_refusals
+                    .insert("associate_public_ip_address".into());
                 "restore"
             }
             (1, _) if self.class.scene.xr["status"]["total"].is_number() => {
@@ -146,6 +156,8 @@ impl Game {
                 live.set_state(self.rng.choice(["shutting-down", "terminated"]).unwrap());
                 live.provider.poll();
                 self.terminated.insert((user, live.instance_id()));
+                self.passing_refusals
+                    .insert("primary_network_interface".into());
                 "termination by hand"
             }
             (4, Some(live)) => {
@@ -203,10 +215,11 @@ impl Game {
             let Some(live) = self.class.boxes.get_mut(&format!("upbox-{user}")) else {
                 continue;
             };
-            // The provider meets a replaced instance's interface before the function can.
-            let is_replaced = self.terminated.iter().any(|it| it.0 == *user);
-            let mut refused = live.provider.replacements.iter();
-            let refused = refused.find(|it| !(is_replaced && *it == "primary_network_interface"));
+            let refused = live
+                .provider
+                .replacements
+                .difference(&self.passing_refusals)
+                .next();
             assert_eq!(refused, None, "{user}");
             let ec2 = &mut live.provider.terraform.ec2;
             assert_eq!(ec2.faults, [].into(), "{user}");
@@ -255,30 +268,38 @@ impl Game {
         for user in USERS {
             scene.edit(json!({"amiId": AMI, "networkId": "lab-network", "users": {user: {"publicKey": KEY, "networkId": null}}}));
         }
-        if [SOLD_OUT_TYPE, MISSING_TYPE]
-            .contains(&text(&scene.xr["spec"]["parameters"]["instanceType"]))
-        {
-            scene.edit(json!({"instanceType": null}));
-        }
         for (user, id) in &self.terminated {
             if let Some(live) = self.class.boxes.get_mut(&format!("upbox-{user}")) {
                 live.provider.terraform.ec2.set_state(id, "terminated");
             }
         }
         let mut answer = self.settle();
+        if answer.said().contains("InvalidExpiry") {
+            // A box was added, or the set was restored, after an expiry that no box had yet.
+            let later = json!("2031-01-01T00:00:00Z");
+            let users = Value::from_iter(USERS.map(|user| (user, json!({"expiresAt": later}))));
+            self.class
+                .scene
+                .edit(json!({"expiresAt": later, "users": users}));
+            answer = self.settle();
+        }
         for user in USERS {
-            // A box that was added after the set's expiry needs a later one.
-            if answer.status["boxes"][user]["problem"] == "InvalidExpiry" {
-                self.class
-                    .scene
-                    .edit(json!({"users": {user: {"expiresAt": "2031-01-01T00:00:00Z"}}}));
-                answer = self.settle();
-            }
+            // Only the trainer can take back a size that AWS refuses.
+            let live = self.class.boxes.get(&format!("upbox-{user}"));
+            let mut objects = live.iter().flat_map(|it| it.scene.observed.values());
+            let sent = objects.find_map(|it| it["spec"]["forProvider"]["instanceType"].as_str());
+            let remedy = match sent {
+                Some(SOLD_OUT_TYPE) => json!({"instanceType": "t4g.micro"}),
+                Some(MISSING_TYPE) => json!({"instanceType": "m7g.large"}),
+                _ => continue,
+            };
+            self.class.scene.edit(json!({"users": {user: remedy}}));
+            answer = self.settle();
         }
         assert!(
             answer.is_ready() && answer.events().is_empty(),
             "{}",
-            answer.said()
+            answer.status
         );
 
         for user in USERS {
@@ -322,6 +343,7 @@ fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
             rng: Rng::with_seed(seed),
             asked: BTreeMap::new(),
             terminated: BTreeSet::new(),
+            passing_refusals: BTreeSet::new(),
             seen,
         };
         if seed % 4 == 0 {

@@ -32,7 +32,7 @@ impl<'a> Switch<'a> {
         let instance = observed.instance.as_ref();
         let flag = instance.map_or(PublicIpFlag::ForProvider, |it| it.public_ip_flag);
         // Once the function stops or starts an instance, it keeps control until the next reset.
-        let is_controlled = compose != Compose::Alone
+        let is_controlled = matches!(compose, Compose::On | Compose::Off)
             || !observed.states.is_empty()
             || (flag != PublicIpFlag::ForProvider
                 && instance.is_some_and(|it| it.resized_at.is_none()));
@@ -96,7 +96,7 @@ fn states<'a>(observed: &Generation<'a>, compose: Compose) -> Vec<InstanceState<
     let state = match compose {
         Compose::Nothing => return Vec::new(),
         Compose::Alone | Compose::On => State::Running,
-        Compose::Off => State::Stopped,
+        Compose::Off | Compose::LeftOff => State::Stopped,
     };
     let planned = |instance_id, seen: Option<&observe::InstanceState>| InstanceState {
         instance_id,

@@ -15,6 +15,8 @@ pub enum Compose {
     On,
     /// The Instance, and an InstanceState that keeps it stopped.
     Off,
+    /// The Instance. An InstanceState that it already has keeps it stopped, and none is added.
+    LeftOff,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +45,7 @@ pub fn row(want: Want, power: Power) -> Row {
         (Run | Start,   Gone)                            => (Alone,   Phase::Creating, false, GONE),
         (Run | Start,   Missing)                         => (Alone,   Phase::Creating, false, MISSING),
         // If it were started, each of the provider's attempts would stop it again.
-        (Run | Start,   Stranded)                        => (Off,     Phase::Stopped,  false, STRANDED),
+        (Run | Start,   Stranded)                        => (LeftOff, Phase::Stopped,  false, STRANDED),
 
         (Stop,          Absent | Requested)              => (Off,     Phase::Creating, false, STARTING),
         (Stop,          Gone)                            => (Off,     Phase::Creating, false, GONE),

@@ -149,6 +149,9 @@ impl Ec2 {
             let message = format!("The instance ID '{id}' does not exist");
             return Err(refusal("InvalidInstanceID.NotFound", &message));
         }
+        if self.settings(id)["instanceState"] == "shutting-down" && call != Call::Terminate {
+            return Err(refusal("IncorrectInstanceState", "It is shutting down."));
+        }
         self.calls.push((id.into(), call.clone()));
         match call {
             Call::Start if self.settings(id)["instanceType"] == SOLD_OUT_TYPE => {

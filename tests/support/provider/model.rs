@@ -51,7 +51,6 @@ impl Model {
         let id = &config["instanceId"];
         let call = match (self.instance_state(id).map(text), text(&config["state"])) {
             (Some(present), wanted) if present == wanted => return Ok(()),
-            (Some("shutting-down"), _) => return Err("unexpected state 'shutting-down'".into()),
             (_, "stopped") => Call::Stop,
             _ => Call::Start,
         };
