@@ -4,6 +4,8 @@ mod box_faults;
 mod box_held;
 mod box_life;
 mod box_lookups;
+mod box_losses;
+mod box_resizes;
 mod box_shape;
 mod cloud_errors;
 mod codec;

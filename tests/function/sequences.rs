@@ -25,6 +25,8 @@ struct Asked {
     types: BTreeSet<String>,
     /// Of each instance that the box has shown in its status, and so may have been used.
     generations: BTreeMap<String, u64>,
+    /// Those of them that the box had when `delete_at` was due.
+    expired: BTreeSet<String>,
 }
 
 struct Wishes<'a> {
@@ -223,6 +225,10 @@ impl Game {
             assert_eq!(refused, None, "{user}");
             let ec2 = &mut live.provider.terraform.ec2;
             assert_eq!(ec2.faults, [].into(), "{user}");
+            // A deletion takes a while, and an extension that comes meanwhile is too late.
+            if is_due(asked.delete_at) {
+                asked.expired.extend(asked.generations.keys().cloned());
+            }
             let mut calls = ec2.calls.drain(..).peekable();
             while let Some((id, call)) = calls.next() {
                 let is_resize = matches!(calls.peek(), Some((_, Call::Resize(_))));
@@ -233,7 +239,7 @@ impl Game {
                     }
                     (Call::Terminate, None) => "termination of an unused instance",
                     (Call::Terminate, Some(&its)) if asked.highest_reset > its => "reset",
-                    (Call::Terminate, _) if is_due(asked.delete_at) => "deletion",
+                    (Call::Terminate, _) if asked.expired.contains(&id) => "deletion",
                     (Call::Stop, _) if is_resize => "resize",
                     (Call::Stop, _) if is_due(asked.may_stop_from) => "stop",
                     (Call::Resize(to), _) if asked.types.contains(to) => "resize",

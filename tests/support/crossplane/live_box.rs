@@ -36,6 +36,14 @@ impl LiveBox {
         live
     }
 
+    /// The same, stopped by `running: false`.
+    pub fn stopped(scene: Scene) -> Self {
+        let mut live = Self::running(scene);
+        live.edit(json!({"running": false}));
+        assert_eq!(live.take_calls(), [Call::Stop]);
+        live
+    }
+
     /// What EC2 was asked since the last look. Panics if the function caused a fault.
     pub fn take_calls(&mut self) -> Vec<Call> {
         let ec2 = &mut self.provider.terraform.ec2;
