@@ -10,10 +10,8 @@ use serde_json::{Map, Value};
 use super::diagnostics::Diagnostics;
 use super::source::{self, Source};
 use super::yaml;
+use crate::crossplane::KEY_ANNOTATION;
 use crate::xr::{BOX_KEY_PREFIX, GROUP, Kind, NAMESPACED_GROUP};
-
-/// The annotation in which Crossplane keeps a composed resource's key.
-pub const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
 
 /// How the field path of a user's entry in a set starts.
 pub const USERS: &str = "spec.parameters.users.";

@@ -14,6 +14,7 @@ pub use object::{Condition, Conditions, Metadata, Scope};
 pub use reader::Reader;
 pub use reply::{MAX_RESPONSE_BYTES, Reply, ReplyError};
 
+pub(crate) use object::KEY_ANNOTATION;
 pub(crate) use reply::DesiredCondition;
 #[doc(hidden)]
 pub use reply::DesiredCondition as Verdict;

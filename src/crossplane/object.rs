@@ -7,6 +7,9 @@ use serde::Serialize;
 
 use super::{Unread, Value};
 
+/// Where Crossplane keeps a composed resource's composition resource name.
+pub const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
+
 /// Where a composite resource, and so all that it composes, lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope<'a> {

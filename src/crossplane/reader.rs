@@ -6,7 +6,7 @@ use std::cell::Cell;
 
 use super::Struct;
 use super::cursor::{Body, List, Object, Value};
-use super::proto::Resource;
+use super::proto::{Resource, RunFunctionRequest};
 use super::wire::{self, Payload, number};
 
 /// Opens structs, and remembers whether any byte that was read was malformed.
@@ -31,6 +31,13 @@ impl Reader {
     pub fn resource<'a>(&'a self, resource: &'a Resource) -> Value<'a> {
         let object = resource.resource.as_ref();
         object.map_or(Value::Null, |object| Value::Object(self.open(object)))
+    }
+
+    /// The observed XR; null if the request has none.
+    pub(crate) fn xr<'a>(&'a self, request: &'a RunFunctionRequest) -> Value<'a> {
+        let state = request.observed.as_ref();
+        let xr = state.and_then(|state| state.composite.as_ref());
+        xr.map_or(Value::Null, |xr| self.resource(xr))
     }
 
     pub fn saw_damage(&self) -> bool {

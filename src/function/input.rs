@@ -16,11 +16,7 @@ pub fn read<'a>(
     now: Timestamp,
     problems: &Problems,
 ) -> Parsed<(Kind, Call<'a>)> {
-    let xr = request
-        .observed
-        .as_ref()
-        .and_then(|state| state.composite.as_ref());
-    let xr = xr.map_or(Value::Null, |xr| reader.resource(xr));
+    let xr = reader.xr(request);
     let [api_version, kind, metadata, spec, status] =
         xr.pick(["apiVersion", "kind", "metadata", "spec", "status"]);
     let [name, namespace, created] = metadata.pick(["name", "namespace", "creationTimestamp"]);

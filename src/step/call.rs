@@ -34,9 +34,7 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub(crate) fn xr(&self) -> Value<'a> {
-        let state = self.request.observed.as_ref();
-        let xr = state.and_then(|state| state.composite.as_ref());
-        xr.map_or(Value::Null, |xr| self.reader.resource(xr))
+        self.reader.xr(self.request)
     }
 
     /// The XR's status, as the last reconcile left it.

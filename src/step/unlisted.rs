@@ -12,10 +12,8 @@ use serde::Serialize;
 use super::call::{Call, WAITING_TTL};
 use crate::crossplane::proto::resource_selector::Match;
 use crate::crossplane::proto::{MatchLabels, Requirements};
-use crate::crossplane::{Metadata, Reply, ReplyError, Value};
+use crate::crossplane::{KEY_ANNOTATION, Metadata, Reply, ReplyError, Value};
 use crate::xr::METADATA_PREFIX;
-
-const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
 
 /// Crossplane gives this label to all that an XR composes, with the name of the outermost XR.
 const COMPOSITE_LABEL: &str = "crossplane.io/composite";

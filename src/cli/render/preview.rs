@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::call::call;
 use super::cluster::Cluster;
 use super::findings::Findings;
-use crate::cli::object::{self, KEY_ANNOTATION, Object};
+use crate::cli::object::{self, Object};
+use crate::crossplane::KEY_ANNOTATION;
 use crate::crossplane::proto::{Resource, State};
 use crate::xr::Kind;
 

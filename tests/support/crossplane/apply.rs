@@ -5,7 +5,7 @@ use std::mem;
 
 use serde_json::{Value, json};
 
-use super::{Scene, patch};
+use super::{Answer, Scene, patch};
 use crate::provider::{KEY_ANNOTATION, text};
 
 #[derive(Clone, Debug, Default)]
@@ -31,8 +31,24 @@ impl Applier {
         }
     }
 
+    /// Calls the function and then `later_step`, and applies what they want unless it is Fatal.
+    pub fn reconcile(
+        &mut self,
+        scene: &mut Scene,
+        later_step: fn(&mut BTreeMap<String, Value>),
+    ) -> Answer {
+        let answer = scene.call();
+        scene.record(&answer);
+        if answer.fatal().is_none() {
+            let mut desired = answer.resources.clone();
+            later_step(&mut desired);
+            self.apply(scene, &desired);
+        }
+        answer
+    }
+
     /// Deletes what is observed and not `desired`, and applies the rest, server side.
-    pub fn apply(&mut self, scene: &mut Scene, desired: &BTreeMap<String, Value>) {
+    fn apply(&mut self, scene: &mut Scene, desired: &BTreeMap<String, Value>) {
         let mut before = mem::take(&mut scene.observed);
         for (key, desired) in desired {
             let observed = before.remove(key);

@@ -47,13 +47,7 @@ impl Class {
     /// One reconcile of the set.
     pub fn reconcile(&mut self) -> Answer {
         self.observe();
-        let answer = self.scene.call();
-        self.scene.record(&answer);
-        if answer.fatal().is_none() {
-            let mut desired = answer.resources.clone();
-            (self.later_step)(&mut desired);
-            self.applier.apply(&mut self.scene, &desired);
-        }
+        let answer = self.applier.reconcile(&mut self.scene, self.later_step);
         let mut before = mem::take(&mut self.boxes);
         let objects = self.scene.observed.values().chain(&self.scene.unlisted);
         for upbox in objects.filter(|it| it["kind"] == "Upbox") {

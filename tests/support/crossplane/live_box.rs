@@ -79,14 +79,7 @@ impl<T: Terraform> LiveBox<T> {
 
     /// One reconcile of the XR: deletes what the pipeline leaves out, and applies the rest.
     pub fn reconcile(&mut self) -> Answer {
-        let answer = self.scene.call();
-        self.scene.record(&answer);
-        if answer.fatal().is_none() {
-            let mut desired = answer.resources.clone();
-            (self.later_step)(&mut desired);
-            self.applier.apply(&mut self.scene, &desired);
-        }
-        answer
+        self.applier.reconcile(&mut self.scene, self.later_step)
     }
 
     /// Gives one reconcile to each resource that is due and whose key `pick` accepts. Returns
