@@ -44,6 +44,7 @@ mod named_enum;
 mod names;
 mod parameters;
 mod problem;
+mod retirement;
 pub mod server;
 mod step;
 mod upbox;

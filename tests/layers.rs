@@ -4,13 +4,14 @@ use std::fs;
 use std::path::Path;
 
 /// Each may use only those after it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "api",
     "cli",
     "server",
     "function",
     "upboxset",
     "upbox",
+    "retirement",
     "parameters",
     "step",
     "first_boot",

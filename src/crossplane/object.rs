@@ -75,6 +75,8 @@ pub struct Condition<'a> {
     pub status: Option<bool>,
     reason: Unread<'a>,
     message: Unread<'a>,
+    observed_generation: Unread<'a>,
+    changed_at: Unread<'a>,
 }
 
 impl<'a> Condition<'a> {
@@ -84,6 +86,15 @@ impl<'a> Condition<'a> {
 
     pub fn message(&self) -> &'a str {
         self.message.read().text().unwrap_or_default()
+    }
+
+    /// Whether it was set for the object's `metadata.generation`; `None` if either is not known.
+    pub(crate) fn is_about(&self, generation: Value) -> Option<bool> {
+        Some(self.observed_generation.read().whole()? >= generation.whole()?)
+    }
+
+    pub(crate) fn changed_at(&self) -> Option<Timestamp> {
+        self.changed_at.read().time()
     }
 
     pub fn is_true(&self) -> bool {
@@ -117,8 +128,21 @@ impl<'a> Conditions<'a> {
     /// Each condition, after the bytes of its type.
     pub fn iter(self) -> impl Iterator<Item = (&'a [u8], Condition<'a>)> {
         self.0.items().filter_map(|condition| {
-            let [kind, status, reason, message] =
-                condition.find(["type", "status", "reason", "message"]);
+            let [
+                kind,
+                status,
+                reason,
+                message,
+                observed_generation,
+                changed_at,
+            ] = condition.find([
+                "type",
+                "status",
+                "reason",
+                "message",
+                "observedGeneration",
+                "lastTransitionTime",
+            ]);
             let status = match status.text_bytes() {
                 Some(b"True") => Some(true),
                 Some(b"False") => Some(false),
@@ -130,6 +154,8 @@ impl<'a> Conditions<'a> {
                     status,
                     reason,
                     message,
+                    observed_generation,
+                    changed_at,
                 },
             ))
         })

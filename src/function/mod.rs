@@ -69,7 +69,12 @@ pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
             format!("has a value that cannot be passed on ({cause}); correct the composed Upbox that has it"),
         ),
     };
-    refuse(request, kind, reason, field, &message)
+    let problems = Problems::default();
+    problems.add(reason, field, message);
+    if let Ok((Kind::UpboxSet, call)) = input::read(&request, &reader, now, &Problems::default()) {
+        upboxset::warn_of_standing_expiry(&call, &problems);
+    }
+    refuse(request, kind, problems)
 }
 
 /// The answer to a call that panicked.
@@ -84,19 +89,13 @@ pub fn internal_error(tag: String) -> Outcome {
     };
     let message =
         "made the function fail, and nothing was changed; report this with the function's log";
-    refuse(request, None, Reason::InternalError, "request", message)
+    let problems = Problems::default();
+    problems.add(Reason::InternalError, "request", message);
+    refuse(request, None, problems)
 }
 
 /// A Fatal that replaces whatever a step had to say.
-fn refuse(
-    mut request: RunFunctionRequest,
-    kind: Option<Kind>,
-    reason: Reason,
-    field: &str,
-    message: &str,
-) -> Outcome {
-    let problems = Problems::default();
-    problems.add(reason, field, message);
+fn refuse(mut request: RunFunctionRequest, kind: Option<Kind>, problems: Problems) -> Outcome {
     // Crossplane uses neither after a Fatal, and they may be what is too large.
     (request.desired, request.context) = (None, None);
     let reply = conditions::refusal(kind, &problems.all());

@@ -128,10 +128,15 @@ impl<'a> Parameters<'a> {
         if adds_nothing {
             return;
         }
-        let before = parent.problems().count();
         let layers: Vec<_> = set.into_iter().chain([&*self]).collect();
-        if user_data::of(&layers, &BTreeMap::new(), parent).is_err()
-            && parent.problems().count() > before
+        let has_valid_sources = |it: &&Self| {
+            it.additional_public_keys.is_ok()
+                && it.env.is_ok()
+                && it.anthropic_api_key.is_ok()
+                && it.boot_script.is_ok()
+        };
+        if layers.iter().all(has_valid_sources)
+            && user_data::of(&layers, &BTreeMap::new(), parent).is_err()
         {
             (self.additional_public_keys, self.env) = (Err(Invalid), Err(Invalid));
             (self.anthropic_api_key, self.boot_script) = (Err(Invalid), Err(Invalid));

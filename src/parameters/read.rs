@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
 use crate::crossplane::Value;
 use crate::names;
@@ -26,6 +26,7 @@ const RESERVED_TAGS: &[&str] = &[
 
 pub const MAX_RESET_COUNT: u32 = i32::MAX.unsigned_abs();
 const MAX_DISK_GIB: u32 = 65_536;
+const MAX_DURATION: SignedDuration = SignedDuration::from_hours(365 * 24);
 const MAX_NAME_PART_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -204,19 +205,43 @@ pub fn reset_count(field: &Field) -> Parsed<u32> {
 }
 
 pub fn time(field: &Field) -> Parsed<Timestamp> {
+    parse_time(field.text()?).ok_or_else(|| {
+        field.refuse(
+            Reason::InvalidExpiry,
+            "is not a date and time with a zone; write it like 2030-01-31T18:00:00Z or 2030-01-31T18:00:00+01:00",
+        )
+    })
+}
+
+pub fn parse_time(text: &str) -> Option<Timestamp> {
     // The parser also takes ISO 8601's forms without separators, which are easy to mistype.
-    let text = field.text()?;
     let is_spelt_out = matches!(
         text.as_bytes(),
         [_, _, _, _, b'-', _, _, b'-', _, _, _, _, _, b':', ..]
     );
-    match text.parse() {
-        Ok(time) if is_spelt_out => Ok(time),
-        _ => Err(field.refuse(
-            Reason::InvalidExpiry,
-            "is not a date and time with a zone; write it like 2030-01-31T18:00:00Z or 2030-01-31T18:00:00+01:00",
-        )),
+    text.parse().ok().filter(|_| is_spelt_out)
+}
+
+pub fn duration(field: &Field) -> Parsed<SignedDuration> {
+    parse_duration(field.text()?).ok_or_else(|| {
+        field.refuse(
+            Reason::InvalidDuration,
+            "is not a duration of at most 365 days; give a number and a unit, like 90m, 72h or 3d",
+        )
+    })
+}
+
+pub fn parse_duration(text: &str) -> Option<SignedDuration> {
+    let text = text.trim();
+    // `3M` may be meant as months, and `3ms` too; either would be read as next to nothing.
+    if text.ends_with('M') || text.to_ascii_lowercase().ends_with("ms") {
+        return None;
     }
+    let span: Span = text.to_ascii_lowercase().parse().ok()?;
+    let duration = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    (SignedDuration::ZERO..=MAX_DURATION)
+        .contains(&duration)
+        .then_some(duration)
 }
 
 pub fn tags<'a>(field: &Field<'a, '_>) -> Parsed<BTreeMap<&'a str, &'a str>> {

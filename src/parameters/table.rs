@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ipnet::IpNet;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::definition::Effect::{AtOnce, AtReset, Depends};
 use super::definition::Schema::{
@@ -81,7 +81,7 @@ macro_rules! parameters {
             }
 
             /// For when what should hold the parameters is not a map.
-            pub(super) fn all_invalid() -> Self {
+            pub(crate) fn all_invalid() -> Self {
                 Self {
                     $($field: Err(Invalid)),*
                 }
@@ -125,7 +125,7 @@ parameters! {
         Definition::of(Text, AtReset).required().only_in(&[Place::Upbox, Place::User]);
 
     /// The attendees by name, at most 1,000. Each has a publicKey and may override the set's
-    /// parameters. Removing or renaming a user deletes that user's box.
+    /// parameters. Removing a user deletes that user's box, after keepFor if that is set.
     Users "users" users: Vec<(&'a str, Value<'a>)> = read::users,
         Definition::of(Users, AtOnce).required().only_in(&[Place::Set]);
 
@@ -210,13 +210,20 @@ parameters! {
     ExpiresAt "expiresAt" expires_at: Timestamp = read::time,
         Definition::of(Text, AtOnce);
 
-    /// What expiry does. Stop, or unset, keeps the disk; Delete terminates the instance.
+    /// What expiry does. Stop, or unset, keeps the disk; Delete terminates the instance, after
+    /// keepFor if that is set.
     OnExpiry "onExpiry" on_expiry: read::OnExpiry = read::on_expiry,
         Definition::of(OneOf(read::ON_EXPIRY), AtOnce);
 
-    /// Raise it to replace the box with a new one, built from the present spec. The disk is lost.
+    /// Raise it to replace the box with a new one, built from the present spec. The old disk is
+    /// deleted, after keepFor if that is set.
     ResetCount "resetCount" reset_count: u32 = read::reset_count,
         Definition::of(Whole, AtOnce).inherit(Inherit::Add);
+
+    /// How long a disk is kept, stopped, after an edit or an expiry that deletes it, such as 72h or
+    /// 3d; at most 365d. Undoing the edit in that time brings it back. Unset means not at all.
+    KeepFor "keepFor" keep_for: SignedDuration = read::duration,
+        Definition::of(Text, AtOnce);
 }
 
 impl Parameter {

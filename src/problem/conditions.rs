@@ -12,6 +12,8 @@ pub const NETWORK_FOUND: &str = "NetworkFound";
 pub const SPEC_APPLIED: &str = "SpecApplied";
 pub const CLOUD_ACCEPTED: &str = "CloudAccepted";
 pub const ACTIVE: &str = "Active";
+/// True while a disk waits to be deleted. An XR that has never had one lacks the condition.
+pub const RETIRED: &str = "Retired";
 
 /// The reason of `Active` in a running box's last hour.
 pub const EXPIRING_SOON: &str = "ExpiringSoon";
@@ -34,7 +36,7 @@ pub fn types(kind: Kind) -> &'static [&'static str] {
 pub fn condition_for(reason: Reason) -> &'static str {
     match reason {
         Reason::NetworkNotFound | Reason::NetworkAmbiguous => NETWORK_FOUND,
-        Reason::ResetRequired | Reason::EditPostponed => SPEC_APPLIED,
+        Reason::ResetRequired | Reason::EditPostponed | Reason::Paused => SPEC_APPLIED,
         Reason::CloudError | Reason::KeyMismatch | Reason::GroupReplaced => CLOUD_ACCEPTED,
         _ => VALID,
     }

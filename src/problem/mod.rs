@@ -5,6 +5,7 @@ mod field;
 mod list;
 mod reason;
 pub mod redact;
+pub mod remedy;
 
 pub use field::{Field, Invalid, Parsed};
 pub use list::{Problem, Problems};

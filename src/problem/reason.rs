@@ -36,5 +36,7 @@ named_enum! {
         InternalError,
         KeyMismatch,
         GroupReplaced,
+        InvalidDuration,
+        Paused,
     }
 }

@@ -9,7 +9,8 @@ use prometheus_client::{
 };
 use tonic::Code;
 
-use crate::{function::Outcome, xr::Kind};
+use crate::crossplane::proto::Status;
+use crate::{function::Outcome, problem::conditions::RETIRED, xr::Kind};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
@@ -50,6 +51,7 @@ pub struct Metrics {
     seconds: Family<Labels<3>, Histogram>,
     problems: Family<Labels<2>, Counter>,
     fatal: Family<Labels<1>, Counter>,
+    retired: Family<Labels<1>, Counter>,
     panics: Counter,
 }
 
@@ -70,6 +72,11 @@ impl Metrics {
             handled: register(r, "grpc_server_handled", "Calls ended, by status code"),
             problems: register(r, "function_upbox_problems", "Problems, on every call"),
             fatal: register(r, "function_upbox_fatal", "Calls answered with a Fatal"),
+            retired: register(
+                r,
+                "function_upbox_retired",
+                "Calls that found a retired disk",
+            ),
             panics: register(r, "function_upbox_panics", "Calls that panicked"),
             seconds,
             registry,
@@ -103,6 +110,10 @@ impl Metrics {
         }
         if outcome.is_fatal() {
             self.fatal.get_or_create(&[kind]).inc();
+        }
+        let mut conditions = outcome.response.conditions.iter();
+        if conditions.any(|it| it.r#type == RETIRED && it.status() == Status::ConditionTrue) {
+            self.retired.get_or_create(&[kind]).inc();
         }
     }
 

@@ -36,6 +36,8 @@ pub struct Search<'a> {
     is_ours: IsOurs,
     is_unanswered: bool,
     found: BTreeMap<&'a str, Value<'a>>,
+    /// For each object that was found and is another's, the reference to its controller.
+    controllers: BTreeMap<&'a str, Value<'a>>,
 }
 
 #[derive(Serialize)]
@@ -66,6 +68,7 @@ impl<'a> Search<'a> {
             is_ours,
             is_unanswered: false,
             found: BTreeMap::new(),
+            controllers: BTreeMap::new(),
         }
     }
 
@@ -86,16 +89,20 @@ impl<'a> Search<'a> {
             return;
         };
         let uid = call.xr().get("metadata").get("uid").text();
-        let is_controller =
-            |it: Value| it.get("controller").bool() == Some(true) && it.get("uid").text() == uid;
         for object in answer {
-            let [annotations, owners, deleted_at] = object.get("metadata").pick([
+            let [name, annotations, owners, deleted_at] = object.get("metadata").pick([
+                "name",
                 "annotations",
                 "ownerReferences",
                 "deletionTimestamp",
             ]);
-            if let Some(key) = annotations.get(KEY_ANNOTATION).text()
-                && owners.items().any(is_controller)
+            let is_controller = |it: &Value| it.get("controller").bool() == Some(true);
+            let Some(controller) = owners.items().find(is_controller) else {
+                continue;
+            };
+            if controller.get("uid").text() != uid {
+                self.controllers.extend(name.text().zip(Some(controller)));
+            } else if let Some(key) = annotations.get(KEY_ANNOTATION).text()
                 && deleted_at.is_null()
                 && !call.observed().contains_key(key)
                 && (self.is_ours)(call, key, object)
@@ -107,6 +114,12 @@ impl<'a> Search<'a> {
 
     pub fn found(&self) -> impl Iterator<Item = Value<'a>> {
         self.found.values().copied()
+    }
+
+    /// The kind and the name of what controls the object `name`, if it was found and is another's.
+    pub fn controller_of(&self, name: &str) -> Option<[&'a str; 2]> {
+        let fields = self.controllers.get(name)?.pick(["kind", "name"]);
+        Some(fields.map(|it| it.text().unwrap_or_default()))
     }
 
     /// Whether the step must answer with [`Self::keep_all`], as it cannot see all that it has made.

@@ -9,6 +9,7 @@ use crate::ec2::{
     Instance, InstanceAtCreation, InstanceState, KeyPair, Managed, NetworkInterface, SecurityGroup,
     SecurityGroupRule, Selector, State, Tags,
 };
+use crate::retirement::DeleteAt;
 use crate::xr::{annotation, label};
 
 /// A key, and its value if it is to be set.
@@ -16,8 +17,9 @@ type Annotation<'a> = (&'static str, Option<&'a str>);
 
 pub fn compose(plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
     let key = |key: &str| keys::in_generation(key, plan.generation);
-    // Without this label, a selector could bind to the group of the generation before.
-    let generation = (plan.generation > 0).then(|| plan.generation.to_string());
+    let generation = plan
+        .has_generation_label
+        .then(|| plan.generation.to_string());
     let group_labels = generation
         .iter()
         .map(|it| (label::GENERATION, it.as_str()))
@@ -52,7 +54,17 @@ pub fn compose(plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
                 (annotation::CLAIMED_AT, Some(time.to_string()))
             }
         };
+        let keep_for = wanted.keep_for.wanted.map(|it| format!("{it:#}"));
+        let delete_at = wanted.delete_at.wanted.map(DeleteAt::annotation);
         let annotations = those_set([
+            (
+                annotation::KEEP_FOR,
+                annotation::or_blank(keep_for.as_deref(), wanted.keep_for.is_observed),
+            ),
+            (
+                annotation::DELETE_AT,
+                annotation::or_blank(delete_at.as_deref(), wanted.delete_at.is_observed),
+            ),
             (annotation::POWER, wanted.last_state.map(State::name)),
             (
                 annotation::REPLACES,

@@ -18,17 +18,19 @@ use crate::parameters::{Parameters, Place, Values};
 use crate::problem::{Field, Problems};
 use crate::step::Call;
 
+pub use observe::has_disk;
+
 use observe::Observed;
 use plan::Decision;
 
 pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
-    let observed = Observed::read(call, problems);
-    let present = observed.present();
+    let observed = Observed::read(call);
 
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
     let values = Values::pick(field.value, Place::Upbox, call.scope);
-    let is_older = |time| present.is_some_and(|it| it.is_older_than(time, call));
+    let is_older = |time| observed.all().any(|it| it.is_older_than(time, call));
     let spec = Parameters::read(&values, &field, call, None, is_older);
+    let present = observed.present(spec.reset_count.ok().map(Option::unwrap_or_default));
 
     let lookups = lookup::look_up(call, &spec, present, problems);
     if lookups.unlisted.blocks_the_step() {
@@ -41,8 +43,11 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     diagnose::diagnose(&spec, present, &lookups, &mut decision, problems);
 
     let mut reply = Reply::default();
-    if let Decision::Compose(plan) = &decision {
-        build::compose(plan, &mut reply)?;
+    if let Decision::Compose { present, retired } = &decision {
+        build::compose(present, &mut reply)?;
+        for plan in retired {
+            build::compose(plan, &mut reply)?;
+        }
     }
     report::report(call, &decision, lookups, problems, &mut reply)?;
     Ok(reply)

@@ -3,24 +3,33 @@
 use std::borrow::Cow;
 
 use ipnet::IpNet;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::life::Expiry;
 use crate::ec2::{Provider, RootDisk, State, Tags};
 use crate::parameters::firewall::Ports;
+use crate::retirement::DeleteAt;
 use crate::xr::Phase;
 
 pub enum Decision<'a> {
-    Compose(Box<Plan<'a>>),
+    Compose {
+        present: Box<Plan<'a>>,
+        /// The other generations that are kept.
+        retired: Vec<Plan<'a>>,
+    },
     /// Compose nothing yet.
     Wait(Summary<'a>),
     /// Fatal, which touches nothing.
     Refuse(Summary<'a>),
 }
 
+/// One generation.
 #[derive(Debug)]
 pub struct Plan<'a> {
     pub generation: u32,
+    /// Whether its group has the generation's label, and is selected by it. Without that, a selector
+    /// could bind to the group of another generation.
+    pub has_generation_label: bool,
     pub site: Site<'a>,
     pub names: Names<'a>,
     pub tags: Tags<'a>,
@@ -85,7 +94,32 @@ pub struct Instance<'a> {
     /// What its InstanceState last read.
     pub last_state: Option<State>,
     pub replacement: Option<Replacement<'a>>,
+    pub keep_for: Note<SignedDuration>,
+    pub delete_at: Note<DeleteAt<'a>>,
     pub ready: bool,
+}
+
+/// An annotation that must be gone once it is no longer wanted.
+#[derive(Clone, Copy, Debug)]
+pub struct Note<T> {
+    pub wanted: Option<T>,
+    pub is_observed: bool,
+}
+
+/// Why a generation's disk is to be deleted, and when.
+#[derive(Clone, Copy, Debug)]
+pub struct Retirement<'a> {
+    pub cause: Cause,
+    pub delete_at: DeleteAt<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The set no longer lists the box's user.
+    UserLeft,
+    Expired,
+    /// `resetCount` asks for another generation.
+    Replaced,
 }
 
 /// Where `associatePublicIpAddress` goes. A stopped instance reads as having no address, so with
@@ -141,6 +175,9 @@ pub struct Summary<'a> {
     pub instance_id: Option<&'a str>,
     pub public_ip: Option<&'a str>,
     pub expiry: Option<Expiry>,
+    /// How long the disk would be kept.
+    pub keep_for: Option<SignedDuration>,
+    pub retirement: Option<Retirement<'a>>,
     /// An instance whose termination the function did not ask for, and has not yet announced.
     pub lost_instance: Option<&'a str>,
 }
@@ -148,7 +185,19 @@ pub struct Summary<'a> {
 impl Plan<'_> {
     /// Whether nothing that the box needs is left out.
     pub fn is_complete(&self) -> bool {
-        self.group.is_some() && (self.instance.is_some() || self.summary.phase == Phase::Expired)
+        let needs_no_instance = matches!(self.summary.phase, Phase::Expired | Phase::Retired);
+        self.group.is_some() && (self.instance.is_some() || needs_no_instance)
+    }
+
+    /// A replaced generation does not hold the box up: its faults may be why it was replaced.
+    pub fn counted_as_ready(mut self) -> Self {
+        let flags = (self.group.iter_mut().map(|it| &mut it.ready))
+            .chain(self.instance.iter_mut().map(|it| &mut it.ready))
+            .chain(self.rules.iter_mut().map(|it| &mut it.ready))
+            .chain(self.states.iter_mut().map(|it| &mut it.ready))
+            .chain([&mut self.key_pair.ready]);
+        flags.for_each(|ready| *ready = true);
+        self
     }
 
     pub fn is_ready(&self) -> bool {

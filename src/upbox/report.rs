@@ -1,18 +1,20 @@
 //! The report stage: conditions, status and when to be called again.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use jiff::SignedDuration;
 use serde::Deserialize;
 
 use super::lookup::{Lookups, Network, Secret};
-use super::plan::{Decision, Plan, Summary};
+use super::plan::{Cause, Decision, Plan, Retirement, Summary};
 use crate::crossplane::{DesiredCondition, Reply, ReplyError};
 use crate::parameters::read::OnExpiry;
 use crate::problem::conditions::{self, ACTIVE, EXPIRING_SOON, NETWORK_FOUND};
 use crate::problem::{Problem, Problems, redact};
+use crate::retirement;
 use crate::step::{Call, SETTLED_TTL, WAITING_TTL};
-use crate::xr::status::UpboxStatus;
+use crate::xr::status::{RetiredDisk, UpboxStatus};
 use crate::xr::{self, Kind, Phase};
 
 const WARNING_BEFORE_EXPIRY: SignedDuration = SignedDuration::from_hours(1);
@@ -24,9 +26,9 @@ pub fn report(
     problems: &Problems,
     reply: &mut Reply,
 ) -> Result<(), ReplyError> {
-    let (plan, summary) = match decision {
-        Decision::Compose(plan) => (Some(&**plan), plan.summary),
-        Decision::Wait(summary) | Decision::Refuse(summary) => (None, *summary),
+    let (plan, retired, summary) = match decision {
+        Decision::Compose { present, retired } => (Some(&**present), &**retired, present.summary),
+        Decision::Wait(summary) | Decision::Refuse(summary) => (None, &[][..], *summary),
     };
     let condition = |&condition| match (condition, lookups.network) {
         (ACTIVE, _) => active(call, summary),
@@ -37,7 +39,7 @@ pub fn report(
         .iter()
         .map(condition)
         .collect();
-    let ttl = ttl(call, plan, summary, &lookups);
+    let ttl = ttl(call, plan, retired, summary, &lookups);
     reply.requirements = lookups.requirements;
 
     if let Decision::Refuse(_) = decision {
@@ -45,6 +47,10 @@ pub fn report(
         return Ok(());
     }
     (reply.ttl, reply.incomplete) = (ttl, !plan.is_some_and(Plan::is_complete));
+    let sentences: Vec<_> = plan.into_iter().chain(retired).filter_map(fate).collect();
+    reply
+        .verdicts
+        .extend(retirement::condition(call, &sentences));
     if let Some(id) = summary.lost_instance {
         let message = format!(
             "the box's instance ({}) was terminated outside Crossplane, and its disk with it; \
@@ -65,9 +71,41 @@ pub fn report(
     if call.extended_status {
         status.phase = Some(summary.phase.name());
         status.ssh = summary.public_ip.map(|it| xr::ssh_command(it).into());
+        status.delete_at = delete_at(summary);
+        status.retired_disks = retired.iter().map(retired_disk).collect();
         status.problems = problems.iter().map(Problem::as_status).collect();
     }
     reply.set_status(&status)
+}
+
+fn delete_at(summary: Summary) -> Option<Cow<'static, str>> {
+    summary.retirement?.delete_at.for_status()
+}
+
+fn retired_disk<'a>(plan: &Plan<'a>) -> RetiredDisk<'a> {
+    RetiredDisk {
+        reset_count: plan.generation,
+        instance_id: plan.summary.instance_id,
+        delete_at: delete_at(plan.summary),
+    }
+}
+
+/// When a retired generation's disk goes, and how to keep it.
+fn fate(plan: &Plan) -> Option<String> {
+    let Retirement { cause, delete_at } = plan.summary.retirement?;
+    let when = retirement::when(delete_at.time());
+    Some(match cause {
+        Cause::UserLeft => format!(
+            "the set no longer lists the box's user, so its disk is deleted {when}; list the user again to keep it"
+        ),
+        Cause::Expired => {
+            format!("the box has expired, so its disk is deleted {when}; move expiresAt to keep it")
+        }
+        Cause::Replaced => format!(
+            "the disk that the box had at resetCount {0} is deleted {when}; set resetCount to {0} to have it back",
+            plan.generation
+        ),
+    })
 }
 
 /// Writes the status again as it is. Crossplane would remove a field that is left out.
@@ -76,31 +114,44 @@ pub fn keep_status(call: &Call, reply: &mut Reply) -> Result<(), ReplyError> {
     reply.set_status(&UpboxStatus::deserialize(&status).unwrap_or_default())
 }
 
-fn ttl(call: &Call, plan: Option<&Plan>, summary: Summary, lookups: &Lookups) -> Option<Duration> {
+fn ttl(
+    call: &Call,
+    plan: Option<&Plan>,
+    retired: &[Plan],
+    summary: Summary,
+    lookups: &Lookups,
+) -> Option<Duration> {
     // A response that only asks gets no TTL, or Crossplane's cache would replay it as the answer. But
     // v1 never answers for a Secret, and with no TTL a live box would not be called to expire there.
-    let must_expire = summary.expiry.is_some() && summary.instance_id.is_some();
+    let must_expire =
+        (summary.expiry.is_some() && summary.instance_id.is_some()) || !retired.is_empty();
     if lookups.network == Network::Asked
         || (matches!(lookups.secret, Secret::Asked) && !must_expire)
     {
         return None;
     }
     let is_settled = plan.is_some_and(|it| it.is_ready() && it.recheck.is_none())
+        && retired.iter().all(|it| it.summary.phase == Phase::Retired)
         && !lookups.lack_something()
         && !call.is_throttled();
     let usual = if is_settled { SETTLED_TTL } else { WAITING_TTL };
-    Some(call.ttl(usual, summary.expiry.map(|it| it.at)))
+    let deletions =
+        (plan.into_iter().chain(retired)).filter_map(|it| it.summary.retirement?.delete_at.time());
+    let deadlines = deletions.chain(summary.expiry.map(|it| it.at));
+    Some(call.ttl(usual, deadlines.filter(|&it| it > call.now).min()))
 }
 
 fn active(call: &Call, summary: Summary) -> DesiredCondition {
     let is_running = summary.phase == Phase::Running;
     let soon = summary
         .expiry
+        .filter(|_| summary.retirement.is_none())
         .filter(|it| call.now < it.at && it.at.duration_since(call.now) <= WARNING_BEFORE_EXPIRY);
     let message = soon.map_or(summary.message.into(), |expiry| {
-        let fate = match expiry.action {
-            OnExpiry::Stop => "is stopped",
-            OnExpiry::Delete => "and its disk are deleted",
+        let fate = match (expiry.action, summary.keep_for) {
+            (OnExpiry::Stop, _) => "is stopped",
+            (OnExpiry::Delete, Some(_)) => "is stopped and retired",
+            (OnExpiry::Delete, None) => "and its disk are deleted",
         };
         format!("the box {fate} at {}; move expiresAt to keep it", expiry.at)
     });

@@ -1,33 +1,28 @@
-//! The build stage: an Upbox for each member.
+//! The build stage: an Upbox for each member, and for each user who has left and is still kept.
 
 use std::collections::BTreeMap;
 
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde::Serialize;
 
-use super::observe;
-use super::plan::{Member, Plan, Setting};
+use super::observe::{self, ObservedBox};
+use super::plan::{BoxParameters, Plan, Retired};
 use crate::crossplane::{Metadata, Reply, ReplyError, Scope, Value};
 use crate::names;
 use crate::parameters::Parameter;
-use crate::xr::{self, Kind, label};
+use crate::xr::{self, Kind, annotation, label};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Upbox<'a> {
+struct Upbox<'a, P> {
     api_version: &'static str,
     kind: &'static str,
     metadata: &'a Metadata<'a>,
-    spec: Spec<'a>,
+    spec: Spec<P>,
 }
 
 #[derive(Serialize)]
-struct Spec<'a> {
-    parameters: BoxParameters<'a>,
-}
-
-struct BoxParameters<'a> {
-    shared: &'a [(Parameter, Value<'a>)],
-    member: &'a Member<'a>,
+struct Spec<P> {
+    parameters: P,
 }
 
 pub fn compose(scope: Scope, plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
@@ -39,56 +34,56 @@ pub fn compose(scope: Scope, plan: &Plan, reply: &mut Reply) -> Result<(), Reply
     };
     for member in plan.members.iter().filter(|member| member.name.is_some()) {
         metadata.name = member.name.as_deref();
-        let upbox = Upbox {
-            api_version: xr::api_version(scope),
-            kind: Kind::Upbox.name(),
-            metadata: &metadata,
-            spec: Spec {
-                parameters: BoxParameters {
-                    shared: &plan.shared,
-                    member,
-                },
-            },
+        metadata.annotations = (member.observed)
+            .map(|it| annotations(it, member.user, None))
+            .unwrap_or_default();
+        let shared = &plan.shared;
+        reply.compose(
+            observe::key(member.observed.map_or(member.user, |it| it.first_user)),
+            &upbox(scope, &metadata, BoxParameters { shared, member }),
+            member.is_ready(),
+        )?;
+    }
+    for retired @ Retired { observed, .. } in &plan.retired {
+        let delete_at = retired.delete_at.annotation();
+        let metadata = Metadata {
+            name: observed.name,
+            labels: metadata.labels.clone(),
+            annotations: annotations(observed, observed.user(), Some(&delete_at)),
+            ..metadata
         };
-        reply.compose(observe::key(member.user), &upbox, member.is_ready())?;
+        let mut parameters: BTreeMap<_, _> = observed.parameters().entries().collect();
+        parameters.insert(Parameter::Running.name(), Value::Bool(false));
+        reply.compose(
+            observe::key(observed.first_user),
+            &upbox(scope, &metadata, parameters),
+            retired.is_ready(),
+        )?;
     }
     Ok(())
 }
 
-impl Serialize for BoxParameters<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        for (parameter, value) in self.shared {
-            if self.member.own(*parameter).is_none() {
-                map.serialize_entry(parameter.name(), &Setting::Given(*value))?;
-            }
-        }
-        for (parameter, setting) in &self.member.own {
-            if !matches!(setting, Setting::Given(Value::Null)) {
-                map.serialize_entry(parameter.name(), setting)?;
-            }
-        }
-        map.end()
+fn upbox<'a, P>(scope: Scope, metadata: &'a Metadata, parameters: P) -> Upbox<'a, P> {
+    Upbox {
+        api_version: xr::api_version(scope),
+        kind: Kind::Upbox.name(),
+        metadata,
+        spec: Spec { parameters },
     }
 }
 
-impl Serialize for Setting<'_> {
-    #[inline]
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match *self {
-            Self::Text(ref text) => text.serialize(serializer),
-            Self::Given(map @ Value::Object(_)) => merged(Value::Null, map).serialize(serializer),
-            Self::Given(value) => value.serialize(serializer),
-            Self::Merged(set, user @ Value::List(_)) => {
-                serializer.collect_seq(set.items().chain(user.items()))
-            }
-            Self::Merged(set, user) => merged(set, user).serialize(serializer),
-        }
+fn annotations<'a>(
+    observed: &ObservedBox,
+    user: &'a str,
+    delete_at: Option<&'a str>,
+) -> BTreeMap<&'a str, &'a str> {
+    let new_name = Some(user).filter(|&it| it != observed.first_user);
+    let mut annotations = BTreeMap::new();
+    if let Some(user) = annotation::or_blank(new_name, observed.renamed_to.is_some()) {
+        annotations.insert(annotation::USER, user);
     }
-}
-
-/// In order of key, whatever order Crossplane sent.
-fn merged<'a>(set: Value<'a>, user: Value<'a>) -> BTreeMap<&'a str, Value<'a>> {
-    let entries = set.entries().chain(user.entries());
-    entries.filter(|(_, value)| !value.is_null()).collect()
+    if let Some(time) = annotation::or_blank(delete_at, observed.delete_at.is_some()) {
+        annotations.insert(annotation::DELETE_AT, time);
+    }
+    annotations
 }

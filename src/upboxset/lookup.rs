@@ -1,7 +1,6 @@
 //! The look-up stage: asks for the boxes that the set's status remembers and that are not observed.
 
-use super::observe;
-use crate::crossplane::Value;
+use super::observe::{self, ObservedBox};
 use crate::crossplane::proto::Requirements;
 use crate::crossplane::proto::resource_selector::Match;
 use crate::parameters::MAX_USERS;
@@ -10,18 +9,19 @@ use crate::step::Call;
 use crate::step::unlisted::{self, Search};
 use crate::xr::{self, Kind};
 
-pub fn look_up<'a>(call: &Call<'a>, boxes: &[(&str, Value)]) -> (Search<'a>, Option<Requirements>) {
+pub fn look_up<'a>(call: &Call<'a>, boxes: &[ObservedBox]) -> (Search<'a>, Option<Requirements>) {
     let (mut search, mut requirements) = (Search::new(observe::is_ours), None);
     let kind = (xr::api_version(call.scope), Kind::Upbox.name());
-    let [total, remembered] = call.status().pick(["total", "boxes"]);
-    match total.whole() {
+    let [total, retired, remembered] = call.status().pick(["total", "retired", "boxes"]);
+    let retired = retired.whole().unwrap_or_default();
+    match total.whole().map(|it| it.saturating_add(retired)) {
         Some(total) if total as usize <= boxes.len() => {}
         Some(_) => {
-            let is_observed = |user| boxes.binary_search_by_key(&user, |&(user, _)| user).is_ok();
+            let is_observed = |user| boxes.binary_search_by_key(&user, ObservedBox::user).is_ok();
             let missing = remembered
                 .entries()
-                .take(MAX_USERS)
-                .filter(|&(user, _)| !is_observed(user));
+                .filter(|&(user, _)| !is_observed(user))
+                .take(MAX_USERS);
             for name in missing.filter_map(|(_, status)| status.get("name").filled()) {
                 search.look_for(call, kind, Match::MatchName(name.into()), &mut requirements);
             }

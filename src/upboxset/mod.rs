@@ -1,9 +1,10 @@
 //! The `upboxset` step: one Upbox for each user.
 //!
-//! The stages are those of a box: observe, look up, parse, decide, build and report.
+//! The stages are those of a box: observe, look up, parse, decide, diagnose, build and report.
 
 mod build;
 mod decide;
+mod diagnose;
 mod lookup;
 mod observe;
 mod plan;
@@ -14,8 +15,6 @@ use crate::parameters::{Parameters, Place, Values};
 use crate::problem::{Field, Problems, conditions};
 use crate::step::Call;
 use crate::xr::Kind;
-
-use observe::ObservedBox;
 
 pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     let boxes = observe::boxes(call);
@@ -28,22 +27,24 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
 
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
     let values = Values::pick(field.value, Place::Set, call.scope);
-    let is_known = |time| {
-        boxes
-            .iter()
-            .any(|&(_, it)| ObservedBox::read(it).has_expiry(time))
-    };
+    let is_known = |time| boxes.iter().any(|it| it.has_expiry(time));
     let spec = Parameters::read(&values, &field, call, None, is_known);
 
-    let Ok(plan) = decide::decide(call, &field, &values, &spec, &boxes) else {
-        report::standing_expiry(&boxes, problems);
+    let Ok(mut plan) = decide::decide(call, &field, &values, &spec, &boxes) else {
+        diagnose::standing_expiry(&boxes, problems);
         return Ok(conditions::refusal(Some(Kind::UpboxSet), &problems.all()));
     };
+
+    diagnose::diagnose(&mut plan, &spec, &unlisted, &field);
 
     let mut reply = Reply::default();
     reply.requirements = requirements;
     build::compose(call.scope, &plan, &mut reply)?;
-    report::box_problems(&plan, &spec, &field);
     report::report(call, &plan, problems, &mut reply)?;
     Ok(reply)
+}
+
+/// Adds what a set must say with any Fatal.
+pub fn warn_of_standing_expiry(call: &Call, problems: &Problems) {
+    diagnose::standing_expiry(&observe::boxes(call), problems);
 }

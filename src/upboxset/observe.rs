@@ -1,15 +1,17 @@
 //! The observe stage: what a set reads of its boxes.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::crossplane::{Condition, Conditions, Value};
-use crate::parameters::Parameter;
+use crate::parameters::{Parameter, read};
 use crate::problem::Reason;
 use crate::problem::conditions::{
-    ACTIVE, CLOUD_ACCEPTED, EXPIRING_SOON, NETWORK_FOUND, SPEC_APPLIED, VALID,
+    ACTIVE, CLOUD_ACCEPTED, EXPIRING_SOON, NETWORK_FOUND, RETIRED, SPEC_APPLIED, VALID,
 };
+use crate::retirement::DeleteAt;
 use crate::step::Call;
-use crate::xr::{self, BOX_KEY_PREFIX, Kind, Phase};
+use crate::xr::status::RetiredDisk;
+use crate::xr::{self, BOX_KEY_PREFIX, Kind, Phase, annotation};
 
 /// A user's composition resource name. It holds the name as typed, so no two users share one.
 pub fn key(user: &str) -> String {
@@ -23,65 +25,104 @@ pub fn is_ours(call: &Call, key: &str, object: Value) -> bool {
 }
 
 /// Each user's box, listed or not, in order of the user's name.
-pub fn boxes<'a>(call: &Call<'a>) -> Vec<(&'a str, Value<'a>)> {
-    let ours = call
-        .observed_objects()
-        .filter(|&(key, it)| is_ours(call, key, it));
-    ours.filter_map(|(key, it)| Some((key.strip_prefix(BOX_KEY_PREFIX)?, it)))
-        .collect()
+pub fn boxes<'a>(call: &Call<'a>) -> Vec<ObservedBox<'a>> {
+    let mut boxes = Vec::with_capacity(call.observed().len());
+    for (key, object) in call.observed_objects() {
+        if let Some(user) = key.strip_prefix(BOX_KEY_PREFIX)
+            && is_ours(call, key, object)
+        {
+            boxes.push(ObservedBox::read(user, object));
+        }
+    }
+    boxes.sort_by_key(ObservedBox::user);
+    boxes
 }
 
 #[derive(Debug)]
 pub struct ObservedBox<'a> {
+    /// The user whose name is in its key.
+    pub first_user: &'a str,
+    /// The name that this user has since been given.
+    pub renamed_to: Option<&'a str>,
     pub name: Option<&'a str>,
+    /// Set while the set keeps it for a user who has left.
+    pub delete_at: Option<DeleteAt<'a>>,
     pub ready: bool,
+    pub sync: Sync<'a>,
     pub phase: Phase,
     pub public_ip: Option<&'a str>,
     /// The box's own problems, from its conditions.
     pub complaints: Vec<(Reason, &'a str)>,
-    /// Crossplane's error, when the box's conditions do not explain it.
-    pub sync_error: Option<&'a str>,
+    has_retired_disk: bool,
     spec: Value<'a>,
     status: Value<'a>,
 }
 
+/// How far Crossplane has come with a box's spec.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sync<'a> {
+    Done,
+    /// Its conditions are about an earlier spec.
+    Behind,
+    Paused,
+    /// With Crossplane's error.
+    Failed(&'a str),
+}
+
 impl<'a> ObservedBox<'a> {
-    pub fn read(object: Value<'a>) -> Self {
+    fn read(first_user: &'a str, object: Value<'a>) -> Self {
         let [metadata, spec, status] = object.pick(["metadata", "spec", "status"]);
-        let [name, deleted_at] = metadata.pick(["name", "deletionTimestamp"]);
+        let [name, annotations, generation, deleted_at] =
+            metadata.pick(["name", "annotations", "generation", "deletionTimestamp"]);
+        let [user, delete_at] = annotations.pick([annotation::USER, annotation::DELETE_AT]);
         let [conditions, public_ip] = status.pick(["conditions", "publicIp"]);
-        let [ready, synced, active, checks @ ..] = Conditions(conditions).pick([
+        let [ready, synced, active, retired, checks @ ..] = Conditions(conditions).pick([
             "Ready",
             "Synced",
             ACTIVE,
+            RETIRED,
             VALID,
             NETWORK_FOUND,
             CLOUD_ACCEPTED,
             SPEC_APPLIED,
         ]);
         let complaint = |it: &Condition<'a>| Some((Reason::named(it.reason())?, it.message()));
-        let complaints: Vec<_> = checks
-            .iter()
-            .filter(|it| it.is_false())
-            .filter_map(complaint)
-            .collect();
-        let (public_ip, reason) = (public_ip.filled(), active.reason());
+        let is_deleting = !deleted_at.is_null();
+        let is_behind = ready.is_about(generation) == Some(false);
+        let (public_ip, reason) = (public_ip.filled().filter(|_| !is_deleting), active.reason());
         Self {
+            first_user,
+            renamed_to: user.filled(),
             name: name.filled(),
-            ready: ready.is_true() && deleted_at.is_null(),
+            delete_at: delete_at.filled().map(DeleteAt::read),
+            ready: ready.is_true() && !is_deleting && !is_behind,
+            sync: match synced.is_false().then(|| synced.reason()) {
+                Some("ReconcilePaused") => Sync::Paused,
+                Some(_) => Sync::Failed(synced.message()),
+                None if is_behind => Sync::Behind,
+                None => Sync::Done,
+            },
             // Read from the condition, as `status.phase` goes stale after a Fatal and upstream's XRD lacks it.
             phase: match (reason, Phase::named(reason)) {
+                _ if is_deleting => Phase::Deleting,
                 (_, Some(phase)) => phase,
                 (EXPIRING_SOON, _) => Phase::Running,
                 _ if ready.is_true() && public_ip.is_some() => Phase::Running,
                 _ => Phase::Creating,
             },
             public_ip,
-            sync_error: (synced.is_false() && complaints.is_empty()).then(|| synced.message()),
-            complaints,
+            complaints: (checks.iter().filter(|it| it.is_false()))
+                .filter_map(complaint)
+                .collect(),
+            // A Fatal makes the condition Unknown, and the status then still has the disks.
+            has_retired_disk: !retired.reason().is_empty() && !retired.is_false(),
             spec,
             status,
         }
+    }
+
+    pub fn user(&self) -> &'a str {
+        self.renamed_to.unwrap_or(self.first_user)
     }
 
     /// Whether it has, or has had, an instance. A box that is starting again is `Creating` too.
@@ -95,8 +136,37 @@ impl<'a> ObservedBox<'a> {
         self.parameter(Parameter::ExpiresAt).time() == Some(time)
     }
 
-    /// Read only when it is needed, which in a steady class is never.
+    pub fn keep_for(&self) -> Option<SignedDuration> {
+        read::parse_duration(self.parameter(Parameter::KeepFor).text()?)
+    }
+
+    /// When the box says that its present disk is deleted.
+    pub fn disk_deleted_at(&self) -> Option<Timestamp> {
+        (self.has_retired_disk).then(|| self.status.get("deleteAt").time())?
+    }
+
+    /// The disks that resets have replaced, and that the box still keeps.
+    pub fn retired_disks(&self) -> Vec<RetiredDisk<'a>> {
+        if !self.has_retired_disk {
+            return Vec::new();
+        }
+        let read = |disk: Value<'a>| {
+            let [count, id, time] = disk.pick(["resetCount", "instanceId", "deleteAt"]);
+            RetiredDisk {
+                reset_count: count.whole().unwrap_or_default(),
+                instance_id: id.filled(),
+                delete_at: time.filled().map(Into::into),
+            }
+        };
+        self.status.get("retiredDisks").items().map(read).collect()
+    }
+
+    /// Read only when they are needed, which in a steady class is never.
+    pub fn parameters(&self) -> Value<'a> {
+        self.spec.get("parameters")
+    }
+
     pub fn parameter(&self, parameter: Parameter) -> Value<'a> {
-        self.spec.get("parameters").get(parameter.name())
+        self.parameters().get(parameter.name())
     }
 }

@@ -1,13 +1,17 @@
 //! What `decide` hands to `build` and `report`.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::observe::ObservedBox;
+use super::observe::{ObservedBox, Sync};
 use crate::crossplane::Value;
 use crate::parameters::{Parameter, Values};
 use crate::problem::Reason;
+use crate::retirement::DeleteAt;
+use crate::xr::Phase;
 
 #[derive(Debug)]
 pub struct Plan<'a> {
@@ -17,6 +21,8 @@ pub struct Plan<'a> {
     pub shared: Vec<(Parameter, Value<'a>)>,
     /// In order of name.
     pub members: Vec<Member<'a>>,
+    /// The boxes that are kept for users who have left.
+    pub retired: Vec<Retired<'a>>,
     /// Users whose very names are unfit to be stored.
     pub unnamed: usize,
     pub expires_at: Option<Timestamp>,
@@ -31,7 +37,21 @@ pub struct Member<'a> {
     pub own: Vec<(Parameter, Setting<'a>)>,
     /// The reason of the first problem in the user's parameters.
     pub problem: Option<Reason>,
-    pub observed: Option<ObservedBox<'a>>,
+    pub observed: Option<&'a ObservedBox<'a>>,
+    /// Whether this response changes the box's parameters, so that what it says is out of date.
+    pub is_edited: bool,
+}
+
+#[derive(Debug)]
+pub struct Retired<'a> {
+    pub observed: &'a ObservedBox<'a>,
+    pub delete_at: DeleteAt<'a>,
+}
+
+/// What a member's box gets as `spec.parameters`.
+pub struct BoxParameters<'a> {
+    pub shared: &'a [(Parameter, Value<'a>)],
+    pub member: &'a Member<'a>,
 }
 
 /// A parameter's value for one box.
@@ -68,7 +88,6 @@ impl<'a> Member<'a> {
     /// What the box has now.
     pub fn observed_value(&self, parameter: Parameter) -> Value<'a> {
         self.observed
-            .as_ref()
             .map_or(Value::Null, |it| it.parameter(parameter))
     }
 
@@ -79,6 +98,63 @@ impl<'a> Member<'a> {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.observed.as_ref().is_some_and(|it| it.ready)
+        !self.is_edited && self.observed.is_some_and(|it| it.ready)
     }
+
+    /// Whether the box is about to say something new.
+    pub fn is_catching_up(&self) -> bool {
+        self.observed.is_some_and(|it| match it.sync {
+            Sync::Done => self.is_edited,
+            Sync::Behind => true,
+            Sync::Paused | Sync::Failed(_) => false,
+        })
+    }
+}
+
+impl Retired<'_> {
+    /// The set waits for the stop, but not for a box with a problem: that may be why its user left.
+    pub fn is_ready(&self) -> bool {
+        let observed = self.observed;
+        observed.phase == Phase::Retired
+            || !observed.complaints.is_empty()
+            || matches!(observed.sync, Sync::Paused | Sync::Failed(_))
+    }
+}
+
+impl Serialize for BoxParameters<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        for (parameter, value) in self.shared {
+            if self.member.own(*parameter).is_none() {
+                map.serialize_entry(parameter.name(), &Setting::Given(*value))?;
+            }
+        }
+        for (parameter, setting) in &self.member.own {
+            if !matches!(setting, Setting::Given(Value::Null)) {
+                map.serialize_entry(parameter.name(), setting)?;
+            }
+        }
+        map.end()
+    }
+}
+
+impl Serialize for Setting<'_> {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Text(ref text) => text.serialize(serializer),
+            Self::Given(map @ Value::Object(_)) => merged(Value::Null, map).serialize(serializer),
+            Self::Given(value) => value.serialize(serializer),
+            Self::Merged(set, user @ Value::List(_)) => {
+                serializer.collect_seq(set.items().chain(user.items()))
+            }
+            Self::Merged(set, user) => merged(set, user).serialize(serializer),
+        }
+    }
+}
+
+/// In order of key, whatever order Crossplane sent.
+fn merged<'a>(set: Value<'a>, user: Value<'a>) -> BTreeMap<&'a str, Value<'a>> {
+    let entries = set.entries().chain(user.entries());
+    entries.filter(|(_, value)| !value.is_null()).collect()
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::observe::ObservedBox;
-use super::plan::{Member, Plan};
-use crate::crossplane::{Reply, ReplyError, Value};
-use crate::parameters::read::OnExpiry;
-use crate::parameters::{Parameter, Parameters};
-use crate::problem::{Field, Problem, Problems, Reason, conditions, redact};
+use super::plan::{Member, Plan, Retired};
+use crate::crossplane::{Reply, ReplyError};
+use crate::problem::{Problem, Problems, Reason, conditions, redact};
+use crate::retirement;
 use crate::step::{Call, SETTLED_TTL};
 use crate::xr::status::{MemberStatus, SetStatus};
 use crate::xr::{self, Kind, Phase};
@@ -17,68 +17,83 @@ use crate::xr::{self, Kind, Phase};
 const MIN_BUSY_TTL_SECONDS: usize = 5;
 const USERS_PER_TTL_SECOND: usize = 10;
 
-/// A box lists its own problems in full.
-const MAX_QUOTED_CHARS: usize = 1000;
+/// How many users one sentence names.
+const MAX_NAMED: usize = 10;
 
 fn member_status<'a>(member: &'a Member) -> MemberStatus<'a> {
-    let observed = member.observed.as_ref();
+    let observed = member.observed;
     let public_ip = observed.and_then(|it| it.public_ip);
-    let from_box = observed.and_then(|it| {
-        let complaint = it.complaints.first().map(|&(reason, _)| reason);
-        complaint.or(it.sync_error.map(|_| Reason::CloudError))
-    });
-    let phase = match (observed, &member.name) {
-        (Some(observed), _) => observed.phase,
-        (None, Some(_)) => Phase::Creating,
-        (None, None) => Phase::Invalid,
+    let phase = match (observed, &member.name, member.problem) {
+        (Some(observed), ..) => observed.phase,
+        (None, None, _) | (None, _, Some(Reason::NameConflict)) => Phase::Invalid,
+        (None, Some(_), _) => Phase::Creating,
     };
+    let delete_at = observed.and_then(ObservedBox::disk_deleted_at);
     MemberStatus {
         name: member.name.as_deref(),
         phase: Some(phase.name()),
         public_ip,
         ssh: public_ip.map(|it| xr::ssh_command(it).into()),
-        problem: member.problem.or(from_box).map(Reason::name),
+        problem: member.problem.map(Reason::name),
+        delete_at: delete_at.map(|it| it.to_string().into()),
+        retired_disks: observed.map(ObservedBox::retired_disks).unwrap_or_default(),
     }
 }
 
-/// Repeats on the set what its boxes say of themselves.
-pub fn box_problems(plan: &Plan, spec: &Parameters, parameters: &Field) {
-    let users = parameters.child(Parameter::Users.name(), Value::Null);
-    for member in &plan.members {
-        let Some(observed) = &member.observed else {
-            continue;
-        };
-        let user = users.child(member.user, Value::Null);
-        for &(reason, message) in &observed.complaints {
-            user.refuse(reason, redact::shorten(message, MAX_QUOTED_CHARS));
-        }
-        if let Some(error) = observed.sync_error {
-            let own_secrets =
-                [Parameter::AnthropicApiKey, Parameter::Env].map(|it| observed.parameter(it));
-            let own_secrets = own_secrets
-                .into_iter()
-                .flat_map(|it| it.entries().map(|(_, value)| value).chain([it]));
-            let cause = redact::cause(
-                error,
-                spec.secrets().chain(own_secrets.filter_map(Value::text)),
-            );
-            let message = format_args!(
-                "Crossplane cannot sync the box: \"{cause}\"; see `kubectl describe upbox`"
-            );
-            user.refuse(Reason::CloudError, message);
-        }
+fn retired_status<'a>(retired: &Retired<'a>) -> MemberStatus<'a> {
+    MemberStatus {
+        name: retired.observed.name,
+        phase: Some(Phase::Retired.name()),
+        delete_at: retired.delete_at.for_status(),
+        retired_disks: retired.observed.retired_disks(),
+        ..MemberStatus::default()
     }
 }
 
-/// After a Fatal the boxes go on by themselves, so an extension in the same edit has not reached them.
-pub fn standing_expiry(boxes: &[(&str, Value)], problems: &Problems) {
-    let mut boxes = boxes.iter().map(|&(_, it)| ObservedBox::read(it));
-    let has = |it: &ObservedBox, parameter| it.parameter(parameter).filled().is_some();
-    if boxes.any(|it| {
-        has(&it, Parameter::ExpiresAt) && OnExpiry::deletes(it.parameter(Parameter::OnExpiry))
-    }) {
-        let message = "no edit reaches the boxes, so they will be deleted at the time that they already have; fix the other problems before then";
-        problems.add(Reason::EditPostponed, Parameter::ExpiresAt.path(), message);
+/// Whose disks go when, and how to keep them: a sentence for each cause.
+fn fates(plan: &Plan) -> Vec<String> {
+    let left = (plan.retired.iter()).map(|it| (it.observed.user(), it.delete_at.time()));
+    let boxes = || (plan.members.iter()).filter_map(|it| Some((it.user, it.observed?)));
+    let expired = boxes()
+        .filter(|(_, it)| it.delete_at.is_none())
+        .filter_map(|(user, it)| Some((user, Some(it.disk_deleted_at()?))));
+    let replaced = boxes().flat_map(|(user, it)| {
+        let disks = it.retired_disks().into_iter();
+        disks.map(move |it| (user, it.delete_at.and_then(|it| it.parse().ok())))
+    });
+    let sentences = [
+        fate("no longer listed", left, "list them again"),
+        fate("expired", expired, "move expiresAt"),
+        fate(
+            "replaced by an edit of resetCount",
+            replaced,
+            "undo that edit",
+        ),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
+fn fate<'a>(
+    cause: &str,
+    disks: impl Iterator<Item = (&'a str, Option<Timestamp>)>,
+    remedy: &str,
+) -> Option<String> {
+    let (mut users, times): (Vec<_>, Vec<_>) = disks.unzip();
+    users.dedup();
+    let named = users.iter().take(MAX_NAMED).map(|it| redact::name(it));
+    let mut whose = named.collect::<Vec<_>>().join(", ");
+    if let more @ 1.. = users.len().saturating_sub(MAX_NAMED) {
+        whose = format!("{whose} and {more} more");
+    }
+    let when = retirement::when(times.iter().flatten().min().copied());
+    match times.len() {
+        0 => None,
+        1 => Some(format!(
+            "{whose} ({cause}): the disk is deleted {when}; {remedy} to keep it"
+        )),
+        count => Some(format!(
+            "{whose} ({cause}): {count} disks are deleted, the first {when}; {remedy} to keep the disks"
+        )),
     }
 }
 
@@ -93,6 +108,12 @@ pub fn report(
         .iter()
         .map(condition)
         .collect();
+    // The boxes answer one by one, and each new message would be a Warning of its own.
+    if !plan.members.iter().any(Member::is_catching_up) {
+        reply
+            .verdicts
+            .extend(retirement::condition(call, &fates(plan)));
+    }
 
     let total = plan.members.len().saturating_add(plan.unnamed);
     let ready = plan
@@ -104,22 +125,24 @@ pub fn report(
 
     // Even five boxes open Crossplane's circuit breaker, and then only the TTL wakes the set.
     let busy = (total / USERS_PER_TTL_SECOND).max(MIN_BUSY_TTL_SECONDS);
-    let usual = match ready < total || call.is_throttled() {
+    let is_busy = ready < total || !plan.retired.iter().all(Retired::is_ready);
+    let usual = match is_busy || call.is_throttled() {
         true => Duration::from_secs(busy as u64),
         false => SETTLED_TTL,
     };
-    reply.ttl = Some(call.ttl(usual, plan.expires_at));
+    let deletions = plan.retired.iter().filter_map(|it| it.delete_at.time());
+    let deadlines = deletions.chain(plan.expires_at);
+    reply.ttl = Some(call.ttl(usual, deadlines.filter(|&it| it > call.now).min()));
 
     if call.extended_status {
         let problems = problems.for_status();
+        let members = plan.members.iter().map(|it| (it.user, member_status(it)));
+        let retired = (plan.retired.iter()).map(|it| (it.observed.user(), retired_status(it)));
         reply.set_status(&SetStatus {
             total,
             ready,
-            boxes: plan
-                .members
-                .iter()
-                .map(|it| (it.user, member_status(it)))
-                .collect(),
+            retired: Some(plan.retired.len()).filter(|&it| it > 0),
+            boxes: members.chain(retired).collect(),
             problems: problems.iter().map(Problem::as_status).collect(),
         })?;
     }

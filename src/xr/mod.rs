@@ -27,10 +27,14 @@ pub mod label {
     pub const OWNER: &str = "upbox.aws.platform.upbound.io/owner";
 }
 
-/// What the function writes on an Instance or an InstanceState.
+/// What the function writes on the resources that it composes.
 pub mod annotation {
     /// When the function took the public IP flag over from another writer, in order to remove it.
     pub const CLAIMED_AT: &str = "upbox.aws.platform.upbound.io/claimed-at";
+    /// When a retired Upbox, or the generation of a retired Instance, is deleted.
+    pub const DELETE_AT: &str = "upbox.aws.platform.upbound.io/delete-at";
+    /// The `keepFor` that an Instance has, so that it outlasts an edit that also takes it out.
+    pub const KEEP_FOR: &str = "upbox.aws.platform.upbound.io/keep-for";
     /// What the InstanceState last read. A change makes the provider read the Instance, and so its
     /// new address, without waiting for the next poll.
     pub const POWER: &str = "upbox.aws.platform.upbound.io/power";
@@ -40,6 +44,14 @@ pub mod annotation {
     pub const RESIZED_AT: &str = "upbox.aws.platform.upbound.io/resized-at";
     /// The id of the last instance that was terminated behind the function's back.
     pub const REPLACES: &str = "upbox.aws.platform.upbound.io/replaces";
+    /// Whose an Upbox is, once its user has another name than the one in its key.
+    pub const USER: &str = "upbox.aws.platform.upbound.io/user";
+
+    /// The value to write, if any. One that is no longer wanted is first made empty: after `kubectl
+    /// annotate` or a restore it is not Crossplane's alone, so leaving it out would not remove it.
+    pub fn or_blank<'a>(wanted: Option<&'a str>, is_observed: bool) -> Option<&'a str> {
+        wanted.or(is_observed.then_some(""))
+    }
 }
 
 pub fn api_version(scope: Scope) -> &'static str {
@@ -73,6 +85,7 @@ impl Kind {
 }
 
 named_enum! {
-    /// Where a box is in its life. Only a set says `Invalid`, of a user that it could not compose.
-    Phase { Waiting, Creating, Running, Stopping, Stopped, Expired, Invalid }
+    /// Where a box is in its life. Only a set says `Deleting`, and `Invalid` of a user that it
+    /// could not compose.
+    Phase { Waiting, Creating, Running, Stopping, Stopped, Expired, Invalid, Retired, Deleting }
 }

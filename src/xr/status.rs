@@ -17,12 +17,18 @@ pub struct UpboxStatus<'a> {
     pub instance_id: Option<&'a str>,
     /// The box's address, unless it is stopped.
     pub public_ip: Option<&'a str>,
-    /// Waiting, Creating, Running, Stopping, Stopped or Expired.
+    /// Waiting, Creating, Running, Stopping, Stopped, Expired or Retired.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<&'a str>,
     /// The command that logs in to the box.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ssh: Option<Cow<'a, str>>,
+    /// When the box's disk is deleted, if the box is retired.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delete_at: Option<Cow<'a, str>>,
+    /// The disks that resets have replaced, and that are still kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub retired_disks: Vec<RetiredDisk<'a>>,
     /// What is wrong; the first 100 problems.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<ProblemStatus<'a>>,
@@ -36,6 +42,9 @@ pub struct SetStatus<'a> {
     pub total: usize,
     /// How many of their boxes are ready.
     pub ready: usize,
+    /// How many boxes are kept for users who are no longer listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retired: Option<usize>,
     /// Each user's box.
     #[serde(borrow)]
     pub boxes: BTreeMap<&'a str, MemberStatus<'a>>,
@@ -51,7 +60,7 @@ pub struct MemberStatus<'a> {
     /// The name of the user's Upbox.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<&'a str>,
-    /// The box's phase, or Invalid if it could not be composed.
+    /// The box's phase, or Deleting, or Invalid if it could not be composed.
     pub phase: Option<&'a str>,
     /// The box's address, unless it is stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,6 +71,26 @@ pub struct MemberStatus<'a> {
     /// The reason of the user's first problem.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<&'a str>,
+    /// When the box's disk is deleted, if the box is retired.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delete_at: Option<Cow<'a, str>>,
+    /// The disks that resets have replaced, and that are still kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub retired_disks: Vec<RetiredDisk<'a>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "camelCase")]
+pub struct RetiredDisk<'a> {
+    /// The box's resetCount that brings it back.
+    pub reset_count: u32,
+    /// The id of the stopped EC2 instance that has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance_id: Option<&'a str>,
+    /// When it is deleted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delete_at: Option<Cow<'a, str>>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -36,7 +36,7 @@ impl<'a> PublicKey<'a> {
         self.text() == other || parse(other).is_ok_and(|other| other.blob() == self.blob())
     }
 
-    fn blob(&self) -> Option<&str> {
+    pub(crate) fn blob(&self) -> Option<&str> {
         self.0.split_ascii_whitespace().nth(1)
     }
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use crate::crossplane::Value;
 use crate::parameters::{Parameters, user_data};
-use crate::problem::conditions::ACTIVE;
 use crate::problem::{Field, Invalid, Parsed, Problems};
+use crate::retirement::Guard;
 use crate::step::Call;
 use crate::upbox::lookup::{Network, Secret};
 use crate::upbox::observe::Generation;
+use crate::upbox::plan::Retirement;
 use crate::xr::Phase;
 
 #[derive(Clone, Copy)]
@@ -19,14 +20,12 @@ pub struct Context<'a, 'c> {
     pub network: Network<'a>,
     pub user_data: &'c UserData,
     pub problems: &'c Problems,
-}
-
-impl Context<'_, '_> {
-    /// From the `Active` condition, which a box has under any XRD.
-    pub fn last_phase(&self) -> Option<Phase> {
-        let [active] = self.call.conditions.pick([ACTIVE]);
-        Phase::named(active.reason())
-    }
+    pub guard: Guard,
+    /// Set when the generation is kept only until its time. It then follows no edit of its machine.
+    pub retirement: Option<Retirement<'a>>,
+    pub last_phase: Option<Phase>,
+    /// The instance that the box last reported for this generation.
+    pub last_instance_id: Option<&'a str>,
 }
 
 /// The user data that the spec asks for.

@@ -2,11 +2,11 @@
 
 use super::context::{Context, UserData};
 use super::switch::Switch;
-use super::{identity, loss, machine, rules};
-use crate::problem::{Invalid, Parsed};
+use super::{identity, keep, loss, machine, rules};
+use crate::problem::{Invalid, Parsed, Reason};
 use crate::upbox::life::{self, Compose, Expiry, Power, Row, Want};
-use crate::upbox::observe::Resource;
-use crate::upbox::plan::{Instance, KeyPair, Machine, Plan, Site, Summary};
+use crate::upbox::observe::{self, Resource};
+use crate::upbox::plan::{Instance, KeyPair, Machine, Note, Plan, Site, Summary};
 use crate::xr::Phase;
 
 /// Stands in for the table's row while the Instance cannot be composed.
@@ -18,12 +18,20 @@ pub const WAITING: Row = Row {
 };
 
 pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
+    let cx = &Context {
+        retirement: cx.retirement.or_else(|| keep::after_expiry(cx)),
+        ..*cx
+    };
     let (spec, observed) = (cx.spec, cx.observed);
-    let power = Power::of(observed, cx.last_phase());
-    let want = Want::of(spec, cx.call.now);
+    let power = Power::of(observed, cx.last_phase);
+    let want = match cx.retirement {
+        Some(_) => Ok(Want::Retire),
+        None => Want::of(spec, cx.call.now),
+    };
     let row = want.map(|want| life::row(want, power));
 
     // Every part is tried before any `?`, so that one pass reports all that is held.
+    let readable = check_readable(cx);
     let site = identity::site(cx);
     let names = identity::names(cx);
     let public_key = identity::public_key(cx);
@@ -34,9 +42,7 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     let (want, mut row, site, mut machine) = (want?, row?, site?, machine?);
     let tags = spec.tags.clone()?.unwrap_or_default();
     spec.reset_count?;
-    if observed.unreadable().next().is_some() {
-        return Err(Invalid);
-    }
+    readable?;
 
     if machine.is_some() && power == Power::Absent && *cx.user_data == UserData::WaitsForSecret {
         machine = None;
@@ -56,6 +62,8 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     let instance = observed.instance.as_ref();
     Ok(Plan {
         generation: observed.number,
+        has_generation_label: observed.number > 0
+            || (observed.group.as_ref()).is_some_and(|it| it.resource.has_our_mark),
         site,
         names: names?,
         key_pair: KeyPair {
@@ -74,7 +82,15 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
             public_ip: switch.public_ip,
             last_state: observed.own_state().and_then(|it| it.state),
             replacement: loss.map(|it| it.replacement),
-            ready: row.ready && instance.is_some_and(|it| it.resource.is_ready()),
+            keep_for: Note {
+                wanted: keep::to_remember(cx),
+                is_observed: observed.keep_for().is_some(),
+            },
+            delete_at: Note {
+                wanted: keep::on_the_instance(cx),
+                is_observed: observed.delete_at().is_some(),
+            },
+            ready: row.ready && instance.is_some_and(|it| is_up_to_date(cx, it)),
         }),
         states: switch.states,
         recheck: switch.recheck,
@@ -87,6 +103,25 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
             ..summary(cx, row, power)
         },
     })
+}
+
+fn check_readable(cx: &Context) -> Parsed<()> {
+    let mut result = Ok(());
+    for (key, path) in cx.observed.unreadable() {
+        let message = format_args!(
+            "the composed resource {key} has a {path} of the wrong type, so it cannot be kept as it is; correct it there"
+        );
+        cx.problems
+            .add(Reason::UnreadableResource, "spec.resourceRefs", message);
+        result = Err(Invalid);
+    }
+    result
+}
+
+/// An instance that this response resizes is about to restart, with a new address.
+fn is_up_to_date(cx: &Context, instance: &observe::Instance) -> bool {
+    instance.resource.is_ready()
+        && (cx.retirement.is_some() || !machine::changes_type(cx, instance))
 }
 
 pub fn summary<'a>(cx: &Context<'a, '_>, row: Row, power: Power) -> Summary<'a> {
@@ -108,6 +143,8 @@ pub fn summary<'a>(cx: &Context<'a, '_>, row: Row, power: Power) -> Summary<'a> 
             .and_then(|it| it.in_aws.public_ip)
             .filter(|_| has_address),
         expiry: None,
+        keep_for: cx.guard.longest(),
+        retirement: cx.retirement,
         lost_instance: None,
     }
 }

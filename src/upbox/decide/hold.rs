@@ -61,6 +61,8 @@ pub fn hold<T>(
     let (wanted, built) = match (wanted, built) {
         (wanted, None) => return wanted,
         (Err(_), Some(built)) => return Ok(built),
+        // The spec may by now describe another box, and a resize would start this one.
+        (_, Some(built)) if cx.retirement.is_some() => return Ok(built),
         (Ok(wanted), Some(built)) => (wanted, built),
     };
     match compare(&wanted, &built) {

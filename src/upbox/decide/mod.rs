@@ -9,6 +9,7 @@ mod disk;
 mod generation;
 mod hold;
 mod identity;
+mod keep;
 mod loss;
 mod machine;
 mod rules;
@@ -19,8 +20,10 @@ use super::lookup::{Lookups, Network, Secret};
 use super::observe::{Generation, Observed};
 use super::plan::{Decision, Plan, Summary};
 use crate::parameters::{Parameter, Parameters};
-use crate::problem::{Invalid, Problems, Reason};
+use crate::problem::conditions::ACTIVE;
+use crate::problem::{Invalid, Parsed, Problems, Reason, remedy};
 use crate::step::Call;
+use crate::xr::Phase;
 
 use context::{Context, UserData};
 
@@ -31,43 +34,65 @@ pub fn decide<'a>(
     lookups: &Lookups<'a>,
     problems: &Problems,
 ) -> Decision<'a> {
-    let first = Generation::new(spec.reset_count.unwrap_or_default().unwrap_or_default());
+    let count = spec.reset_count.ok().map(Option::unwrap_or_default);
+    let first = Generation::new(count.unwrap_or_default());
+    let present = observed.present(count).unwrap_or(&first);
+    // The `Active` condition has the phase under any XRD.
+    let [active] = call.conditions.pick([ACTIVE]);
     let cx = &Context {
         call,
         spec,
-        observed: observed.present().unwrap_or(&first),
+        observed: present,
         network: lookups.network,
         user_data: &UserData::of(spec, &lookups.secret, problems),
         problems,
+        guard: keep::guard(spec, observed),
+        retirement: keep::after_user_left(call, spec),
+        last_phase: Phase::named(active.reason()),
+        last_instance_id: loss::last_instance_id(call, observed, present),
     };
-    if let Some(plan) = reset(cx) {
-        return Decision::Compose(plan.into());
-    }
 
-    // An older generation goes only once all of the present one is composed.
-    let plan = generation::plan(cx).and_then(|plan| {
-        match observed.has_older_generation() && !plan.is_complete() {
-            true => Err(Invalid),
-            false => Ok(plan),
-        }
-    });
-    let is_new = observed.present().is_none();
+    let is_new = observed.all().next().is_none();
     let has_secret = matches!(lookups.secret, Secret::Found(_));
     let is_valid = spec.are_valid() && *cx.user_data != UserData::Invalid;
-    match (plan, lookups.network) {
+    let has_nothing_to_lose = !observed.all().any(Generation::is_begun);
+    match (compose(cx, observed), lookups.network) {
         (Ok(_), _) if is_new && !has_secret => Decision::Wait(without_plan(cx)),
-        (Ok(plan), _) => Decision::Compose(plan.into()),
+        (Ok(decision), _) => decision,
         // After a Fatal, Crossplane would not call again with the VPC, and its problems would stay unsaid.
-        (Err(Invalid), Network::Asked) if !cx.observed.is_begun() => {
-            Decision::Wait(without_plan(cx))
-        }
+        (Err(Invalid), Network::Asked) if has_nothing_to_lose => Decision::Wait(without_plan(cx)),
         (Err(Invalid), Network::Missing) if is_new && is_valid => Decision::Wait(without_plan(cx)),
         (Err(Invalid), _) => Decision::Refuse(without_plan(cx)),
     }
 }
 
+fn compose<'a>(cx: &Context<'a, '_>, observed: &Observed<'a>) -> Parsed<Decision<'a>> {
+    let mut present = reset(cx).map_or_else(|| generation::plan(cx), Ok)?;
+    let mut retired = keep::replaced(cx, observed, present.generation)?;
+
+    // An older generation that was never retired goes only once all of the present one is composed.
+    let goes_at_once = |it: &Generation| {
+        it.number != cx.observed.number && it.delete_at().is_none() && cx.guard.longest().is_none()
+    };
+    if !present.is_complete() && observed.all().any(goes_at_once) {
+        return Err(Invalid);
+    }
+    if !retired.is_empty() {
+        for plan in retired.iter_mut().chain([&mut present]) {
+            plan.has_generation_label = true;
+        }
+    }
+    Ok(Decision::Compose {
+        present: present.into(),
+        retired,
+    })
+}
+
 /// The next generation, if the spec asks for one and all of it can be composed.
 fn reset<'a>(cx: &Context<'a, '_>) -> Option<Plan<'a>> {
+    if cx.retirement.is_some() {
+        return None;
+    }
     let (count, present) = (
         cx.spec.reset_count.ok()?.unwrap_or_default(),
         cx.observed.number,
@@ -77,11 +102,7 @@ fn reset<'a>(cx: &Context<'a, '_>) -> Option<Plan<'a>> {
             .add(reason, Parameter::ResetCount.path(), message)
     };
     if count < present {
-        let message = format!(
-            "is lower than the box's generation; set it to {present} to keep the box, \
-             or higher to replace it"
-        );
-        report(Reason::ResetRequired, &message);
+        report(Reason::ResetRequired, &remedy::for_low_count(present));
     }
     if count <= present {
         return None;
@@ -106,7 +127,7 @@ fn reset<'a>(cx: &Context<'a, '_>) -> Option<Plan<'a>> {
 
 /// Nothing is asked of the instance now, so this says what it is doing and promises nothing.
 fn without_plan<'a>(cx: &Context<'a, '_>) -> Summary<'a> {
-    let power = Power::of(cx.observed, cx.last_phase());
+    let power = Power::of(cx.observed, cx.last_phase);
     let has_expired = matches!(
         Want::of(cx.spec, cx.call.now),
         Ok(Want::Expire | Want::Delete)

@@ -102,7 +102,8 @@ fn states<'a>(observed: &Generation<'a>, compose: Compose) -> Vec<InstanceState<
         instance_id,
         state,
         is_failing: seen.is_some_and(|it| it.resource.failure.is_some()),
-        ready: seen.is_some_and(|it| it.resource.is_ready()),
+        // Until the provider has the new state, it may still act on the old one.
+        ready: seen.is_some_and(|it| it.resource.is_ready() && it.asked == Some(state)),
     };
     let Some((instance, id)) = observed
         .instance

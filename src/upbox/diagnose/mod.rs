@@ -21,10 +21,10 @@ pub fn diagnose(
         lookups.report_undelivered_secret(problems);
     }
     let mut plan = match decision {
-        Decision::Compose(plan) => Some(&mut **plan),
+        Decision::Compose { present, .. } => Some(&mut **present),
         Decision::Wait(_) | Decision::Refuse(_) => None,
     };
-    // A reset is about to delete the generation, and its faults with it.
+    // A reset is about to replace the generation, and its faults with it.
     let present = present.filter(|it| {
         plan.as_ref()
             .is_none_or(|plan| plan.generation == it.number)

@@ -64,7 +64,10 @@ impl Power {
         // When the InstanceState says stopped and the Instance running, which has read last? Just
         // after a stop, the InstanceState. Otherwise a resize has started the instance since.
         let was_just_stopped = instance.power_annotation != Some(Stopped.name())
-            || matches!(phase, Some(Phase::Stopped | Phase::Expired));
+            || matches!(
+                phase,
+                Some(Phase::Stopped | Phase::Expired | Phase::Retired)
+            );
 
         match (instance.in_aws.state, by_state) {
             (Some(ShuttingDown | Terminated), _) | (_, Some(ShuttingDown | Terminated)) => {

@@ -48,18 +48,23 @@ pub fn row(want: Want, power: Power) -> Row {
         (Run | Start,   Stranded)                        => (LeftOff, Phase::Stopped,  false, STRANDED),
 
         (Stop,          Absent | Requested)              => (Off,     Phase::Creating, false, STARTING),
-        (Stop,          Gone)                            => (Off,     Phase::Creating, false, GONE),
+        (Stop | Retire, Gone)                            => (Off,     Phase::Creating, false, GONE),
         (Stop,          Stopped | PoweredOff)            => (Off,     Phase::Stopped,  true,  STOPPED),
         (Expire,        Stopped | PoweredOff)            => (Off,     Phase::Expired,  true,  EXPIRED),
+        (Retire,        Stopped | PoweredOff | Stranded) => (Off,     Phase::Retired,  true,  RETIRED),
         (Stop,          Stranded)                        => (Off,     Phase::Stopped,  false, STOPPED),
         (Expire,        Stranded)                        => (Off,     Phase::Expired,  false, EXPIRED),
         (Stop | Expire, Starting | Running | NotResized) => (Off,     Phase::Stopping, false, STOPPING),
         (Stop | Expire, Stopping)                        => (Off,     Phase::Stopping, false, STOPPING),
         (Stop | Expire, Resizing)                        => (Off,     Phase::Stopping, false, RESIZING),
         (Stop | Expire, Missing)                         => (Off,     Phase::Stopping, false, MISSING),
+        (Retire,        Starting | Running | NotResized) => (Off,     Phase::Stopping, false, STOPPING),
+        (Retire,        Stopping | Resizing)             => (Off,     Phase::Stopping, false, STOPPING),
+        (Retire,        Missing)                         => (Off,     Phase::Stopping, false, MISSING),
 
         // There is no disk to keep, and an instance is not built only to be stopped.
         (Expire,        Absent | Requested | Gone)       => (Nothing, Phase::Expired,  true,  EXPIRED),
+        (Retire,        Absent | Requested)              => (Nothing, Phase::Retired,  true,  RETIRED),
         (Delete,        _)                               => (Nothing, Phase::Expired,  true,  EXPIRED),
     };
     Row { compose, phase, ready, message }
@@ -78,6 +83,7 @@ const POWERED_OFF: &str = "the instance was stopped outside Crossplane, and its 
 const STRANDED: &str = "the instance was stopped for a new size that AWS refuses, and its disk is kept; undo that edit to start it";
 const GONE: &str = "the instance was terminated outside Crossplane, and the provider is building one with a new disk";
 const EXPIRED: &str = "the box has expired; move expiresAt to bring it back";
+const RETIRED: &str = "the box is retired; the Retired condition says how to bring it back";
 
 #[cfg(test)]
 mod tests {
@@ -93,7 +99,7 @@ mod tests {
             PoweredOff, Stranded, Gone, Missing,
         ];
         for power in powers {
-            let cells = [Run, Start, Stop, Expire, Delete].map(|want| {
+            let cells = [Run, Start, Stop, Expire, Retire, Delete].map(|want| {
                 let Row {
                     compose,
                     phase,

@@ -16,6 +16,8 @@ pub enum Want {
     Stop,
     /// `expiresAt` has passed, and the disk is to be kept.
     Expire,
+    /// The disk is to be deleted, and `keepFor` has not run out.
+    Retire,
     /// `expiresAt` has passed, with `onExpiry: Delete`.
     Delete,
 }
@@ -35,7 +37,7 @@ impl Expiry {
 }
 
 impl Want {
-    /// Expiry wins over `running`.
+    /// Expiry wins over `running`. Only `decide` can tell that a `Delete` must wait, as a `Retire`.
     pub fn of(spec: &Parameters, now: Timestamp) -> Parsed<Self> {
         let due = Expiry::of(spec)?.filter(|it| it.at <= now);
         Ok(match (due.map(|it| it.action), spec.running?) {

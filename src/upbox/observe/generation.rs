@@ -6,6 +6,7 @@ use super::instance::Instance;
 use super::kinds::{Group, InstanceState, KeyPair, Rule};
 use super::resource::{Existence, Resource};
 use crate::crossplane::Value;
+use crate::retirement::DeleteAt;
 use crate::step::Call;
 use crate::upbox::keys::Role;
 
@@ -85,6 +86,14 @@ impl<'a> Generation<'a> {
     /// The Instance, if its fields are held.
     pub fn begun_instance(&self) -> Option<&Instance<'a>> {
         self.instance.as_ref().filter(|it| it.resource.is_begun())
+    }
+
+    pub fn delete_at(&self) -> Option<DeleteAt<'a>> {
+        self.instance.as_ref()?.delete_at
+    }
+
+    pub fn keep_for(&self) -> Option<SignedDuration> {
+        self.instance.as_ref()?.keep_for
     }
 
     /// The InstanceState of the instance that it has now.

@@ -1,10 +1,12 @@
 //! What is read of an Instance.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::resource::{Parts, Resource};
 use crate::crossplane::Value;
 use crate::ec2::{self, RootDisk, State};
+use crate::parameters::read;
+use crate::retirement::DeleteAt;
 use crate::xr::{annotation, label};
 
 const PUBLIC_IP: &str = "associatePublicIpAddress";
@@ -17,6 +19,8 @@ pub struct Instance<'a> {
     pub replaces: Option<&'a str>,
     pub resized_at: Option<Timestamp>,
     pub claimed_at: Option<Timestamp>,
+    pub delete_at: Option<DeleteAt<'a>>,
+    pub keep_for: Option<SignedDuration>,
     pub ami: Option<&'a str>,
     pub machine_type: Option<&'a str>,
     pub key_name: Option<&'a str>,
@@ -101,12 +105,15 @@ impl<'a> Instance<'a> {
             "vpcSecurityGroupIds",
             "vpcSecurityGroupIdRefs",
         ]);
-        let [power, replaces, resized_at, claimed_at] = parts.annotations.pick([
-            annotation::POWER,
-            annotation::REPLACES,
-            annotation::RESIZED_AT,
-            annotation::CLAIMED_AT,
-        ]);
+        let [power, replaces, resized_at, claimed_at, delete_at, keep_for] =
+            parts.annotations.pick([
+                annotation::POWER,
+                annotation::REPLACES,
+                annotation::RESIZED_AT,
+                annotation::CLAIMED_AT,
+                annotation::DELETE_AT,
+                annotation::KEEP_FOR,
+            ]);
         let check = &mut resource.types;
         let disk = ec2::read_block(disk);
         check.read("rootBlockDevice", disk, Value::object);
@@ -117,6 +124,8 @@ impl<'a> Instance<'a> {
             replaces: replaces.filled(),
             resized_at: resized_at.time(),
             claimed_at: claimed_at.time(),
+            delete_at: delete_at.filled().map(DeleteAt::read),
+            keep_for: keep_for.filled().and_then(read::parse_duration),
             ami: check.text("ami", ami),
             machine_type: check.text("instanceType", machine_type),
             key_name: check.text("keyName", key_name),

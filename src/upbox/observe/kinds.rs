@@ -33,6 +33,8 @@ pub struct Rule<'a> {
 pub struct InstanceState<'a> {
     pub resource: Resource<'a>,
     pub instance_id: &'a str,
+    /// The state in its spec.
+    pub asked: Option<State>,
     /// What it last read of its instance.
     pub state: Option<State>,
 }
@@ -77,6 +79,11 @@ impl<'a> InstanceState<'a> {
     pub(super) fn read(resource: Resource<'a>, parts: &Parts<'a>) -> Self {
         Self {
             instance_id: keys::instance_of_state(resource.key).unwrap_or_default(),
+            asked: parts
+                .for_provider
+                .get("state")
+                .text()
+                .and_then(State::named),
             state: parts.at_provider.get("state").text().and_then(State::named),
             resource,
         }

@@ -13,13 +13,12 @@ pub use kinds::InstanceState;
 pub use resource::{Existence, Resource};
 
 use super::keys::{self, Role};
-use crate::crossplane::Value;
-use crate::problem::{Problems, Reason};
+use crate::crossplane::{Scope, Value};
 use crate::step::Call;
 
 #[derive(Debug)]
 pub struct Observed<'a> {
-    /// By number. There are two only while Crossplane has not yet deleted the older.
+    /// By number. All but one are retired, or Crossplane has not yet deleted them.
     generations: BTreeMap<u32, Generation<'a>>,
 }
 
@@ -27,8 +26,15 @@ pub fn is_ours(call: &Call, key: &str, object: Value) -> bool {
     Role::of(keys::split_generation(key).0, object, call.scope).is_some()
 }
 
+/// Whether `object` is a box's Instance that has a disk in AWS, or is getting one.
+pub fn has_disk(key: &str, object: Value, scope: Scope) -> bool {
+    let key = keys::split_generation(key).0;
+    Role::of(key, object, scope) == Some(Role::Instance)
+        && Resource::read(key, Role::Instance, object).0.is_begun()
+}
+
 impl<'a> Observed<'a> {
-    pub fn read(call: &Call<'a>, problems: &Problems) -> Self {
+    pub fn read(call: &Call<'a>) -> Self {
         let mut generations = BTreeMap::new();
         for (key, object) in call.observed_objects() {
             let (key, number) = keys::split_generation(key);
@@ -46,27 +52,22 @@ impl<'a> Observed<'a> {
         generations
             .values_mut()
             .for_each(Generation::infer_key_pair);
-
-        let observed = Self { generations };
-        for (key, path) in observed
-            .present()
-            .into_iter()
-            .flat_map(Generation::unreadable)
-        {
-            let message = format_args!(
-                "the composed resource {key} has a {path} of the wrong type, so it cannot be kept as it is; correct it there"
-            );
-            problems.add(Reason::UnreadableResource, "spec.resourceRefs", message);
-        }
-        observed
+        Self { generations }
     }
 
-    /// The highest generation; `None` when nothing is observed.
-    pub fn present(&self) -> Option<&Generation<'a>> {
-        self.generations.values().next_back()
+    /// In order of number.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &Generation<'a>> {
+        self.generations.values()
     }
 
-    pub fn has_older_generation(&self) -> bool {
-        self.generations.len() > 1
+    /// The generation that is the box; `None` when nothing is observed.
+    ///
+    /// That is the highest that is not retired, unless `reset_count` asks for a kept one back.
+    pub fn present(&self, reset_count: Option<u32>) -> Option<&Generation<'a>> {
+        let asked = reset_count.and_then(|it| self.generations.get(&it));
+        asked
+            .filter(|it| it.delete_at().is_some() || it.keep_for().is_some())
+            .or_else(|| self.all().rfind(|it| it.delete_at().is_none()))
+            .or_else(|| self.all().next_back())
     }
 }

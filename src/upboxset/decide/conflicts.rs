@@ -1,10 +1,36 @@
-//! Users whose boxes would share a name.
+//! Users whose boxes would share a name or a key.
 
 use std::collections::BTreeMap;
 
 use crate::crossplane::Value;
 use crate::problem::{Field, Reason, redact};
-use crate::upboxset::plan::Member;
+use crate::upboxset::plan::{Member, Retired};
+
+/// A renamed user's box keeps the key and the name that it had, so a newcomer cannot have the old name.
+pub(super) fn refuse_taken(members: &mut [Member], retired: &[Retired], users: &Field) {
+    let listed = members
+        .iter()
+        .filter_map(|it| Some((it.observed?, it.user)));
+    let boxes = listed.chain(retired.iter().map(|it| (it.observed, it.observed.user())));
+    let renamed = boxes.filter(|(it, user)| it.first_user != *user);
+    let keys: BTreeMap<_, _> = renamed.map(|(it, user)| (it.first_user, user)).collect();
+    let names: BTreeMap<_, _> = (retired.iter())
+        .filter_map(|it| Some((it.observed.name?, it.observed.user())))
+        .collect();
+    for member in members.iter_mut().filter(|it| it.observed.is_none()) {
+        let holder = (keys.get(member.user)).or_else(|| names.get(member.name.as_deref()?));
+        if let Some(holder) = holder {
+            users.child(member.user, Value::Null).refuse(
+                Reason::NameConflict,
+                format_args!(
+                    "the box of the user {} was made under this name, and keeps it; give this user another name",
+                    redact::name(holder)
+                ),
+            );
+            (member.name, member.problem) = (None, Some(Reason::NameConflict));
+        }
+    }
+}
 
 /// A box that exists keeps its name. Otherwise the name goes to the user whose own name gave it
 /// unchanged, as `user-01` and not `User_01`. If there is no such user, nobody gets it.

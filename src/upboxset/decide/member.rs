@@ -40,25 +40,32 @@ impl<'a, 's> Set<'a, 's> {
         &self,
         user: &'a str,
         entry: &Field<'a, '_>,
-        observed: Option<ObservedBox<'a>>,
+        observed: Option<&'a ObservedBox<'a>>,
     ) -> Member<'a> {
         let before = entry.problems().count();
         let values = Values::pick(entry.value, Place::User, self.call.scope);
-        let is_known = |time| observed.as_ref().is_some_and(|it| it.has_expiry(time));
-        let own = Parameters::read(&values, entry, self.call, Some(self.spec), is_known);
+        let is_known = |time| observed.is_some_and(|it| it.has_expiry(time));
+        let mut own = Parameters::read(&values, entry, self.call, Some(self.spec), is_known);
+        // An entry that was left empty has lost its overrides by a slip, not by anyone's choice.
+        if own.public_key.is_err() && values.given().next().is_none() {
+            own = Parameters::all_invalid();
+        }
         let is_sound = self.problem.is_none() && own.are_valid();
 
         let mut member = Member {
             user,
             name: None,
             own: Vec::new(),
-            problem: entry.problems().reason_since(before).or(self.problem),
+            // Past the most problems that are collected, the user's own is not among them.
+            problem: (entry.problems().reason_since(before).or(self.problem))
+                .or((!is_sound).then_some(Reason::InvalidValue)),
             observed,
+            is_edited: false,
         };
         if !is_sound && member.observed.is_none() {
             return member;
         }
-        member.name = Some(match member.observed.as_ref().and_then(|it| it.name) {
+        member.name = Some(match member.observed.and_then(|it| it.name) {
             Some(name) => name.into(),
             None => {
                 let [company, owner] = [self.spec.company, self.spec.owner]
@@ -78,6 +85,12 @@ impl<'a, 's> Set<'a, 's> {
         if !is_sound {
             self.keep_what_is_invalid(&mut member, &own);
             self.postpone_what_destroys(&mut member, entry);
+        }
+        // After a restore, `running: false` is not Crossplane's alone, and leaving it out would not start the box.
+        if observed.is_some_and(|it| it.delete_at.is_some())
+            && member.value(Parameter::Running, self.values).is_null()
+        {
+            member.set(Parameter::Running, Value::Bool(true));
         }
         member
     }
@@ -142,10 +155,18 @@ impl<'a, 's> Set<'a, 's> {
                 "the reset waits, and replaces the box once the invalid fields are fixed; fix them, or lower the count again",
             );
         }
-        member.set(
-            Parameter::ResetCount,
-            member.observed_value(Parameter::ResetCount),
-        );
+        // An undo cannot wait, as the disk that it asks for has its time running.
+        let count = member.value(Parameter::ResetCount, self.values);
+        let count = count.whole().unwrap_or_default();
+        let disks = member.observed.map(ObservedBox::retired_disks);
+        let is_undo = !member.is_being_reset(self.values)
+            && (disks.iter().flatten()).any(|it| it.reset_count == count);
+        if !is_undo {
+            member.set(
+                Parameter::ResetCount,
+                member.observed_value(Parameter::ResetCount),
+            );
+        }
 
         if OnExpiry::deletes(member.value(Parameter::OnExpiry, self.values)) {
             if !member.value(Parameter::ExpiresAt, self.values).is_null() {

@@ -1,18 +1,21 @@
-//! The decide stage. A box leaves the plan only when its user leaves `users`; and while its
-//! parameters have a problem, it is neither reset nor deleted by expiry.
+//! The decide stage. A box leaves the plan only when its user has left `users` and `keepFor` has
+//! run out; and while its parameters have a problem, it is neither reset nor deleted by expiry.
 
 mod conflicts;
+mod edits;
+mod keep;
 mod member;
+mod pairing;
 mod zones;
 
 use super::observe::ObservedBox;
 use super::plan::Plan;
-use crate::crossplane::Value;
 use crate::parameters::{Parameter, Parameters, Place, Values, read};
 use crate::problem::{Field, Invalid, Parsed, Reason};
 use crate::step::Call;
 
 use member::Set;
+use pairing::Pairing;
 
 /// `Err` asks for a Fatal, which touches nothing.
 pub fn decide<'a>(
@@ -20,7 +23,7 @@ pub fn decide<'a>(
     field: &Field<'a, '_>,
     values: &Values<'a>,
     spec: &Parameters<'a>,
-    boxes: &[(&'a str, Value<'a>)],
+    boxes: &'a [ObservedBox<'a>],
 ) -> Parsed<Plan<'a>> {
     let users_field = field.child(Parameter::Users.name(), values.get(Parameter::Users));
     let users = spec
@@ -38,14 +41,12 @@ pub fn decide<'a>(
 
     // Users are checked before any Fatal, so that one pass finds every problem.
     let set = Set::new(call, field, values, spec);
+    let mut pairing = Pairing::by_name(users, boxes, &users_field)?;
+    if let (Ok(Some(company)), Ok(Some(owner))) = (spec.company, spec.owner) {
+        pairing.follow_renames(users, company, owner);
+    }
     let mut members = Vec::with_capacity(users.len());
-    // Both are in order of name, so one walk pairs them.
-    let mut rest = boxes.iter().copied().peekable();
-    for &(user, entry) in users {
-        while rest.next_if(|&(other, _)| other < user).is_some() {}
-        let observed = rest
-            .next_if(|&(other, _)| other == user)
-            .map(|(_, it)| ObservedBox::read(it));
+    for (&(user, entry), observed) in users.iter().zip(pairing.listed) {
         let entry = users_field.child(user, entry);
         match read::is_name_part(user) {
             true => members.push(set.member(user, &entry, observed)),
@@ -58,6 +59,9 @@ pub fn decide<'a>(
     if !spec.are_valid() && boxes.is_empty() {
         return Err(Invalid);
     }
+    let retire = |it| keep::retire(it, spec, call.now, field.problems());
+    let retired: Vec<_> = pairing.left.into_iter().filter_map(retire).collect();
+    conflicts::refuse_taken(&mut members, &retired, &users_field);
     conflicts::refuse_shared_names(&mut members, company, owner, &users_field);
     if let Ok(Some(zones)) = &spec.zones
         && !zones.is_empty()
@@ -68,10 +72,13 @@ pub fn decide<'a>(
     let is_shared = |it: Parameter| {
         it.belongs_in(Place::Upbox, call.scope.is_namespaced()) && !spec.is_invalid(it)
     };
+    let shared: Vec<_> = values.given().filter(|&(it, _)| is_shared(it)).collect();
+    edits::mark(call, &mut members, values, &shared);
     Ok(Plan {
         company,
         owner,
-        shared: values.given().filter(|&(it, _)| is_shared(it)).collect(),
+        shared,
+        retired,
         unnamed: users.len().saturating_sub(members.len()),
         members,
         expires_at: spec.expires_at.unwrap_or_default(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::crossplane::Value;
 use crate::parameters::{Parameter, Values};
+use crate::problem::remedy::RAISE_IN_SET;
 use crate::problem::{Field, Reason};
 use crate::upboxset::plan::{Member, Setting};
 
@@ -20,12 +21,14 @@ pub(super) fn spread<'a>(
     let mut unplaced = Vec::new();
     for member in members.iter_mut().filter(|it| it.name.is_some()) {
         let observed = member.observed_value(Parameter::Zone);
-        let has_run = member.observed.as_ref().is_some_and(|it| it.has_run());
+        let has_run = member.observed.is_some_and(|it| it.has_run());
         let zone = match (member.own(Parameter::Zone), observed.text()) {
             (Some(&Setting::Given(own)), _) => own,
             (_, Some(zone)) if boxes_in.contains_key(zone) => observed,
             (_, Some(_)) if has_run && !member.is_being_reset(set) => {
-                let message = "the box is in a zone that zones does not list; list it, or raise resetCount to replace the box and its disk";
+                let message = format_args!(
+                    "the box is in a zone that zones does not list; list it, or {RAISE_IN_SET} to replace the box and its disk"
+                );
                 users
                     .child(member.user, Value::Null)
                     .refuse(Reason::ResetRequired, message);

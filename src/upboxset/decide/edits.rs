@@ -1,0 +1,42 @@
+//! Finds the boxes that an edit has not reached, so that the set is not ready on their old word.
+
+use jiff::SignedDuration;
+
+use crate::crossplane::Value;
+use crate::parameters::{Parameter, Values};
+use crate::step::Call;
+use crate::upboxset::plan::{BoxParameters, Member};
+
+/// Crossplane reads boxes from a cache, which may not at once show what it has just applied.
+const CACHE_LAG: SignedDuration = SignedDuration::from_secs(3);
+
+/// Parameters are compared only just after an edit. A later step may change them for good, and the
+/// set would then never be ready.
+pub(super) fn mark<'a>(
+    call: &Call<'a>,
+    members: &mut [Member<'a>],
+    values: &Values<'a>,
+    shared: &[(Parameter, Value<'a>)],
+) {
+    let [ready] = call.conditions.pick(["Ready"]);
+    let has_just_changed =
+        || (ready.changed_at()).is_some_and(|it| call.now.duration_since(it).abs() < CACHE_LAG);
+    let differs: &dyn Fn(&Member<'a>, Value) -> bool =
+        match ready.is_about(call.xr().get("metadata").get("generation")) {
+            Some(true) if ready.is_true() || !has_just_changed() => return,
+            Some(_) => &|member, observed| {
+                serde_json::to_value(BoxParameters { shared, member }).ok()
+                    != serde_json::to_value(observed).ok()
+            },
+            // With no generations to tell an edit by, the two that replace or stop a box are compared.
+            None => &|member, observed| {
+                let edits = [Parameter::ResetCount, Parameter::Running];
+                let [count, running] = edits.map(|it| member.value(it, values));
+                let [had_count, was_running] = observed.pick(edits.map(Parameter::name));
+                count.whole() != had_count.whole() || running.bool() != was_running.bool()
+            },
+        };
+    for member in members {
+        member.is_edited = (member.observed).is_some_and(|it| differs(member, it.parameters()));
+    }
+}
