@@ -27,7 +27,7 @@ spec:
             severity: warning
           annotations:
             summary: Calls end with {{ $labels.grpc_code }}. The Synced condition of the set or box has the error.
-        # Crossplane calls again at least once a minute, so a fault that lasts keeps these two counters rising.
+        # Crossplane calls again at least once a minute, so a fault that lasts keeps these counters rising.
         - alert: UpboxFrozen
           expr: sum by (kind) (rate(function_upbox_fatal_total[5m])) > 0
           for: 10m
@@ -42,3 +42,9 @@ spec:
             severity: warning
           annotations:
             summary: An {{ $labels.kind }} reports {{ $labels.reason }}. Its conditions name the field and the remedy.
+        - alert: UpboxRetired
+          expr: sum by (kind) (rate(function_upbox_retired_total[5m])) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: An {{ $labels.kind }} has a disk that is due to be deleted. Its Retired condition says when, and how to keep it.

@@ -37,4 +37,9 @@ data:
         if is("NetworkFound", "False") then
           return health("Progressing", conditions.NetworkFound)
         end
+        if is("Ready", "True") and is("Retired", "True") then
+          -- A set, or a box that has replaced its disk, is still in use.
+          local is_off = conditions.Active ~= nil and conditions.Active.reason == "Retired"
+          return health(is_off and "Suspended" or "Healthy", conditions.Retired)
+        end
         return health(is("Ready", "True") and "Healthy" or "Progressing", conditions.Ready or synced)

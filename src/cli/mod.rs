@@ -1,8 +1,12 @@
-//! The commands that work on files: `render`, `roster` and `access`.
+//! The commands: `render`, `plan`, `roster` and `access`.
 
 mod access;
+mod column;
 mod diagnostics;
+mod dry_run;
+mod kubectl;
 mod object;
+mod plan;
 mod render;
 mod roster;
 mod source;
@@ -20,6 +24,8 @@ use diagnostics::Diagnostics;
 const HAS_PROBLEMS: u8 = 1;
 /// The exit status when there is nothing to print. clap uses it for bad arguments.
 const FAILED: u8 = 2;
+/// The exit status when `plan` finds that a disk would be lost or retired.
+const ENDANGERS_A_DISK: u8 = 3;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -32,19 +38,33 @@ pub enum Command {
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(function-upbox completions bash)")]
     Completions { shell: Shell },
+    /// Say what applying a file would do to each attendee's box, and exit 3 if a disk would go
+    #[command(display_order = 0)]
+    Plan(plan::Options),
 }
 
 impl Command {
     /// Runs the command. `program` is the whole command line's definition, for completions.
     pub fn run(self, program: clap::Command) -> ExitCode {
         let mut diagnostics = Diagnostics::default();
+        let mut endangers_a_disk = false;
+        let out: Box<dyn Write> = match self {
+            // This one takes the colours out again unless it is a terminal.
+            Self::Plan(_) => Box::new(anstream::stdout()),
+            _ => Box::new(io::stdout()),
+        };
         let output = match self {
+            Self::Plan(options) => plan::run(&options, &mut diagnostics).map(|plan| {
+                endangers_a_disk = plan.endangers_a_disk;
+                plan.text
+            }),
             Self::Render(options) => render::run(&options, &mut diagnostics),
             Self::Roster(options) => roster::run(&options, &mut diagnostics),
             Self::Access(options) => access::run(&options, &mut diagnostics),
             Self::Completions { shell } => completions(shell, program),
         };
-        let status = match output.and_then(|text| print(&text)) {
+        let status = match output.and_then(|text| print(&text, out)) {
+            Ok(()) if endangers_a_disk => ExitCode::from(ENDANGERS_A_DISK),
             Ok(()) if diagnostics.has_errors() => ExitCode::from(HAS_PROBLEMS),
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => {
@@ -68,8 +88,7 @@ fn completions(shell: Shell, mut program: clap::Command) -> Result<String> {
     Ok(String::from_utf8(script)?.replace(&stray, &right))
 }
 
-fn print(text: &str) -> Result<()> {
-    let mut out = io::stdout().lock();
+fn print(text: &str, mut out: impl Write) -> Result<()> {
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         // The reader, such as `head`, has all that it wants.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

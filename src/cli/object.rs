@@ -10,8 +10,8 @@ use serde_json::{Map, Value};
 use super::diagnostics::Diagnostics;
 use super::source::{self, Source};
 use super::yaml;
-use crate::crossplane::KEY_ANNOTATION;
-use crate::xr::{BOX_KEY_PREFIX, GROUP, Kind, NAMESPACED_GROUP};
+use crate::crossplane::{KEY_ANNOTATION, Scope};
+use crate::xr::{BOX_KEY_PREFIX, GROUP, Kind, NAMESPACED_GROUP, annotation};
 
 /// How the field path of a user's entry in a set starts.
 pub const USERS: &str = "spec.parameters.users.";
@@ -122,6 +122,20 @@ impl Object {
             .filter(|_| self.is_namespaced())
     }
 
+    pub fn scope(&self) -> Scope<'_> {
+        self.namespace().map_or(Scope::Cluster, Scope::Namespace)
+    }
+
+    /// Does what `kubectl --namespace` and the API server do.
+    pub fn settle_namespace(&mut self, default: &str) {
+        if self.is_namespaced() {
+            let namespace = self.namespace().unwrap_or(default).to_owned();
+            self.set(&["metadata"], "namespace", namespace);
+        } else if let Some(metadata) = self.map_mut(&["metadata"]) {
+            metadata.shift_remove("namespace");
+        }
+    }
+
     pub fn identity(&self) -> Identity {
         Identity {
             group: self.group().into(),
@@ -145,8 +159,34 @@ impl Object {
 
     /// The key under which its owner composes it.
     pub fn key(&self) -> Option<&str> {
-        let annotations = self.map("/metadata/annotations")?;
-        annotations.get(KEY_ANNOTATION)?.as_str()
+        self.annotation(KEY_ANNOTATION)
+    }
+
+    /// Whose box this is, if a set has composed it.
+    pub fn user(&self) -> Option<&str> {
+        let key = self.key()?;
+        let first_user = key.strip_prefix(BOX_KEY_PREFIX).unwrap_or(key);
+        self.annotation(annotation::USER).or(Some(first_user))
+    }
+
+    /// An annotation's value, unless it is empty.
+    pub fn annotation(&self, name: &str) -> Option<&str> {
+        text(self.map("/metadata/annotations")?.get(name)?, "")
+    }
+
+    pub fn condition(&self, name: &str) -> Option<&Value> {
+        let mut conditions = self.list("/status/conditions");
+        conditions.find(|it| text(it, "/type") == Some(name))
+    }
+
+    /// What an XR says that it has composed. The two APIs list it in different places.
+    pub fn resource_refs(&self) -> impl Iterator<Item = &Value> {
+        let legacy = self.list("/spec/resourceRefs");
+        legacy.chain(self.list("/spec/crossplane/resourceRefs"))
+    }
+
+    pub fn is_being_deleted(&self) -> bool {
+        self.text("/metadata/deletionTimestamp").is_some()
     }
 
     /// The map at a path of keys, made where it is missing.
@@ -189,11 +229,6 @@ pub fn group(api_version: &str) -> &str {
     api_version.rsplit_once('/').map_or("", |(group, _)| group)
 }
 
-/// The user whom a set's composed key stands for.
-pub fn user_of(key: &str) -> &str {
-    key.strip_prefix(BOX_KEY_PREFIX).unwrap_or(key)
-}
-
 /// Splits a set's field into its user and the rest. A name may hold dots, so the longest wins.
 pub fn split_user(field: &str, is_user: impl Fn(&str) -> bool) -> Option<(&str, &str)> {
     let path = field.strip_prefix(USERS)?;
@@ -204,7 +239,7 @@ pub fn split_user(field: &str, is_user: impl Fn(&str) -> bool) -> Option<(&str, 
 }
 
 /// The items of a List or of a bare array, as `jq .items` leaves it; otherwise the document.
-fn items(mut document: Value) -> Vec<Value> {
+pub fn items(mut document: Value) -> Vec<Value> {
     let is_list = text(&document, "/kind").is_some_and(|kind| kind.ends_with("List"));
     if let Some(items) = document.get_mut("items").filter(|_| is_list) {
         document = items.take();

@@ -101,3 +101,14 @@ pub fn shorten(text: &str, max: usize) -> Cow<'_, str> {
         None => text.into(),
     }
 }
+
+/// The first few of a list, for one sentence.
+pub fn names(all: &[impl AsRef<str>]) -> String {
+    const MAX_NAMED: usize = 10;
+    let named = all.iter().take(MAX_NAMED).map(|it| name(it.as_ref()));
+    let named = named.collect::<Vec<_>>().join(", ");
+    match all.len().saturating_sub(MAX_NAMED) {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}

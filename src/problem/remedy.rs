@@ -5,6 +5,10 @@
 
 const LOW_COUNT: &str = "is lower than the box's generation; set it to ";
 
+/// For when the set's own count is not known, and so neither is the right one for the user.
+const LOW_COUNT_IN_SET: &str =
+    "is lower than the box's generation; undo the edit that lowered it to keep the box";
+
 /// What a box says of a `resetCount` below `right`.
 pub fn for_low_count(right: u32) -> String {
     format!("{LOW_COUNT}{right} to keep the box, or higher to replace it")
@@ -20,8 +24,17 @@ pub fn split_low_count(message: &str) -> Option<(u32, String)> {
     Some((generation, rest.collect::<Vec<_>>().join(". ")))
 }
 
-/// A box's `message` about one user, with none of the box's paths in it.
+/// What a set says of the `resetCount` in a user's entry. The box's count is that and `shared` together.
+pub fn for_low_count_of_user(generation: u32, shared: u32) -> Option<String> {
+    generation.checked_sub(shared).map(for_low_count)
+}
+
+/// A box's `message` about one user, with none of the box's paths or counts in it.
 pub fn in_set(message: &str) -> String {
+    let message = match split_low_count(message) {
+        Some((generation, _)) => &message.replace(&for_low_count(generation), LOW_COUNT_IN_SET),
+        None => message,
+    };
     message
         .replace("spec.parameters: ", "")
         .replace("spec.parameters.", "")

@@ -70,11 +70,12 @@ fn repeat(
                     report(entry, reason, message);
                     continue;
                 };
-                // The box's count is the set's and the user's together.
                 let shared = spec.reset_count.ok().map(Option::unwrap_or_default);
-                if let Some(own) = shared.and_then(|it| generation.checked_sub(it)) {
+                if let Some(message) =
+                    shared.and_then(|it| remedy::for_low_count_of_user(generation, it))
+                {
                     let field = entry.child(Parameter::ResetCount.name(), Value::Null);
-                    report(&field, Reason::ResetRequired, &remedy::for_low_count(own));
+                    report(&field, Reason::ResetRequired, &message);
                 }
                 if !rest.is_empty() {
                     report(entry, reason, &rest);

@@ -17,9 +17,6 @@ use crate::xr::{self, Kind, Phase};
 const MIN_BUSY_TTL_SECONDS: usize = 5;
 const USERS_PER_TTL_SECOND: usize = 10;
 
-/// How many users one sentence names.
-const MAX_NAMED: usize = 10;
-
 fn member_status<'a>(member: &'a Member) -> MemberStatus<'a> {
     let observed = member.observed;
     let public_ip = observed.and_then(|it| it.public_ip);
@@ -80,11 +77,7 @@ fn fate<'a>(
 ) -> Option<String> {
     let (mut users, times): (Vec<_>, Vec<_>) = disks.unzip();
     users.dedup();
-    let named = users.iter().take(MAX_NAMED).map(|it| redact::name(it));
-    let mut whose = named.collect::<Vec<_>>().join(", ");
-    if let more @ 1.. = users.len().saturating_sub(MAX_NAMED) {
-        whose = format!("{whose} and {more} more");
-    }
+    let whose = redact::names(&users);
     let when = retirement::when(times.iter().flatten().min().copied());
     match times.len() {
         0 => None,

@@ -58,3 +58,15 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, kind: Upbox, reason: CloudError}
             exp_annotations: {summary: An Upbox reports CloudError. Its conditions name the field and the remedy.}
+
+  - name: a retired disk alerts at once, and until it is back or gone
+    interval: 1m
+    input_series:
+      - {series: 'function_upbox_retired_total{kind="UpboxSet"}', values: 1+1x10 11x20}
+    alert_rule_test:
+      - alertname: UpboxRetired
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: UpboxSet}
+            exp_annotations: {summary: "An UpboxSet has a disk that is due to be deleted. Its Retired condition says when, and how to keep it."}
+      - {alertname: UpboxRetired, eval_time: 20m}

@@ -83,6 +83,23 @@ fn argo_cd_shows_the_most_telling_condition() {
             "Degraded: because of CloudError",
         ),
         (
+            &[synced, ready, "Retired=True/DeletionScheduled"],
+            "Healthy: DeletionScheduled",
+        ),
+        (
+            &[
+                synced,
+                ready,
+                "Retired=True/DeletionScheduled",
+                "Active=False/Retired",
+            ],
+            "Suspended: DeletionScheduled",
+        ),
+        (
+            &[synced, ready, "Retired=False/NothingRetired"],
+            "Healthy: Available",
+        ),
+        (
             &[synced, ready, "SpecApplied=False/ResetRequired"],
             "Degraded: because of ResetRequired",
         ),

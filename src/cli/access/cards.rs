@@ -47,11 +47,16 @@ fn card(seat: &Seat) -> Markup {
 }
 
 /// A problem's message is for the trainer, and may name the AWS account.
-fn why_no_address(seat: &Seat) -> &'static str {
-    match Phase::named(&seat.phase) {
+fn why_no_address(seat: &Seat) -> String {
+    if let Some(time) = seat.delete_at {
+        return format!("Your box is retired, and its disk is kept until {time}.");
+    }
+    let why = match Phase::named(&seat.phase) {
         Some(Phase::Stopping | Phase::Stopped) => "Your box is stopped.",
         Some(Phase::Expired) => "Your box has expired.",
         Some(Phase::Invalid) => "Your sign-up needs a correction.",
+        Some(Phase::Retired) => "Your box is retired.",
         _ => "Your box has no address yet.",
-    }
+    };
+    why.into()
 }

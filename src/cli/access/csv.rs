@@ -5,7 +5,7 @@ use csv::{QuoteStyle, WriterBuilder};
 
 use super::seat::Seat;
 
-const HEADER: [&str; 9] = [
+const HEADER: [&str; 10] = [
     "namespace",
     "set",
     "user",
@@ -15,6 +15,7 @@ const HEADER: [&str; 9] = [
     "ssh",
     "problem",
     "message",
+    "retired_until",
 ];
 
 pub fn print(seats: &[Seat]) -> Result<String> {
@@ -35,6 +36,7 @@ pub fn print(seats: &[Seat]) -> Result<String> {
             seat.ssh_command(),
             problem.map(|problem| problem.reason.clone()),
             problem.map(|problem| problem.message.clone()),
+            seat.retired_until(),
         ];
         writer.write_record(cells.map(|cell| as_text(cell.unwrap_or_default())))?;
     }

@@ -1,21 +1,24 @@
 //! One attendee's box, read from a set, from the box itself, or from both.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
-use crate::xr::status::{MemberStatus, SetStatus, UpboxStatus};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{self, Object, USERS, text};
 use crate::problem::conditions::{CLOUD_ACCEPTED, NETWORK_FOUND, SPEC_APPLIED, VALID};
+use crate::problem::remedy;
+use crate::xr::status::{MemberStatus, RetiredDisk, SetStatus, UpboxStatus};
 use crate::xr::{self, Kind, Phase};
 
 /// The phase of a user whom a set lists but says nothing of.
 const UNKNOWN: &str = "Unknown";
 /// The phase of a box that is being deleted, or whose set is.
-const DELETING: &str = "Deleting";
+const DELETING: &str = Phase::Deleting.name();
 
 /// The conditions that are false when something is wrong, the most telling first.
 const CONDITIONS: [&str; 5] = [VALID, NETWORK_FOUND, CLOUD_ACCEPTED, SPEC_APPLIED, "Synced"];
@@ -30,6 +33,10 @@ pub struct Seat {
     pub phase: String,
     pub address: Option<IpAddr>,
     pub problem: Option<Problem>,
+    /// When the box's disk is deleted, if the box is retired.
+    pub delete_at: Option<Timestamp>,
+    /// The same for each disk that a reset has replaced.
+    pub old_disks: Vec<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,9 +45,25 @@ pub struct Problem {
     pub message: String,
 }
 
+impl Problem {
+    fn is_of_count(&self) -> bool {
+        remedy::split_low_count(&self.message).is_some()
+    }
+}
+
 impl Seat {
     pub fn ssh_command(&self) -> Option<String> {
         Some(xr::ssh_command(&self.address?.to_string()))
+    }
+
+    /// When the next of its disks is deleted.
+    pub fn retired_until(&self) -> Option<String> {
+        let old = self.old_disks.iter().min();
+        match (self.delete_at, self.old_disks.len()) {
+            (Some(time), _) => Some(time.to_string()),
+            (None, 1) => Some(format!("{} (the old disk)", old?)),
+            (None, count) => Some(format!("{} (the first of {count} old disks)", old?)),
+        }
     }
 
     fn key(&self) -> (Option<String>, Option<String>, String) {
@@ -64,7 +87,13 @@ pub fn all(objects: &[Object], diagnostics: &mut Diagnostics) -> Vec<Seat> {
         if from_set.as_ref().is_some_and(|it| it.phase == DELETING) {
             seat.phase = DELETING.into();
         }
-        seat.problem = seat.problem.or(from_set.and_then(|seat| seat.problem));
+        seat.problem = match (seat.problem, from_set.and_then(|it| it.problem)) {
+            // The set knows which count is right in the user's entry.
+            (Some(own), Some(sets)) if own.reason == sets.reason && sets.is_of_count() => {
+                Some(sets)
+            }
+            (own, sets) => own.or(sets),
+        };
         seats.insert(seat.key(), seat);
     }
     if seats.values().any(|seat| seat.phase == UNKNOWN) {
@@ -132,6 +161,8 @@ fn in_set(set: &Object, status: &SetStatus) -> Vec<Seat> {
                 .into(),
             address: address(member.public_ip),
             problem: filled(member.problem).map(|reason| explain(reason, user, &users, status)),
+            delete_at: time(&member.delete_at),
+            old_disks: old_disks(&member.retired_disks),
         }
     };
     users.iter().map(seat).collect()
@@ -171,10 +202,19 @@ fn warn_of_set(set: &Object, diagnostics: &mut Diagnostics) {
 
 fn of_box(upbox: &Object, status: &UpboxStatus) -> Seat {
     let set = upbox.owner().filter(|it| it.kind == Kind::UpboxSet.name());
-    let user = set.as_ref().and(upbox.key()).map(object::user_of);
+    let user = set.as_ref().and(upbox.user());
     let mut failing = CONDITIONS.iter().filter_map(|it| failing(upbox, it));
     // Conditions come first, as they outlive a Fatal.
-    let first_failing = failing.next();
+    let mut problem = failing.next().or_else(|| {
+        let listed = status.problems.iter().find(|it| !it.reason.is_empty())?;
+        Some(Problem {
+            reason: listed.reason.into(),
+            message: listed.message.into(),
+        })
+    });
+    if let (Some(problem), Some(_)) = (&mut problem, &set) {
+        problem.message = remedy::in_set(&problem.message);
+    }
     Seat {
         namespace: upbox.namespace().map(Into::into),
         set: set.map(|set| set.name),
@@ -182,20 +222,22 @@ fn of_box(upbox: &Object, status: &UpboxStatus) -> Seat {
         box_name: upbox.name().map(Into::into),
         phase: phase(upbox, status).into(),
         address: address(status.public_ip),
-        problem: first_failing.or_else(|| {
-            let listed = status.problems.iter().find(|it| !it.reason.is_empty())?;
-            Some(Problem {
-                reason: listed.reason.into(),
-                message: listed.message.into(),
-            })
-        }),
+        problem,
+        delete_at: time(&status.delete_at),
+        old_disks: old_disks(&status.retired_disks),
     }
 }
 
+fn time(text: &Option<Cow<str>>) -> Option<Timestamp> {
+    text.as_ref()?.parse().ok()
+}
+
+fn old_disks(disks: &[RetiredDisk]) -> Vec<Timestamp> {
+    disks.iter().filter_map(|it| time(&it.delete_at)).collect()
+}
+
 fn deleting(object: &Object) -> Option<&str> {
-    object
-        .text("/metadata/deletionTimestamp")
-        .and(Some(DELETING))
+    object.is_being_deleted().then_some(DELETING)
 }
 
 fn phase<'a>(upbox: &'a Object, status: &UpboxStatus<'a>) -> &'a str {
@@ -231,6 +273,6 @@ fn failing(object: &Object, name: &str) -> Option<Problem> {
 }
 
 fn condition<'a>(object: &'a Object, name: &str, status: &str) -> Option<&'a Value> {
-    let mut conditions = object.list("/status/conditions");
-    conditions.find(|it| text(it, "/type") == Some(name) && text(it, "/status") == Some(status))
+    let condition = object.condition(name);
+    condition.filter(|it| text(it, "/status") == Some(status))
 }

@@ -2,12 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use unicode_width::UnicodeWidthStr;
-
 use super::seat::Seat;
+use crate::cli::column::{GAP, padded};
 use crate::cli::diagnostics::one_line;
-
-const GAP: &str = "   ";
 
 pub fn print(seats: &[Seat]) -> String {
     let column = |header: &str, cell: fn(&Seat) -> Option<String>| {
@@ -19,6 +16,7 @@ pub fn print(seats: &[Seat]) -> String {
     let has_many_sets = seats
         .iter()
         .any(|seat| Some(&seat.set) != seats.first().map(|it| &it.set));
+    let has_retired = seats.iter().any(|seat| seat.retired_until().is_some());
     let columns = [
         has_namespaces.then(|| column("NAMESPACE", |seat| seat.namespace.clone())),
         has_many_sets.then(|| column("SET", |seat| seat.set.clone())),
@@ -26,6 +24,7 @@ pub fn print(seats: &[Seat]) -> String {
         Some(column("PHASE", |seat| Some(seat.phase.clone()))),
         Some(column("SSH", Seat::ssh_command)),
         Some(column("PROBLEM", |seat| Some(seat.problem.clone()?.reason))),
+        has_retired.then(|| column("RETIRED UNTIL", Seat::retired_until)),
     ];
 
     let mut table = String::new();
@@ -35,15 +34,10 @@ pub fn print(seats: &[Seat]) -> String {
         table.extend([cells.join(GAP).trim_end(), "\n"]);
     }
     table.push_str(&explanations(seats, has_many_sets));
-    table
-}
-
-fn padded(mut cells: Vec<String>) -> Vec<String> {
-    let widest = cells.iter().map(|cell| cell.width()).max().unwrap_or(0);
-    for cell in &mut cells {
-        cell.push_str(&" ".repeat(widest.saturating_sub(cell.width())));
+    if has_retired {
+        table.push_str("\nA retired disk is deleted at its time. To keep it, undo the edit or move expiresAt.\n");
     }
-    cells
+    table
 }
 
 /// Each message once, with everyone it concerns: too long for a column.

@@ -1,32 +1,24 @@
 //! `render`: runs the function in process, for a set and then for each of its boxes.
 
-mod call;
-mod cluster;
-mod findings;
 mod mask;
 mod preview;
-mod spelling;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
 use super::diagnostics::Diagnostics;
-use super::object::{Identity, Object};
-use super::{source, yaml};
-use crate::crossplane::Scope;
-use crate::xr;
-use cluster::Cluster;
+use super::dry_run::{Cluster, Elsewhere, Inputs, claim, spelling};
+use super::yaml;
 use preview::Preview;
 
 const EXAMPLES: &str = "\
-Examples:
+Example:
   function-upbox render class.yaml --region eu-west-1
 
-  # What would this edit delete?
-  kubectl get upboxset,upbox,managed -o yaml | function-upbox render class.yaml -o -";
+To see what an edit would do to a live class, use `plan`.";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -57,25 +49,17 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    let paths = [
-        &options.observed_resources,
-        &options.required_resources,
-        &options.files,
-    ];
-    source::ensure_stdin_once(paths.into_iter().flatten())?;
-    let [observed, required, files] = paths.map(|paths| {
-        let mut objects = Object::read_all(paths, diagnostics)?;
-        for object in &mut objects {
-            settle_namespace(object, &options.namespace);
-        }
-        anyhow::Ok(objects)
-    });
-    let (observed, mut required) = (observed?, required?);
-    let composites = composites(files?, &mut required, diagnostics)?;
+    let (observed, required) = (&options.observed_resources, &options.required_resources);
+    let mut inputs = Inputs::read(&options.files, observed, required, diagnostics)?;
+    inputs.settle_namespaces(&options.namespace);
+    let composites = inputs.take_composites(diagnostics)?;
 
     let is_live = !options.observed_resources.is_empty();
-    let region = options.region.clone();
-    let cluster = Cluster::new(observed, required, region, &composites, diagnostics);
+    let elsewhere = options
+        .region
+        .clone()
+        .map_or(Elsewhere::Nowhere, Elsewhere::StandInVpc);
+    let cluster = Cluster::new(inputs, elsewhere, &composites, diagnostics);
     let now = Timestamp::now();
     let mut documents = Vec::new();
     let mut rendered = HashMap::new();
@@ -91,7 +75,7 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
             ));
         }
         let preview = Preview::of(xr, &cluster, now)?;
-        preview.findings.report(xr, &cluster, diagnostics);
+        preview.findings.report(xr, &cluster, &[], diagnostics);
         let boxes = preview.objects.iter().filter(|it| it.our_kind().is_some());
         for upbox in boxes.filter(|it| it.owner().is_some()) {
             claim(upbox, xr, &mut rendered, diagnostics);
@@ -107,25 +91,6 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     yaml::print(&documents)
 }
 
-/// Notes that `xr` renders `object`. If another already does, reports that and returns false.
-fn claim<'a>(
-    object: &Object,
-    xr: &'a Object,
-    rendered: &mut HashMap<Identity, &'a Object>,
-    diagnostics: &mut Diagnostics,
-) -> bool {
-    let identity = object.identity();
-    let Some(first) = rendered.get(&identity) else {
-        rendered.insert(identity, xr);
-        return true;
-    };
-    let [first, second] = [*first, xr].map(|it| format!("{}: {}", it.file, it.identity()));
-    diagnostics.error(format_args!(
-        "{second}: {identity} is rendered twice, first for {first}; remove or rename one"
-    ));
-    false
-}
-
 /// Words and a number, as in `us-gov-west-1`. No list is kept, as AWS adds regions.
 fn region(text: &str) -> Result<String> {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase());
@@ -137,58 +102,4 @@ fn region(text: &str) -> Result<String> {
         "give a region such as eu-west-1, with no zone letter"
     );
     Ok(text.into())
-}
-
-/// Does what `kubectl --namespace` and the API server do.
-fn settle_namespace(object: &mut Object, default: &str) {
-    if object.is_namespaced() {
-        let namespace = object.namespace().unwrap_or(default).to_owned();
-        object.set(&["metadata"], "namespace", namespace);
-    } else if let Some(metadata) = object.map_mut(&["metadata"]) {
-        metadata.shift_remove("namespace");
-    }
-}
-
-/// Picks what to render from the FILE arguments, and moves VPCs and Secrets to `required`.
-fn composites(
-    objects: Vec<Object>,
-    required: &mut Vec<Object>,
-    diagnostics: &mut Diagnostics,
-) -> Result<Vec<Object>> {
-    let ours = objects.iter().filter(|object| object.our_kind().is_some());
-    let ours: HashSet<_> = ours.map(Object::identity).collect();
-    let mut composites = Vec::new();
-    let mut composed = 0_usize;
-    for object in objects {
-        let (file, identity) = (&object.file, object.identity());
-        if object.owner().is_some_and(|owner| ours.contains(&owner)) {
-            composed = composed.saturating_add(1);
-        } else if cluster::can_be_required(&object) {
-            required.push(object);
-        } else if object.our_kind().is_none() {
-            let api_version = object.api_version();
-            diagnostics.warning(format_args!(
-                "{file}: skipped {identity} ({api_version}): \
-                 it is not an Upbox, UpboxSet, VPC or Secret of a known API"
-            ));
-        } else if object.name().is_none() {
-            bail!("{file}: {identity}: metadata.name is missing or is not text");
-        } else {
-            let served =
-                xr::api_version(object.namespace().map_or(Scope::Cluster, Scope::Namespace));
-            ensure!(
-                object.api_version() == served,
-                "{file}: {identity}: apiVersion must be {served}"
-            );
-            composites.push(object);
-        }
-    }
-    if composed > 0 {
-        diagnostics.warning(format_args!(
-            "skipped {composed} composed resources among the files; \
-             pass what exists with --observed-resources"
-        ));
-    }
-    ensure!(!composites.is_empty(), "found no Upbox or UpboxSet");
-    Ok(composites)
 }

@@ -6,12 +6,8 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::call::call;
-use super::cluster::Cluster;
-use super::findings::Findings;
-use crate::cli::object::{self, Object};
-use crate::crossplane::KEY_ANNOTATION;
-use crate::crossplane::proto::{Resource, State};
+use crate::cli::dry_run::{Cluster, Findings, call};
+use crate::cli::object::Object;
 use crate::xr::Kind;
 
 #[derive(Debug, Default)]
@@ -38,17 +34,11 @@ impl Preview {
         cluster: &Cluster,
         now: Timestamp,
     ) -> Result<()> {
-        let outcome = call(xr, cluster, now)?;
-        let is_fatal = outcome.is_fatal();
-        self.findings.add(outcome.problems, user);
-        if is_fatal {
-            // Crossplane touches nothing after a Fatal.
+        let answer = call(xr, cluster, now)?;
+        self.findings.add(answer.problems, user);
+        let Some(resources) = answer.resources else {
             return Ok(());
-        }
-        let State {
-            composite,
-            resources,
-        } = outcome.response.desired.unwrap_or_default();
+        };
 
         let identity = xr.identity();
         for (key, observed) in cluster.composed_by(&identity) {
@@ -60,13 +50,12 @@ impl Preview {
             self.findings.add_unseen(user);
         }
         if user.is_none() {
-            self.objects.push(head(xr, json(composite.as_ref())?));
+            self.objects.push(head(xr, answer.status));
         }
-        for (key, desired) in &resources {
-            let composed = composed(key, json(Some(desired))?, xr, cluster);
+        for composed in resources.into_values() {
             self.objects.push(composed.clone());
             if composed.our_kind() == Some(Kind::Upbox) {
-                self.compose(&composed, Some(object::user_of(key)), cluster, now)?;
+                self.compose(&composed, composed.user(), cluster, now)?;
             }
         }
         Ok(())
@@ -91,22 +80,13 @@ impl Preview {
 /// Whether the XR is observed but none of its resources is.
 fn is_live_but_unseen(xr: &Object, cluster: &Cluster) -> bool {
     let identity = xr.identity();
-    let has_resources = |live: &Object| {
-        let legacy = live.list("/spec/resourceRefs");
-        let mut references = legacy.chain(live.list("/spec/crossplane/resourceRefs"));
-        references.next().is_some()
-    };
+    let has_resources = |live: &Object| live.resource_refs().next().is_some();
     cluster.live(&identity).is_some_and(has_resources)
         && cluster.composed_by(&identity).next().is_none()
 }
 
-fn json(resource: Option<&Resource>) -> Result<Value> {
-    let fields = resource.and_then(|it| it.resource.clone());
-    Ok(fields.unwrap_or_default().to_json()?)
-}
-
 /// The XR as `crossplane render` prints it: its name and its new status.
-fn head(xr: &Object, desired: Value) -> Object {
+fn head(xr: &Object, status: Option<Value>) -> Object {
     let mut head = Object {
         file: Rc::clone(&xr.file),
         value: json!({"apiVersion": xr.api_version(), "kind": xr.kind()}),
@@ -115,36 +95,8 @@ fn head(xr: &Object, desired: Value) -> Object {
     if let Some(namespace) = xr.namespace() {
         head.set(&["metadata"], "namespace", namespace);
     }
-    if let Some(status) = desired.get("status") {
-        head.set(&[], "status", status.clone());
+    if let Some(status) = status {
+        head.set(&[], "status", status);
     }
     head
-}
-
-/// A desired resource with what Crossplane adds to tell whose it is.
-fn composed(key: &str, desired: Value, xr: &Object, cluster: &Cluster) -> Object {
-    let mut object = Object {
-        file: Rc::clone(&xr.file),
-        // Fixes the order of the first fields, whichever of them the function set.
-        value: json!({"apiVersion": null, "kind": null, "metadata": null}),
-    };
-    if let (Some(fields), Value::Object(desired)) = (object.map_mut(&[]), desired) {
-        fields.extend(desired);
-    }
-    let observed = cluster.composed(&xr.identity(), key);
-    if let Some(name) = observed.and_then(Object::name) {
-        object.set(&["metadata"], "name", name);
-    }
-    if let Some(namespace) = xr.namespace() {
-        object.set(&["metadata"], "namespace", namespace);
-    }
-    object.set(&["metadata", "annotations"], KEY_ANNOTATION, key);
-    let owner = json!({
-        "apiVersion": xr.api_version(),
-        "kind": xr.kind(),
-        "name": xr.name(),
-        "controller": true,
-    });
-    object.set(&["metadata"], "ownerReferences", vec![owner]);
-    object
 }

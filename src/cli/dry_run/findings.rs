@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::cluster::Cluster;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{Object, USERS, split_user};
-use crate::problem::{Problem, Reason};
+use crate::problem::{Problem, Reason, remedy};
 
 const PARAMETERS: &str = "spec.parameters.";
 
@@ -40,16 +40,26 @@ impl Findings {
         self.unseen.extend(user.map(Into::into));
     }
 
-    pub fn report(&self, xr: &Object, cluster: &Cluster, diagnostics: &mut Diagnostics) {
+    /// Each is an error, unless its reason is among `warnings`.
+    pub fn report(
+        &self,
+        xr: &Object,
+        cluster: &Cluster,
+        warnings: &[Reason],
+        diagnostics: &mut Diagnostics,
+    ) {
         let no_users = Map::new();
         let entries = xr.map("/spec/parameters/users").unwrap_or(&no_users);
         let mut causes = BTreeMap::<_, BTreeSet<&str>>::new();
         for (problem, user) in &self.problems {
-            let (field, user) = match user {
-                Some(user) => (field_in_set(&problem.field, user, xr), Some(user.as_str())),
-                None => own_field(&problem.field, entries),
+            let ((field, message), user) = match user {
+                Some(user) => (in_set(problem, user, xr), Some(user.as_str())),
+                None => {
+                    let (field, user) = own_field(&problem.field, entries);
+                    ((field, problem.message.clone()), user)
+                }
             };
-            let cause = (field, problem.reason, &problem.message);
+            let cause = (field, problem.reason, message);
             causes.entry(cause).or_default().extend(user);
         }
 
@@ -64,9 +74,11 @@ impl Findings {
                 (Field::OfUser(rest), _) => (format!("{USERS}*{rest}"), whom),
             };
             let (name, hint) = (reason.name(), hint(reason, cluster));
-            diagnostics.error(format_args!(
-                "{place}: {field}{whom}: {name}: {message}{hint}"
-            ));
+            let line = format_args!("{place}: {field}{whom}: {name}: {message}{hint}");
+            match warnings.contains(&reason) {
+                true => diagnostics.warning(line),
+                false => diagnostics.error(line),
+            }
         }
         if !self.unseen.is_empty() {
             let users = self.unseen.iter().map(String::as_str).collect();
@@ -76,6 +88,20 @@ impl Findings {
                  so they are shown as new; add `managed` to `kubectl get`"
             ));
         }
+    }
+}
+
+/// A box's problem in its set's terms, so that following the remedy touches no other user.
+fn in_set(problem: &Problem, user: &str, set: &Object) -> (Field, String) {
+    let shared = set.value.pointer("/spec/parameters/resetCount");
+    let shared = shared.map_or(Some(0), |it| u32::try_from(it.as_u64()?).ok());
+    let low_count = remedy::split_low_count(&problem.message).zip(shared);
+    match low_count.and_then(|((it, _), shared)| remedy::for_low_count_of_user(it, shared)) {
+        Some(message) => (Field::OfUser(".resetCount".into()), message),
+        None => (
+            field_in_set(&problem.field, user, set),
+            remedy::in_set(&problem.message),
+        ),
     }
 }
 
@@ -116,6 +142,7 @@ fn whom(users: &BTreeSet<&str>, total: usize) -> String {
 /// The function's remedies are for a cluster. What was given shows a wrong API or namespace.
 fn hint(reason: Reason, cluster: &Cluster) -> String {
     let remedy = match reason {
+        _ if cluster.is_read_live() => return String::new(),
         Reason::NetworkNotFound => "--region or a file with the VPC",
         Reason::SecretNotFound => "a file with the Secret",
         _ => return String::new(),

@@ -1,11 +1,14 @@
-//! What the files say of the cluster: what exists, and what can be looked up.
+//! What is known of the cluster: what exists, and what can be looked up.
 
 use std::collections::{BTreeMap, HashMap};
 
+use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::inputs::Inputs;
 use crate::cli::diagnostics::Diagnostics;
+use crate::cli::kubectl::Kubectl;
 use crate::cli::object::{self, Identity, Object};
 use crate::crossplane::proto::ResourceSelector;
 use crate::crossplane::proto::resource_selector::Match;
@@ -20,26 +23,34 @@ pub struct Cluster {
     /// Composed resources by owner, then by key.
     composed: HashMap<Identity, BTreeMap<String, Object>>,
     required: BTreeMap<Identity, Object>,
-    /// The region of a VPC that no file holds.
-    region: Option<String>,
+    elsewhere: Elsewhere,
+}
+
+/// Where to turn for a VPC or a Secret that no file holds.
+#[derive(Debug, Default)]
+pub enum Elsewhere {
+    #[default]
+    Nowhere,
+    /// With its region.
+    StandInVpc(String),
+    Kubectl(Kubectl),
 }
 
 impl Cluster {
     pub fn new(
-        observed: Vec<Object>,
-        required: Vec<Object>,
-        region: Option<String>,
+        inputs: Inputs,
+        elsewhere: Elsewhere,
         composites: &[Object],
         diagnostics: &mut Diagnostics,
     ) -> Self {
         let mut cluster = Self {
-            region,
+            elsewhere,
             ..Self::default()
         };
-        for object in observed {
+        for object in inputs.observed {
             cluster.observe(object, composites, diagnostics);
         }
-        required.into_iter().for_each(|it| cluster.offer(it));
+        inputs.required.into_iter().for_each(|it| cluster.offer(it));
         cluster
     }
 
@@ -112,26 +123,36 @@ impl Cluster {
     }
 
     /// Answers one of the function's requirements.
-    pub fn find(&self, selector: &ResourceSelector) -> Vec<Value> {
-        let found = self.required.values().filter(|it| selects(selector, it));
-        let found: Vec<_> = found.map(|object| object.value.clone()).collect();
-        match (&self.region, &selector.r#match) {
-            (Some(region), Some(Match::MatchLabels(wanted)))
-                if found.is_empty() && selector.kind == VPC =>
-            {
-                vec![json!({
-                    "apiVersion": selector.api_version,
-                    "kind": VPC,
-                    "metadata": {
-                        "name": "stand-in",
-                        "namespace": selector.namespace,
-                        "labels": wanted.labels,
-                    },
-                    "spec": {"forProvider": {"region": region}},
-                })]
-            }
-            _ => found,
-        }
+    pub fn find(&self, selector: &ResourceSelector) -> Result<Vec<Value>> {
+        let given = self.required.values().filter(|it| selects(selector, it));
+        let given: Vec<_> = given.map(|object| object.value.clone()).collect();
+        Ok(
+            match (&self.elsewhere, selector.kind.as_str(), &selector.r#match) {
+                (Elsewhere::StandInVpc(region), VPC, Some(Match::MatchLabels(wanted)))
+                    if given.is_empty() =>
+                {
+                    vec![json!({
+                        "apiVersion": selector.api_version,
+                        "kind": VPC,
+                        "metadata": {
+                            "name": "stand-in",
+                            "namespace": selector.namespace,
+                            "labels": wanted.labels,
+                        },
+                        "spec": {"forProvider": {"region": region}},
+                    })]
+                }
+                (Elsewhere::Kubectl(kubectl), VPC | "Secret", _) if given.is_empty() => {
+                    kubectl.select(selector)?
+                }
+                _ => given,
+            },
+        )
+    }
+
+    /// Whether what cannot be found is truly not there, rather than missing from the files.
+    pub fn is_read_live(&self) -> bool {
+        matches!(self.elsewhere, Elsewhere::Kubectl(_))
     }
 }
 

@@ -1,24 +1,54 @@
 //! Calls the function for one XR, and answers its requirements.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::cluster::Cluster;
 use crate::cli::object::{Object, text};
-use crate::crossplane::Struct;
 use crate::crossplane::proto::{
     Capability, RequestMeta, Resource, Resources, RunFunctionRequest, State,
 };
+use crate::crossplane::{KEY_ANNOTATION, Struct};
 use crate::function::{self, Outcome};
-use crate::problem::conditions::ACTIVE;
+use crate::problem::Problem;
+use crate::problem::conditions::{ACTIVE, RETIRED};
 use crate::xr::Kind;
 
 /// Crossplane gives up after as many.
 const MAX_CALLS: usize = 6;
 
+/// What Crossplane would do with the function's last response.
+#[derive(Debug)]
+pub struct Answer {
+    /// By key. `None` after a Fatal, when Crossplane touches nothing.
+    pub resources: Option<BTreeMap<String, Object>>,
+    pub status: Option<Value>,
+    pub problems: Vec<Problem>,
+}
+
+pub fn call(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<Answer> {
+    let outcome = last_outcome(xr, cluster, now)?;
+    let is_fatal = outcome.is_fatal();
+    let desired = outcome.response.desired.unwrap_or_default();
+    let mut resources = BTreeMap::new();
+    for (key, resource) in desired.resources {
+        let object = composed(&key, json(resource)?, xr, cluster);
+        resources.insert(key, object);
+    }
+    let composite = json(desired.composite.unwrap_or_default())?;
+    Ok(Answer {
+        resources: (!is_fatal).then_some(resources),
+        status: composite.get("status").cloned(),
+        problems: outcome.problems,
+    })
+}
+
 /// Calls until the requirements stop changing, as Crossplane does.
-pub fn call(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<Outcome> {
+fn last_outcome(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<Outcome> {
     let mut request = first_request(xr, cluster, now)?;
     let mut asked = None;
     for _ in 0..MAX_CALLS {
@@ -30,7 +60,7 @@ pub fn call(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<Outcome> {
         asked = outcome.response.requirements;
         request.required_resources.clear();
         for (key, selector) in asked.iter().flat_map(|it| &it.resources) {
-            let found = cluster.find(selector);
+            let found = cluster.find(selector)?;
             let items = found.iter().map(resource).collect::<Result<_>>()?;
             let answers = &mut request.required_resources;
             answers.insert(key.clone(), Resources { items });
@@ -75,7 +105,7 @@ fn observed(object: &Object) -> Value {
     if object.our_kind() == Some(Kind::Upbox)
         && let Some(Value::Array(conditions)) = value.pointer_mut("/status/conditions")
     {
-        conditions.retain(|it| matches!(text(it, "/type"), Some("Ready" | ACTIVE)));
+        conditions.retain(|it| matches!(text(it, "/type"), Some("Ready" | ACTIVE | RETIRED)));
     }
     value
 }
@@ -85,4 +115,36 @@ fn resource(value: &Value) -> Result<Resource> {
         resource: Some(Struct::from_serde(value)?),
         ..Default::default()
     })
+}
+
+fn json(resource: Resource) -> Result<Value> {
+    Ok(resource.resource.unwrap_or_default().to_json()?)
+}
+
+/// A desired resource with what Crossplane adds to tell whose it is.
+fn composed(key: &str, desired: Value, xr: &Object, cluster: &Cluster) -> Object {
+    let mut object = Object {
+        file: Rc::clone(&xr.file),
+        // Fixes the order of the first fields, whichever of them the function set.
+        value: json!({"apiVersion": null, "kind": null, "metadata": null}),
+    };
+    if let (Some(fields), Value::Object(desired)) = (object.map_mut(&[]), desired) {
+        fields.extend(desired);
+    }
+    let observed = cluster.composed(&xr.identity(), key);
+    if let Some(name) = observed.and_then(Object::name) {
+        object.set(&["metadata"], "name", name);
+    }
+    if let Some(namespace) = xr.namespace() {
+        object.set(&["metadata"], "namespace", namespace);
+    }
+    object.set(&["metadata", "annotations"], KEY_ANNOTATION, key);
+    let owner = json!({
+        "apiVersion": xr.api_version(),
+        "kind": xr.kind(),
+        "name": xr.name(),
+        "controller": true,
+    });
+    object.set(&["metadata"], "ownerReferences", vec![owner]);
+    object
 }

@@ -1,0 +1,105 @@
+//! The files that a dry run is given.
+
+use std::collections::{HashMap, HashSet};
+use std::mem;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+
+use super::cluster;
+use crate::cli::diagnostics::Diagnostics;
+use crate::cli::object::{Identity, Object};
+use crate::cli::source;
+use crate::xr;
+
+#[derive(Debug)]
+pub struct Inputs {
+    /// What would be applied.
+    pub files: Vec<Object>,
+    /// What exists.
+    pub observed: Vec<Object>,
+    /// What the function may look up.
+    pub required: Vec<Object>,
+}
+
+impl Inputs {
+    pub fn read(
+        files: &[PathBuf],
+        observed: &[PathBuf],
+        required: &[PathBuf],
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self> {
+        source::ensure_stdin_once([files, observed, required].into_iter().flatten())?;
+        Ok(Self {
+            observed: Object::read_all(observed, diagnostics)?,
+            required: Object::read_all(required, diagnostics)?,
+            files: Object::read_all(files, diagnostics)?,
+        })
+    }
+
+    pub fn settle_namespaces(&mut self, default: &str) {
+        let all = [&mut self.files, &mut self.observed, &mut self.required];
+        for object in all.into_iter().flatten() {
+            object.settle_namespace(default);
+        }
+    }
+
+    /// Picks the XRs out of `files`, and moves the VPCs and Secrets there to `required`.
+    pub fn take_composites(&mut self, diagnostics: &mut Diagnostics) -> Result<Vec<Object>> {
+        let objects = mem::take(&mut self.files);
+        let ours = objects.iter().filter(|object| object.our_kind().is_some());
+        let ours: HashSet<_> = ours.map(Object::identity).collect();
+        let mut composites = Vec::new();
+        let mut composed = 0_usize;
+        for object in objects {
+            let (file, identity) = (&object.file, object.identity());
+            if object.owner().is_some_and(|owner| ours.contains(&owner)) {
+                composed = composed.saturating_add(1);
+            } else if cluster::can_be_required(&object) {
+                self.required.push(object);
+            } else if object.our_kind().is_none() {
+                let api_version = object.api_version();
+                diagnostics.warning(format_args!(
+                    "{file}: skipped {identity} ({api_version}): \
+                 it is not an Upbox, UpboxSet, VPC or Secret of a known API"
+                ));
+            } else if object.name().is_none() {
+                bail!("{file}: {identity}: metadata.name is missing or is not text");
+            } else {
+                let served = xr::api_version(object.scope());
+                ensure!(
+                    object.api_version() == served,
+                    "{file}: {identity}: apiVersion must be {served}"
+                );
+                composites.push(object);
+            }
+        }
+        if composed > 0 {
+            diagnostics.warning(format_args!(
+                "skipped {composed} composed resources among the files; \
+             pass what exists with --observed-resources"
+            ));
+        }
+        ensure!(!composites.is_empty(), "found no Upbox or UpboxSet");
+        Ok(composites)
+    }
+}
+
+/// Notes that `xr` renders `object`. If another already does, reports that and returns false.
+pub fn claim<'a>(
+    object: &Object,
+    xr: &'a Object,
+    rendered: &mut HashMap<Identity, &'a Object>,
+    diagnostics: &mut Diagnostics,
+) -> bool {
+    let identity = object.identity();
+    let Some(first) = rendered.get(&identity) else {
+        rendered.insert(identity, xr);
+        return true;
+    };
+    let [first, second] = [*first, xr].map(|it| format!("{}: {}", it.file, it.identity()));
+    diagnostics.error(format_args!(
+        "{second}: {identity} is rendered twice, first for {first}; remove or rename one"
+    ));
+    false
+}

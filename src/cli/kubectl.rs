@@ -1,0 +1,110 @@
+//! Reads a cluster by running `kubectl`, which has the user's contexts and credentials. It never writes.
+
+use std::cell::RefCell;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::object::{self, Object};
+use crate::crossplane::proto::ResourceSelector;
+use crate::crossplane::proto::resource_selector::Match;
+
+#[derive(Debug)]
+pub struct Kubectl {
+    context: Option<String>,
+    /// Every box of a class asks for the same VPC and Secret.
+    answers: RefCell<Vec<(ResourceSelector, Vec<Value>)>>,
+}
+
+impl Kubectl {
+    pub fn new(context: Option<String>) -> Self {
+        Self {
+            context,
+            answers: RefCell::default(),
+        }
+    }
+
+    /// Where `kubectl apply` puts an object that names no namespace.
+    pub fn default_namespace(&self) -> Result<String> {
+        let config = self.run(vec!["config".into(), "view".into(), "--minify".into()]);
+        let config = config.context("cannot tell the namespace; name it with -n")?;
+        let namespace = object::text(&config, "/contexts/0/context/namespace");
+        Ok(namespace.unwrap_or("default").into())
+    }
+
+    /// Every object of these kinds, with the record of who wrote each field.
+    pub fn list(
+        &self,
+        api_version: &str,
+        kinds: &[&str],
+        namespace: Option<&str>,
+    ) -> Result<Vec<Object>> {
+        let types: Vec<_> = kinds.iter().map(|it| type_name(api_version, it)).collect();
+        let items = self.get(types.join(","), namespace, "--show-managed-fields".into())?;
+        let object = |value| Object {
+            file: "the cluster".into(),
+            value,
+        };
+        Ok(items.into_iter().map(object).collect())
+    }
+
+    /// Answers one of the function's requirements.
+    pub fn select(&self, selector: &ResourceSelector) -> Result<Vec<Value>> {
+        let mut answers = self.answers.borrow_mut();
+        if let Some((_, answer)) = answers.iter().find(|(asked, _)| asked == selector) {
+            return Ok(answer.clone());
+        }
+        let kind = type_name(&selector.api_version, &selector.kind);
+        let (what, flag) = match &selector.r#match {
+            Some(Match::MatchName(name)) => (format!("{kind}/{name}"), "--ignore-not-found".into()),
+            Some(Match::MatchLabels(wanted)) => {
+                let labels = wanted.labels.iter().map(|(key, it)| format!("{key}={it}"));
+                (
+                    kind,
+                    format!("--selector={}", Vec::from_iter(labels).join(",")),
+                )
+            }
+            None => return Ok(Vec::new()),
+        };
+        let answer = self.get(what, selector.namespace.as_deref(), flag)?;
+        answers.push((selector.clone(), answer.clone()));
+        Ok(answer)
+    }
+
+    fn get(&self, what: String, namespace: Option<&str>, flag: String) -> Result<Vec<Value>> {
+        let mut arguments = vec!["get".into(), what, flag];
+        arguments.extend(namespace.map(|it| format!("--namespace={it}")));
+        self.run(arguments).map(object::items)
+    }
+
+    /// Standard error is the user's own, as a login plugin may print a link there and wait.
+    fn run(&self, mut arguments: Vec<String>) -> Result<Value> {
+        arguments.extend(self.context.iter().map(|it| format!("--context={it}")));
+        let shown = format!("`kubectl {}`", arguments.join(" "));
+        let mut command = Command::new("kubectl");
+        command.args(arguments).arg("--output=json");
+        let output = command
+            .stdin(Stdio::inherit())
+            .stderr(Stdio::inherit())
+            .output();
+        let output =
+            output.context("cannot run kubectl; install it, or pass what exists with -o")?;
+        ensure!(
+            output.status.success(),
+            "{shown} failed, so there is no plan"
+        );
+        // `--ignore-not-found` prints nothing at all.
+        let mut documents = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
+        let document = documents.next().unwrap_or(Ok(Value::Null));
+        document.with_context(|| format!("{shown} did not print JSON"))
+    }
+}
+
+/// In full, since RDS has an `Instance` too, and a provider's versions differ in shape.
+fn type_name(api_version: &str, kind: &str) -> String {
+    match api_version.split_once('/') {
+        Some((group, version)) => format!("{kind}.{version}.{group}"),
+        None => kind.into(),
+    }
+}

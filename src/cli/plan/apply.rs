@@ -1,0 +1,152 @@
+//! The parameters that the cluster would hold after an apply.
+//!
+//! An apply removes a field that the file lacks only if an earlier apply wrote it. So a `running:
+//! false` from `kubectl patch` stays, and so does an `onExpiry: Delete`.
+
+use serde_json::{Map, Value};
+
+use crate::cli::object::{Object, text};
+use crate::parameters::Parameter;
+use crate::problem::redact;
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const PARAMETERS: &str = "/spec/parameters";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    ClientSide,
+    ServerSide,
+}
+
+#[derive(Debug)]
+pub struct Applied {
+    pub xr: Object,
+    /// The paths of the parameters that only the cluster has, and that stay.
+    pub staying: Vec<String>,
+}
+
+/// Who wrote one map's fields: the part of each writer's record that is about that map.
+struct Writers<'a> {
+    applies: Vec<&'a Value>,
+    others: Vec<&'a Value>,
+    /// What the records put before a field's name.
+    prefix: &'static str,
+}
+
+impl Way {
+    /// Both, with the one that `live` was last applied in first.
+    pub fn both(live: &Object) -> [Self; 2] {
+        let is_server_side = |it| text(it, "/operation") == Some("Apply");
+        let was_server_side = records(live).any(|(entry, _)| is_server_side(entry));
+        match was_server_side || live.annotation(LAST_APPLIED).is_none() {
+            true => [Self::ServerSide, Self::ClientSide],
+            false => [Self::ClientSide, Self::ServerSide],
+        }
+    }
+
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::ClientSide => "`kubectl apply` without --server-side",
+            Self::ServerSide => "`kubectl apply --server-side`",
+        }
+    }
+
+    pub fn apply(self, file: &Object, live: Option<&Object>) -> Applied {
+        let (mut xr, mut staying) = (file.clone(), Vec::new());
+        let Some((live, had)) = live.and_then(|it| Some((it, it.map(PARAMETERS)?))) else {
+            return Applied { xr, staying };
+        };
+        let last_applied = live.annotation(LAST_APPLIED);
+        let last_applied = last_applied.and_then(|it| serde_json::from_str::<Value>(it).ok());
+        let writers = match (self, records(live).next(), &last_applied) {
+            (Self::ServerSide, Some(_), _) => Writers::managers(live),
+            // Nothing says who wrote what, so an earlier file may have written all of it.
+            (Self::ServerSide, None, None) => Writers::file(Some(&live.value)),
+            (_, _, last_applied) => Writers::file(last_applied.as_ref()),
+        };
+        if let Some(parameters) = xr.map_mut(&["spec", "parameters"]) {
+            self.merge(parameters, had, &writers, "", &mut staying);
+        }
+        Applied { xr, staying }
+    }
+
+    fn merge(
+        self,
+        file: &mut Map<String, Value>,
+        live: &Map<String, Value>,
+        writers: &Writers,
+        parent: &str,
+        staying: &mut Vec<String>,
+    ) {
+        for (name, had) in live {
+            let (writers, path) = (writers.of(name), format!("{parent}{}", redact::name(name)));
+            match (file.get_mut(name), had) {
+                (Some(Value::Object(file)), Value::Object(had)) => {
+                    self.merge(file, had, &writers, &format!("{path}."), staying);
+                }
+                (Some(_), _) => {}
+                (None, _) if writers.are_only_applies() => {}
+                (None, _) => {
+                    let default = Parameter::named(&path).and_then(|it| it.definition().default);
+                    if default.is_none_or(|it| had != it) {
+                        staying.push(path);
+                    }
+                    file.insert(name.clone(), had.clone());
+                }
+            }
+        }
+        // A client-side apply is a merge patch, in which null means "remove", even for a whole user.
+        if self == Self::ClientSide {
+            file.retain(|_, it| !it.is_null());
+        }
+    }
+}
+
+/// Each entry of `managedFields` that has written a parameter, with its record of them.
+fn records(live: &Object) -> impl Iterator<Item = (&Value, &Value)> {
+    let entries = live.list("/metadata/managedFields");
+    entries.filter_map(|it| Some((it, it.pointer("/fieldsV1/f:spec/f:parameters")?)))
+}
+
+impl<'a> Writers<'a> {
+    fn file(xr: Option<&'a Value>) -> Self {
+        Self {
+            applies: Vec::from_iter(xr.and_then(|it| it.pointer(PARAMETERS))),
+            others: Vec::new(),
+            prefix: "",
+        }
+    }
+
+    fn managers(live: &'a Object) -> Self {
+        let (mut applies, mut others) = (Vec::new(), Vec::new());
+        for (entry, fields) in records(live) {
+            // The first server-side apply takes over what client-side ones wrote.
+            match (text(entry, "/operation"), text(entry, "/manager")) {
+                (Some("Apply"), _) | (_, Some("kubectl-client-side-apply")) => applies.push(fields),
+                _ => others.push(fields),
+            }
+        }
+        Self {
+            applies,
+            others,
+            prefix: "f:",
+        }
+    }
+
+    fn of(&self, name: &str) -> Self {
+        let key = format!("{}{name}", self.prefix);
+        let below = |records: &[&'a Value]| records.iter().filter_map(|it| it.get(&key)).collect();
+        Self {
+            applies: below(&self.applies),
+            others: below(&self.others),
+            prefix: self.prefix,
+        }
+    }
+
+    /// To have patched a field inside a user's entry does not keep the entry.
+    fn are_only_applies(&self) -> bool {
+        let owns_it = |record: &Map<String, Value>| record.is_empty() || record.contains_key(".");
+        let mut others = self.others.iter().filter_map(|it| it.as_object());
+        !self.applies.is_empty() && !others.any(owns_it)
+    }
+}

@@ -1,0 +1,106 @@
+//! What an apply can do to one box.
+
+use std::fmt;
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(
+    tag = "effect",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
+pub enum Effect {
+    DiskLost {
+        cause: Cause,
+        instance_id: Option<String>,
+    },
+    Retired {
+        cause: Cause,
+        instance_id: Option<String>,
+        /// `None` while `keepFor` is invalid.
+        until: Option<String>,
+    },
+    /// A box that has no disk is deleted.
+    Removed,
+    Renamed {
+        from: String,
+    },
+    /// A retired disk is in use again.
+    Restored {
+        instance_id: Option<String>,
+    },
+    /// An instance is built, with a blank disk.
+    New,
+    Restarted {
+        instance_type: String,
+    },
+    Stopped,
+    Started,
+    Changed {
+        parameters: Vec<String>,
+    },
+    Held {
+        parameters: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Cause {
+    NotListed,
+    Reset,
+    Expired,
+    /// It was retired, and its `delete-at` has passed.
+    TimeIsUp,
+}
+
+impl Effect {
+    /// What the summary counts it as.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::DiskLost { .. } => "DISK LOST",
+            Self::Retired { .. } => "retired",
+            Self::Removed => "removed",
+            Self::Renamed { .. } => "renamed",
+            Self::Restored { .. } => "restored",
+            Self::New => "new",
+            Self::Restarted { .. } => "restarted",
+            Self::Stopped => "stopped",
+            Self::Started => "started",
+            Self::Changed { .. } => "changed",
+            Self::Held { .. } => "edit held",
+        }
+    }
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.word())?;
+        match self {
+            Self::DiskLost { cause, .. } => write!(f, " ({cause})"),
+            Self::Retired { cause, until, .. } => {
+                let until = until.as_deref().unwrap_or("keepFor is valid");
+                write!(f, " until {until} ({cause})")
+            }
+            Self::Renamed { from } => write!(f, " from {from}"),
+            Self::Restored { .. } => f.write_str(" with its disk"),
+            Self::Restarted { instance_type } => write!(f, " as {instance_type}"),
+            Self::Changed { parameters } | Self::Held { parameters } => {
+                write!(f, ": {}", parameters.join(", "))
+            }
+            Self::Removed | Self::New | Self::Stopped | Self::Started => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotListed => "not in the file",
+            Self::Reset => "resetCount changes",
+            Self::Expired => "expiresAt has passed",
+            Self::TimeIsUp => "its delete-at has passed",
+        })
+    }
+}

@@ -1,0 +1,234 @@
+//! Plays the apply of one XR: the set first, and then each of its boxes.
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::apply::{Applied, Way};
+use super::effect::Effect;
+use super::upbox::{self, State};
+use crate::cli::dry_run::{Answer, Cluster, Findings, call};
+use crate::cli::object::{Identity, Object, USERS};
+use crate::parameters::Parameter;
+use crate::problem::{Problem, Reason, redact};
+use crate::xr::Kind;
+
+/// The state of AWS, which no file causes. `access` shows these.
+const NOT_OF_THE_FILE: [Reason; 3] = [
+    Reason::CloudError,
+    Reason::KeyMismatch,
+    Reason::GroupReplaced,
+];
+
+#[derive(Debug)]
+pub struct Forecast {
+    pub xr: Identity,
+    /// Everyone who has or gets a box, affected or not, in order of name.
+    pub attendees: Vec<Attendee>,
+    pub notes: Vec<String>,
+    pub findings: Findings,
+    /// Those whose reset would wait for something that can come without another apply.
+    waiting: Vec<String>,
+    /// Of the disks that are retired already, and stay so.
+    deadlines: Vec<Timestamp>,
+    /// Those whose boxes get no `keepFor`.
+    unguarded: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Attendee {
+    /// The name in the set, or the name of a box that has no set.
+    pub user: String,
+    #[serde(rename = "box")]
+    pub box_name: String,
+    pub effects: Vec<Effect>,
+}
+
+impl Forecast {
+    /// The two ways to apply can differ, and nothing says which will be used, so this is the worse.
+    pub fn of(file: &Object, cluster: &Cluster, now: Timestamp) -> Result<Self> {
+        let live = cluster.live(&file.identity());
+        let ways = Way::both(live.unwrap_or(file));
+        let [likely, other] = ways.map(|way| way.apply(file, live));
+        let mut forecast = Self::play(&likely, cluster, now)?;
+        if likely.xr.value == other.xr.value {
+            return Ok(forecast);
+        }
+        let mut other = Self::play(&other, cluster, now)?;
+        if (other.harm(), other.waiting.len()) > (forecast.harm(), forecast.waiting.len()) {
+            let [milder, worse] = ways.map(Way::command);
+            other.notes.push(format!(
+                "this is the plan for {worse}; {milder} would do less harm"
+            ));
+            forecast = other;
+        }
+        Ok(forecast)
+    }
+
+    /// How many disks would be lost, and how many retired.
+    pub fn harm(&self) -> (usize, usize) {
+        let effects = || self.attendees.iter().flat_map(|it| &it.effects);
+        (
+            effects()
+                .filter(|it| matches!(it, Effect::DiskLost { .. }))
+                .count(),
+            effects()
+                .filter(|it| matches!(it, Effect::Retired { .. }))
+                .count(),
+        )
+    }
+
+    pub fn ensure_certain(&self) -> Result<()> {
+        ensure!(
+            self.waiting.is_empty(),
+            "the reset of {} would wait for the problems above, and then replace the disk with no \
+             further apply; solve them, and plan again",
+            redact::names(&self.waiting)
+        );
+        Ok(())
+    }
+
+    fn play(Applied { xr, staying }: &Applied, cluster: &Cluster, now: Timestamp) -> Result<Self> {
+        let mut forecast = Self {
+            xr: xr.identity(),
+            attendees: Vec::new(),
+            notes: Vec::new(),
+            findings: Findings::default(),
+            waiting: Vec::new(),
+            deadlines: Vec::new(),
+            unguarded: Vec::new(),
+        };
+        match xr.our_kind() {
+            Some(Kind::UpboxSet) => forecast.play_set(xr, cluster, now)?,
+            _ => forecast.play_box(xr, None, cluster, now)?,
+        }
+        forecast.attendees.sort_by(|a, b| a.user.cmp(&b.user));
+        forecast.add_notes(staying);
+        Ok(forecast)
+    }
+
+    fn play_set(&mut self, set: &Object, cluster: &Cluster, now: Timestamp) -> Result<()> {
+        let answer = call(set, cluster, now)?;
+        self.findings.add(answer.problems, None);
+        let boxes = cluster.composed_by(&self.xr);
+        let boxes = boxes.filter(|(_, it)| it.our_kind() == Some(Kind::Upbox));
+        let Some(desired) = answer.resources else {
+            self.notes
+                .push("the function would refuse this, and no box would change".into());
+            boxes.for_each(|(_, upbox)| self.add(upbox, upbox.user(), Vec::new()));
+            return Ok(());
+        };
+        for (_, upbox) in boxes.filter(|(key, _)| !desired.contains_key(*key)) {
+            let mut effects = upbox::on_disks(&State::before(upbox, cluster), None)?;
+            if effects.is_empty() {
+                effects.push(Effect::Removed);
+            }
+            self.add(upbox, upbox.user(), effects);
+        }
+        for upbox in desired.values() {
+            let live = cluster.live(&upbox.identity());
+            match live.and_then(Object::owner).filter(|it| *it != self.xr) {
+                Some(other) => self.refuse_taken(upbox, &other),
+                // Crossplane applies a box server side.
+                None => {
+                    let applied = Way::ServerSide.apply(upbox, live).xr;
+                    self.play_box(&applied, upbox.user(), cluster, now)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `user` is given for a box in a set.
+    fn play_box(
+        &mut self,
+        upbox: &Object,
+        user: Option<&str>,
+        cluster: &Cluster,
+        now: Timestamp,
+    ) -> Result<()> {
+        let answer = call(upbox, cluster, now)?;
+        let effects = match cluster.live(&upbox.identity()) {
+            Some(live) => {
+                let before = State::before(live, cluster);
+                let after = State::after(upbox, &answer, &before);
+                let mut effects = upbox::on_disks(&before, Some(&after))?;
+                if effects.is_empty() {
+                    self.deadlines.extend(after.deadlines());
+                }
+                let parameters = upbox::held(&answer);
+                effects.extend(upbox::on_instance(&before, &after, &parameters));
+                effects.extend((!parameters.is_empty()).then_some(Effect::Held { parameters }));
+                let from = live
+                    .user()
+                    .filter(|&it| user.is_some_and(|user| user != it));
+                effects.extend(from.map(|it| Effect::Renamed { from: it.into() }));
+                effects
+            }
+            None => Vec::from_iter(answer.resources.as_ref().map(|_| Effect::New)),
+        };
+        self.add(upbox, user, effects);
+        self.note_problems(upbox, user, answer);
+        Ok(())
+    }
+
+    fn add(&mut self, upbox: &Object, user: Option<&str>, mut effects: Vec<Effect>) {
+        effects.sort();
+        self.attendees.push(Attendee {
+            user: user.or(upbox.name()).unwrap_or_default().into(),
+            box_name: upbox.name().unwrap_or_default().into(),
+            effects,
+        });
+    }
+
+    fn note_problems(&mut self, upbox: &Object, user: Option<&str>, answer: Answer) {
+        let name = || user.or(upbox.name()).unwrap_or_default().to_owned();
+        let mut problems = answer.problems;
+        problems.retain(|it| !NOT_OF_THE_FILE.contains(&it.reason));
+        let count = Parameter::ResetCount.path();
+        if (problems.iter()).any(|it| it.reason == Reason::EditPostponed && it.field == count) {
+            self.waiting.push(name());
+        }
+        if upbox.text("/spec/parameters/keepFor").is_none() {
+            self.unguarded.push(name());
+        }
+        self.findings.add(problems, user);
+    }
+
+    fn refuse_taken(&mut self, upbox: &Object, other: &Identity) {
+        let problem = Problem {
+            reason: Reason::NameConflict,
+            field: format!("{USERS}{}", upbox.user().unwrap_or_default()),
+            message: format!(
+                "the box name is taken by {other}; give this user another name, or this set another owner"
+            ),
+        };
+        self.findings.add(vec![problem], None);
+    }
+
+    fn add_notes(&mut self, staying: &[String]) {
+        if !staying.is_empty() {
+            self.notes.push(format!(
+                "the cluster has what the file lacks, and keeps it: {}",
+                redact::names(staying)
+            ));
+        }
+        if let Some(first) = self.deadlines.iter().min() {
+            self.notes.push(match self.deadlines.len() {
+                1 => format!("1 disk is retired already, and is deleted at {first}"),
+                count => format!(
+                    "{count} disks are retired already, and the first is deleted at {first}"
+                ),
+            });
+        }
+        if !self.unguarded.is_empty() {
+            let whom = match self.unguarded.len() < self.attendees.len() {
+                true => format!(" for {}", redact::names(&self.unguarded)),
+                false => String::new(),
+            };
+            self.notes.push(format!(
+                "there is no keepFor{whom}, so a slip deletes a disk at once; add `keepFor: 72h`"
+            ));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! `plan`: what applying a file would do to each attendee's box.
+
+mod apply;
+mod effect;
+mod forecast;
+mod live;
+mod print;
+mod upbox;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use super::diagnostics::Diagnostics;
+use super::dry_run::{Cluster, Elsewhere, Inputs, claim, spelling};
+use super::kubectl::Kubectl;
+use super::object::Object;
+use crate::problem::Reason;
+use forecast::Forecast;
+
+const EXAMPLES: &str = "\
+Example:
+  function-upbox plan class.yaml && kubectl apply --server-side -f class.yaml
+
+Exit status:
+  0  No disk would be lost or retired
+  1  The same, but the file has a problem
+  2  It cannot see enough to know
+  3  A disk would be lost or retired";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// The Upboxes and UpboxSets that would be applied; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+
+    /// The kubectl context of the cluster to read
+    #[arg(long, value_name = "NAME", conflicts_with = "observed_resources")]
+    context: Option<String>,
+
+    /// The namespace of namespaced objects that name none [default: the context's]
+    #[arg(short, long)]
+    namespace: Option<String>,
+
+    /// Do not run kubectl: read this output of `kubectl get upboxset,upbox,managed -o yaml --show-managed-fields`
+    #[arg(short, long, value_name = "PATH")]
+    observed_resources: Vec<PathBuf>,
+
+    /// A file or folder of VPCs and Secrets, which stand in for the cluster's
+    #[arg(short = 'e', long, value_name = "PATH", alias = "extra-resources")]
+    required_resources: Vec<PathBuf>,
+
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    /// A line for each attendee who is affected, and a summary
+    Text,
+    /// The same for a script
+    Json,
+}
+
+pub struct Plan {
+    pub text: String,
+    pub endangers_a_disk: bool,
+}
+
+pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Plan> {
+    let (composites, cluster) = read(options, diagnostics)?;
+    let now = Timestamp::now();
+    let (mut forecasts, mut planned) = (Vec::new(), HashMap::new());
+    for xr in &composites {
+        // The second would undo the first, which no single plan can describe.
+        anyhow::ensure!(claim(xr, xr, &mut planned, diagnostics), "there is no plan");
+        spelling::check(xr, diagnostics);
+        let place = || format!("{}: {}", xr.file, xr.identity());
+        let forecast = Forecast::of(xr, &cluster, now).with_context(place)?;
+        let warnings = [Reason::ResetRequired];
+        forecast
+            .findings
+            .report(xr, &cluster, &warnings, diagnostics);
+        forecast.ensure_certain().with_context(place)?;
+        forecasts.push(forecast);
+    }
+    Ok(Plan {
+        endangers_a_disk: forecasts.iter().any(|it| it.harm() != (0, 0)),
+        text: match options.format {
+            Format::Text => print::text(&forecasts),
+            Format::Json => print::json(&forecasts)?,
+        },
+    })
+}
+
+/// The XRs to apply, and the cluster that they would be applied to.
+fn read(options: &Options, diagnostics: &mut Diagnostics) -> Result<(Vec<Object>, Cluster)> {
+    let (observed, required) = (&options.observed_resources, &options.required_resources);
+    let mut inputs = Inputs::read(&options.files, observed, required, diagnostics)?;
+    let kubectl = observed
+        .is_empty()
+        .then(|| Kubectl::new(options.context.clone()));
+
+    let lacks_namespace = |it: &Object| it.is_namespaced() && it.namespace().is_none();
+    let namespace = match (&options.namespace, &kubectl) {
+        (Some(namespace), _) => namespace.clone(),
+        (None, Some(kubectl)) if inputs.files.iter().any(lacks_namespace) => {
+            kubectl.default_namespace()?
+        }
+        (None, _) => "default".into(),
+    };
+    inputs.settle_namespaces(&namespace);
+    let composites = inputs.take_composites(diagnostics)?;
+    match &kubectl {
+        Some(kubectl) => inputs.observed = live::read(kubectl, &composites)?,
+        None => live::ensure_complete(&inputs.observed, &composites)?,
+    }
+    live::ensure_predictable(&inputs.observed, &composites)?;
+    // Nothing that is applied can save these.
+    inputs.observed.retain(|it| !it.is_being_deleted());
+
+    let elsewhere = kubectl.map_or(Elsewhere::Nowhere, Elsewhere::Kubectl);
+    let cluster = Cluster::new(inputs, elsewhere, &composites, diagnostics);
+    Ok((composites, cluster))
+}

@@ -1,0 +1,207 @@
+//! Compares one box as it is with what the function would make of it.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::effect::{Cause, Effect};
+use super::live::instance_id;
+use crate::cli::dry_run::{Answer, Cluster};
+use crate::cli::object::{Object, text};
+use crate::crossplane::{self, Reader, Struct};
+use crate::ec2::{self, ForProvider};
+use crate::parameters::{self, Parameter};
+use crate::problem::Reason;
+use crate::problem::conditions::ACTIVE;
+use crate::retirement::DeleteAt;
+use crate::upbox::has_disk;
+use crate::xr::{Phase, annotation};
+
+/// An Upbox and its resources, before the apply or after it.
+pub struct State<'a> {
+    upbox: &'a Object,
+    resources: BTreeMap<&'a str, &'a Object>,
+    phase: Option<Phase>,
+}
+
+/// What is to become of a disk.
+#[derive(Clone, Copy)]
+enum Fate<'a> {
+    InUse,
+    Retired(DeleteAt<'a>),
+    Gone,
+}
+
+impl<'a> State<'a> {
+    pub fn before(upbox: &'a Object, cluster: &'a Cluster) -> Self {
+        let reason = upbox.condition(ACTIVE).and_then(|it| text(it, "/reason"));
+        Self {
+            upbox,
+            resources: cluster.composed_by(&upbox.identity()).collect(),
+            phase: reason.and_then(Phase::named),
+        }
+    }
+
+    pub fn after(upbox: &'a Object, answer: &'a Answer, before: &Self) -> Self {
+        let Some(resources) = &answer.resources else {
+            return Self {
+                upbox,
+                resources: before.resources.clone(),
+                phase: before.phase,
+            };
+        };
+        let phase = answer.status.as_ref().and_then(|it| text(it, "/phase"));
+        Self {
+            upbox,
+            resources: resources.iter().map(|(key, it)| (&**key, it)).collect(),
+            phase: phase.and_then(Phase::named),
+        }
+    }
+
+    /// When each disk that is retired is deleted.
+    pub fn deadlines(&self) -> impl Iterator<Item = Timestamp> {
+        self.instances()
+            .filter_map(|(key, _)| match self.fate(key) {
+                Fate::Retired(delete_at) => delete_at.time(),
+                Fate::InUse | Fate::Gone => None,
+            })
+    }
+
+    fn instances(&self) -> impl Iterator<Item = (&'a str, &'a Object)> {
+        let resources = self.resources.iter().map(|(&key, &it)| (key, it));
+        resources.filter(|(_, it)| it.kind() == ec2::Instance::KIND)
+    }
+
+    fn instance_in_use(&self) -> Option<(&'a str, &'a Object)> {
+        self.instances()
+            .find(|(key, _)| matches!(self.fate(key), Fate::InUse))
+    }
+
+    /// The Upbox's own `delete-at` counts only on a box that its set has stopped.
+    fn set_deletes_at(&self) -> Option<&'a str> {
+        let is_stopped = self.parameter(Parameter::Running) == Some(false.into());
+        let is_retired = is_stopped && self.upbox.owner().is_some();
+        (self.upbox.annotation(annotation::DELETE_AT)).filter(|_| is_retired)
+    }
+
+    fn fate(&self, key: &str) -> Fate<'a> {
+        let Some(instance) = self.resources.get(key) else {
+            return Fate::Gone;
+        };
+        let own = instance.annotation(annotation::DELETE_AT);
+        (own.or(self.set_deletes_at())).map_or(Fate::InUse, |it| Fate::Retired(DeleteAt::read(it)))
+    }
+
+    /// Whether the instance is stopped, or on its way there.
+    fn is_off(&self, id: &str) -> bool {
+        let mut resources = self.resources.values();
+        match resources.find(|it| it.text("/spec/forProvider/instanceId") == Some(id)) {
+            Some(state) => state.text("/spec/forProvider/state") == Some("stopped"),
+            None => matches!(
+                self.phase,
+                Some(Phase::Stopping | Phase::Stopped | Phase::Expired)
+            ),
+        }
+    }
+
+    /// With the default that the API server would fill in.
+    fn parameter(&self, parameter: Parameter) -> Option<Value> {
+        let given = self.upbox.map("/spec/parameters")?.get(parameter.name());
+        let given = given.filter(|it| !it.is_null()).cloned();
+        given.or(parameter.definition().default.map(Into::into))
+    }
+}
+
+/// What becomes of each disk. `after` is `None` when the set deletes the box.
+pub fn on_disks(before: &State, after: Option<&State>) -> Result<Vec<Effect>> {
+    let cause = match after {
+        Some(after) if after.instance_in_use().is_some() => Cause::Reset,
+        Some(after) if after.set_deletes_at().is_none() => Cause::Expired,
+        _ => Cause::NotListed,
+    };
+    let mut effects = Vec::new();
+    for (key, instance) in before.instances() {
+        let encoded = Struct::from_serde(&instance.value)?;
+        if !has_disk(
+            key,
+            crossplane::Value::Object(Reader::default().open(&encoded)),
+            instance.scope(),
+        ) {
+            continue;
+        }
+        let instance_id = instance_id(instance).map(Into::into);
+        effects.push(
+            match (
+                before.fate(key),
+                after.map_or(Fate::Gone, |it| it.fate(key)),
+            ) {
+                (Fate::Retired(_), Fate::Gone) => Effect::DiskLost {
+                    cause: Cause::TimeIsUp,
+                    instance_id,
+                },
+                (_, Fate::Gone) => Effect::DiskLost { cause, instance_id },
+                (Fate::InUse, Fate::Retired(delete_at)) => Effect::Retired {
+                    cause,
+                    instance_id,
+                    until: delete_at.time().map(|it| it.to_string()),
+                },
+                (Fate::Retired(_), Fate::InUse) => Effect::Restored { instance_id },
+                _ => continue,
+            },
+        );
+    }
+    Ok(effects)
+}
+
+/// What becomes of the instance that the attendee is to use.
+pub fn on_instance(before: &State, after: &State, held: &[String]) -> Vec<Effect> {
+    let Some((key, wanted)) = after.instance_in_use() else {
+        return Vec::new();
+    };
+    let Some(had) = before.resources.get(key) else {
+        return vec![Effect::New];
+    };
+    if !matches!(before.fate(key), Fate::InUse) {
+        return Vec::new();
+    }
+    let [old_type, new_type] = [had, wanted].map(|it| it.text("/spec/forProvider/instanceType"));
+    let power = instance_id(had).and_then(|id| match (before.is_off(id), after.is_off(id)) {
+        (false, true) => Some(Effect::Stopped),
+        (true, false) => Some(Effect::Started),
+        (false, false) if old_type != new_type => Some(Effect::Restarted {
+            instance_type: new_type?.into(),
+        }),
+        _ => None,
+    });
+
+    let is_changed = |&&parameter: &&Parameter| {
+        let is_said_otherwise = match parameter {
+            Parameter::Running | Parameter::ResetCount => true,
+            Parameter::Size | Parameter::InstanceType => {
+                old_type == new_type || matches!(power, Some(Effect::Restarted { .. }))
+            }
+            _ => parameter.definition().effect == parameters::Effect::AtReset,
+        };
+        !is_said_otherwise
+            && !held.iter().any(|it| it == parameter.name())
+            && before.parameter(parameter) != after.parameter(parameter)
+    };
+    let changed = Parameter::ALL.iter().filter(is_changed);
+    let parameters: Vec<_> = changed.map(|it| it.name().to_owned()).collect();
+    let changed = (!parameters.is_empty()).then_some(Effect::Changed { parameters });
+    power.into_iter().chain(changed).collect()
+}
+
+/// The parameters that differ from the box as it was built, and wait for a reset.
+pub fn held(answer: &Answer) -> Vec<String> {
+    let held = (answer.problems.iter()).filter(|it| it.reason == Reason::ResetRequired);
+    // Several parameters give the user data, and the function cannot tell which has changed.
+    let names = held.map(|it| {
+        it.field
+            .strip_prefix("spec.parameters.")
+            .unwrap_or("user data")
+    });
+    names.map(Into::into).collect()
+}
