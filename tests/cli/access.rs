@@ -5,6 +5,7 @@ use std::process::Command;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
+use crate::crossplane::{Class, Scene};
 use crate::support::{Edit, Folder, KEY_1, Output, read, set, upbox};
 
 const AWKWARD_NAMES: [&str; 7] = [
@@ -258,4 +259,31 @@ fn an_empty_field_of_a_status_hides_nothing_and_one_of_the_wrong_type_is_named()
         warning.contains("skipped the status of UpboxSet class: invalid type"),
         "{warning}"
     );
+}
+
+#[test]
+fn a_retired_box_and_a_replaced_disk_are_shown_with_their_times() {
+    let scene = Scene::set_of(&["user-01", "user-02", "user-03"]).with(json!({"keepFor": "3d"}));
+    let mut class = Class::running(scene);
+    class.edit(json!({"users": {"user-02": {"resetCount": 1}, "user-03": null}}));
+    let table = "\
+USER      PHASE     SSH                      PROBLEM   RETIRED UNTIL
+user-01   Running   ssh ubuntu@203.0.113.1   -         -
+user-02   Running   ssh ubuntu@203.0.113.2   -         2030-01-04T09:00:00Z (the old disk)
+user-03   Retired   -                        -         2030-01-04T09:00:00Z
+
+A retired disk is deleted at its time. To keep it, undo the edit or move expiresAt.
+";
+    let objects = class.objects();
+    // The set alone, the boxes alone, and both.
+    for objects in [&objects[..1], &objects[1..4], &objects[..4]] {
+        assert_eq!(access(objects, "table").clean().stdout, table);
+        let csv = access(objects, "csv").clean().stdout;
+        assert!(
+            csv.trim_end().ends_with(r#","2030-01-04T09:00:00Z""#),
+            "{csv}"
+        );
+        let cards = access(objects, "html").clean().stdout;
+        assert_eq!(cards.matches("kept until 2030-01-04T09:00:00Z").count(), 1);
+    }
 }

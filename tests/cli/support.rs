@@ -57,21 +57,24 @@ impl Folder {
     }
 
     pub fn pipe(&self, input: &str, arguments: &str) -> Output {
-        let mut command = self.command(arguments);
+        Output::of(&mut self.command(arguments), input)
+    }
+}
+
+impl Output {
+    pub fn of(command: &mut Command, input: &str) -> Self {
         let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
         let mut stdin = child.stdin.take().unwrap();
         stdin.write_all(input.as_bytes()).unwrap();
         drop(stdin);
         let output = child.wait_with_output().unwrap();
-        Output {
+        Self {
             status: output.status.code().unwrap(),
             stdout: String::from_utf8(output.stdout).unwrap(),
             stderr: String::from_utf8(output.stderr).unwrap(),
         }
     }
-}
 
-impl Output {
     /// Asserts success with nothing on standard error.
     #[track_caller]
     pub fn clean(self) -> Self {

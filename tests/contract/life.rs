@@ -114,6 +114,31 @@ pub fn a_box_expires_and_comes_back(site: Site) {
     twins.assert_no_drift(&[]);
 }
 
+pub fn a_reset_and_an_expiry_are_undone_with_the_same_instance(site: Site) {
+    let mut twins = site.running_box(json!({"keepFor": "2h"}));
+    let id = twins.real.instance_id();
+    twins
+        .edit(json!({"resetCount": 1}))
+        .is("Running", &[Stop, Launch]);
+    twins.assert_no_drift(&[]);
+    let undone = twins
+        .edit(json!({"resetCount": 0}))
+        .is("Running", &[Start, Stop]);
+    assert_eq!(undone.answer.status["instanceId"], id);
+    twins
+        .change(|scene| scene.now = scene.after(120))
+        .is("Running", &[Terminate]);
+    twins.assert_no_drift(&[]);
+
+    let expiry = json!({"expiresAt": "2030-01-01T10:00:00Z", "onExpiry": "Delete"});
+    twins.edit(expiry).is("Retired", &[Stop]);
+    let undone = twins
+        .edit(json!({"expiresAt": null}))
+        .is("Running", &[Start]);
+    assert_eq!(undone.answer.status["instanceId"], id);
+    twins.assert_no_drift(&[]);
+}
+
 /// Why each held field is held, and why the others need not be.
 pub fn the_provider_plans_each_edit_as_the_docs_say(site: Site) {
     let mut twins = site.running_box(json!({"diskGiB": 20, "env": {"A": "1"}}));

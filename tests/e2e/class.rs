@@ -5,11 +5,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::plane::api::{is_true, text};
 use crate::plane::{ControlPlane, PATIENCE};
 use crate::provider::{IMAGES, KEY_ANNOTATION, Kind, Resource};
+pub use crate::public_key::public_key;
 
 pub const NETWORK_LABEL: &str = "networks.aws.platform.upbound.io/network-id";
 const REGION: &str = "eu-west-1";
@@ -286,19 +286,6 @@ pub fn all_ready(status: &Value, size: usize) -> bool {
 
 pub fn user(number: usize) -> String {
     format!("user-{number:02}")
-}
-
-/// A well-formed Ed25519 key that differs for each `owner`. No private key belongs to it.
-pub fn public_key(owner: &str) -> String {
-    let blob = [
-        b"\0\0\0\x0bssh-ed25519\0\0\0\x20",
-        &Sha256::digest(owner)[..],
-    ]
-    .concat();
-    format!(
-        "ssh-ed25519 {} {owner}@example.org",
-        base64_simd::STANDARD.encode_to_string(blob)
-    )
 }
 
 fn resource_key(object: &Value) -> &str {

@@ -10,14 +10,17 @@ mod plane;
 mod programs;
 #[path = "../support/provider/mod.rs"]
 mod provider;
+#[path = "../support/public_key.rs"]
+mod public_key;
 mod scenarios;
 mod stand_in;
+mod trainer;
 
 use class::Site;
 use plane::ControlPlane;
 use provider::Version::{self, V1, V2};
 use scenarios::{
-    apis, faults, first_class, guide, life, migration, namespaces, scale, side_by_side, slips,
+    apis, faults, first_class, guide, life, migration, namespaces, scale, side_by_side, slips, undo,
 };
 
 #[test]
@@ -93,6 +96,35 @@ fn namespaced_classes_run_on_provider_v2() {
         slips::a_zone_that_lacks_the_type_is_corrected,
         slips::a_refused_resize_is_undone_and_a_stopped_box_stays_stopped,
         slips::a_terminated_instance_is_announced_and_its_replacement_takes_updates,
+    );
+}
+
+#[test]
+#[ignore = "needs a control plane: run scripts/e2e"]
+fn slips_are_undone_on_provider_v1() {
+    let plane = ControlPlane::start(V1);
+    let _function = plane.install("configuration-upbox");
+    slips_are_undone(Site::cluster(&plane));
+}
+
+#[test]
+#[ignore = "needs a control plane: run scripts/e2e"]
+fn slips_are_undone_in_a_namespace_on_provider_v2() {
+    let plane = ControlPlane::start(V2);
+    let _function = plane.install("configuration-upbox-namespaced");
+    slips_are_undone(Site::new_namespace(&plane, "team-a"));
+}
+
+fn slips_are_undone(site: Site) {
+    side_by_side!(
+        site,
+        undo::a_reset_count_at_the_level_of_the_set,
+        undo::a_respelt_name_and_a_stale_copy,
+        undo::last_months_file,
+        undo::a_past_expiry_with_delete,
+        undo::a_retired_disk_goes_at_its_time,
+        undo::a_second_set_is_told_who_has_the_name,
+        undo::plan_knows_which_fields_an_apply_leaves,
     );
 }
 

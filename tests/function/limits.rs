@@ -6,7 +6,7 @@ use prost::Message;
 use serde_json::{Value, json};
 
 use crate::codec::{deep_entry, object_entry};
-use crate::support::Scene;
+use crate::support::{KEY, Scene};
 
 #[test]
 fn a_thousand_users_are_composed_and_one_more_is_refused() {
@@ -32,6 +32,36 @@ fn a_response_over_four_mebibytes_is_a_fatal_that_says_to_split_the_set() {
         assert!(answer.fatal().unwrap().contains("split the set"));
         assert!(answer.response.encoded_len() < 2000);
     }
+}
+
+#[test]
+fn a_response_that_is_too_large_says_that_the_old_expiry_stands() {
+    let expiry = |time| json!({"expiresAt": time, "onExpiry": "Delete"});
+    let mut scene = Scene::set(1000).with(expiry("2030-02-01T00:00:00Z"));
+    scene.observed = scene.call().resources;
+    scene.edit(expiry("2030-03-01T00:00:00Z"));
+    let answer = scene.with(json!({"bootScript": "x".repeat(8000)})).call();
+    let reasons: Vec<_> = answer.problems.iter().map(|it| it.reason).collect();
+    assert_eq!(reasons, [ResponseTooLarge, EditPostponed]);
+    assert!(
+        answer
+            .fatal()
+            .unwrap()
+            .contains("the time that they already have")
+    );
+}
+
+#[test]
+fn oversized_user_data_is_refused_behind_more_problems_than_are_collected() {
+    let faulty = json!({"publicKey": KEY, "openPorts": vec![0; 20]});
+    let users = (0..600).map(|number| (format!("user-{number:03}"), faulty.clone()));
+    let env = |name: &str| json!({name: "x".repeat(5000)});
+    let answer = Scene::set(0)
+        .with(json!({"env": env("A"), "users": Value::from_iter(users)}))
+        .with(json!({"users": {"user-999": {"publicKey": KEY, "env": env("B")}}}))
+        .call();
+    assert_eq!((answer.problems.len(), answer.keys()), (10_000, vec![]));
+    assert_eq!(answer.status["boxes"]["user-999"]["phase"], "Invalid");
 }
 
 #[test]

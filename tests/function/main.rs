@@ -7,6 +7,7 @@ mod box_lookups;
 mod box_losses;
 mod box_resizes;
 mod box_shape;
+mod box_undo;
 mod cloud_errors;
 mod codec;
 mod damage;
@@ -23,6 +24,10 @@ mod provider;
 mod restores;
 mod sequences;
 mod set;
+mod set_renames;
+mod set_truth;
+mod set_undo;
+mod slips;
 #[path = "../support/crossplane/mod.rs"]
 mod support;
 mod user_data;

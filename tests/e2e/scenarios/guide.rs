@@ -10,7 +10,7 @@ use super::assert_contains;
 use crate::class::{Site, public_key, user};
 use crate::plane::PATIENCE;
 use crate::plane::api::text;
-use crate::programs::{empty_folder, function_binary, in_repository, run};
+use crate::programs::{empty_folder, function_binary, in_repository};
 use crate::provider::Kind;
 
 /// The one thing that the test changes, as this day will pass.
@@ -72,11 +72,17 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
         "class.yaml",
         &guide.read("class.yaml").replace("user-02:\n", &with_reset),
     );
+    assert_contains(&guide.run_to_status("plan", 3), "user-02   retired until");
     guide.run("apply");
-    let status = || class.upbox("user-02")["status"].take();
-    site.plane.wait_for("a new box runs", status, |status| {
-        status["phase"] == "Running" && status["instanceId"] != first.id
-    });
+    assert_ne!(class.machine("user-02").id, first.id);
+
+    guide.write(
+        "class.yaml",
+        &guide.read("class.yaml").replace(&with_reset, "user-02:\n"),
+    );
+    assert_contains(&guide.run_to_status("plan", 3), "restored with its disk");
+    guide.run("apply");
+    assert_eq!(class.machine("user-02").id, first.id);
 
     let last = class.machine("user-02");
     guide.run("delete upboxset");
@@ -95,7 +101,7 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
     );
 }
 
-/// The page's code blocks but those with `ssh`, and the trainer's folder.
+/// The page's code blocks but those that show a terminal, and the trainer's folder.
 struct Guide<'a> {
     site: Site<'a>,
     blocks: vec::IntoIter<String>,
@@ -106,7 +112,7 @@ impl<'a> Guide<'a> {
     fn open(site: Site<'a>) -> Self {
         let page = fs::read_to_string(in_repository("docs/trainer-guide.md")).unwrap();
         let blocks = page.split("```").skip(1).step_by(2);
-        let blocks = blocks.filter(|block| !block.starts_with("console\n$ ssh "));
+        let blocks = blocks.filter(|block| !block.starts_with("console\n"));
         let folder = empty_folder(site.plane.folder.join("trainer"));
         std::os::unix::fs::symlink(function_binary(), folder.join("function-upbox")).unwrap();
         Self {
@@ -127,13 +133,24 @@ impl<'a> Guide<'a> {
     /// Runs the next block, which must hold `landmark`, and returns its output.
     #[track_caller]
     fn run(&mut self, landmark: &str) -> String {
+        self.run_to_status(landmark, 0)
+    }
+
+    #[track_caller]
+    fn run_to_status(&mut self, landmark: &str, status: i32) -> String {
         let script = self.next_block("sh");
         assert_contains(&script, landmark);
         let path = format!("{}:{}", self.folder.display(), env::var("PATH").unwrap());
         let mut shell = self.site.plane.command("timeout");
         shell.arg(PATIENCE.as_secs().to_string());
         shell.args(["bash", "-euo", "pipefail", "-c", &script]);
-        run(shell.current_dir(&self.folder).env("PATH", path))
+        let output = shell
+            .current_dir(&self.folder)
+            .env("PATH", path)
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(status), "{script}{output:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 
     fn read(&self, file: &str) -> String {

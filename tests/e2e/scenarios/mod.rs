@@ -9,6 +9,7 @@ pub mod migration;
 pub mod namespaces;
 pub mod scale;
 pub mod slips;
+pub mod undo;
 
 use std::io::{self, Write};
 

@@ -102,6 +102,11 @@ impl Answer {
         (status(condition), &condition.reason)
     }
 
+    pub fn message(&self, kind: &str) -> &str {
+        let mut conditions = self.response.conditions.iter();
+        conditions.find(|it| it.r#type == kind).unwrap().message()
+    }
+
     pub fn conditions(&self) -> Vec<Value> {
         let json = |it: &Condition| json!({"type": it.r#type, "status": status(it), "reason": it.reason, "message": it.message});
         self.response.conditions.iter().map(json).collect()

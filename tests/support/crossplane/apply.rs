@@ -90,7 +90,7 @@ fn with_metadata(key: &str, desired: &Value, observed: Option<&Value>, xr: &Valu
         "name": name.map_or(format!("{}-{key}", text(&owner["name"])), Into::into),
         "annotations": {KEY_ANNOTATION: key},
         "labels": {"crossplane.io/composite": root.unwrap_or(text(&owner["name"]))},
-        "ownerReferences": [{"kind": xr["kind"], "name": owner["name"], "uid": owner["uid"], "controller": true}],
+        "ownerReferences": [{"apiVersion": xr["apiVersion"], "kind": xr["kind"], "name": owner["name"], "uid": owner["uid"], "controller": true}],
     });
     patch(&mut object, json!({"metadata": metadata}));
     object

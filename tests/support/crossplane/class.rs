@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::apply::Applier;
 use super::{Answer, LiveBox, Scene};
@@ -97,11 +97,31 @@ impl Class {
         self.settle()
     }
 
+    /// Lets time pass with no controller at work, and then settles.
+    pub fn wait(&mut self, minutes: i64) -> Answer {
+        self.scene.now = self.scene.after(minutes);
+        self.settle()
+    }
+
     /// Brings the set and its boxes back from a backup.
     pub fn restore(&mut self) {
         self.share_surroundings();
         self.scene.restore();
         self.boxes.values_mut().for_each(LiveBox::restore);
+    }
+
+    /// What `kubectl get upboxset,upbox,managed` lists after a client-side apply of the set.
+    pub fn objects(&mut self) -> Vec<Value> {
+        self.observe();
+        let mut set = self.scene.xr.clone();
+        let applied = self.scene.manifest().to_string();
+        set["metadata"]["annotations"] =
+            json!({"kubectl.kubernetes.io/last-applied-configuration": applied});
+        let scenes = [&self.scene]
+            .into_iter()
+            .chain(self.boxes.values().map(|it| &it.scene));
+        let composed = scenes.flat_map(|it| it.observed.values().chain(&it.unlisted));
+        [set].into_iter().chain(composed.cloned()).collect()
     }
 
     pub fn box_of(&mut self, user: &str) -> &mut LiveBox {

@@ -146,6 +146,12 @@ impl<T: Terraform> LiveBox<T> {
         self.settle()
     }
 
+    /// Lets time pass with no controller at work, and then settles.
+    pub fn wait(&mut self, minutes: i64) -> Answer {
+        self.scene.now = self.scene.after(minutes);
+        self.settle()
+    }
+
     /// The provider reads every resource again, as it does every ten minutes.
     pub fn poll(&mut self) -> Answer {
         self.provider.poll();

@@ -6,14 +6,19 @@
 mod answer;
 mod apply;
 mod class;
+mod disks;
 pub mod edits;
 mod live_box;
 mod network;
+#[path = "../public_key.rs"]
+mod public_key;
 mod scene;
 
 pub use answer::Answer;
 pub use class::Class;
+pub use disks::{DELETE_AT, Disk, DiskId};
 pub use live_box::LiveBox;
+pub use public_key::public_key;
 pub use scene::{Dialect, Scene, secret, vpc};
 
 pub const AMI: &str = crate::provider::IMAGES[0];

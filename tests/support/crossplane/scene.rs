@@ -11,7 +11,7 @@ use function_upbox::function;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{AMI, Answer, CREATED, KEY, patch};
+use super::{AMI, Answer, CREATED, KEY, patch, public_key};
 
 /// Which requirement fields Crossplane knows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,6 +93,40 @@ impl Scene {
         let users =
             (1..=users).map(|number| (format!("user-{number:02}"), json!({"publicKey": KEY})));
         Self::of_kind("UpboxSet", "class").with(json!({"users": Value::from_iter(users)}))
+    }
+
+    /// A set whose users each have a key of their own.
+    pub fn set_of(users: &[&str]) -> Self {
+        let users = users
+            .iter()
+            .map(|&it| (it, json!({"publicKey": public_key(it)})));
+        Self::set(0).with(json!({"users": Value::from_iter(users)}))
+    }
+
+    /// Moves the clock, and the XR's creation with it. The commands read the real clock.
+    pub fn starting_at(mut self, now: Timestamp) -> Self {
+        self.now = Timestamp::from_second(now.as_second()).unwrap();
+        self.xr["metadata"]["creationTimestamp"] = json!(self.after(-60).to_string());
+        self
+    }
+
+    /// The XR as a trainer's file has it.
+    pub fn manifest(&self) -> Value {
+        let mut manifest = json!({});
+        let (xr, metadata) = (&self.xr, &self.xr["metadata"]);
+        let fields = json!({
+            "apiVersion": xr["apiVersion"],
+            "kind": xr["kind"],
+            "metadata": {"name": metadata["name"], "namespace": metadata["namespace"]},
+        });
+        patch(&mut manifest, fields);
+        manifest["spec"] = xr["spec"].clone();
+        manifest
+    }
+
+    /// As it is, and in a namespace.
+    pub fn in_both_apis(self) -> [Self; 2] {
+        [self.clone(), self.in_namespace("labs")]
     }
 
     pub fn with(mut self, parameters: Value) -> Self {

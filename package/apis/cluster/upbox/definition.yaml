@@ -149,12 +149,18 @@ spec:
                     - Delete
                     description: >-
                       What expiry does. Stop, or unset, keeps the disk; Delete terminates the
-                      instance.
+                      instance, after keepFor if that is set.
                   resetCount:
                     type: integer
                     description: >-
                       Raise it to replace the box with a new one, built from the present spec. The
-                      disk is lost.
+                      old disk is deleted, after keepFor if that is set.
+                  keepFor:
+                    type: string
+                    description: >-
+                      How long a disk is kept, stopped, after an edit or an expiry that deletes it,
+                      such as 72h or 3d; at most 365d. Undoing the edit in that time brings it back.
+                      Unset means not at all.
                 required:
                 - company
                 - owner
@@ -175,10 +181,28 @@ spec:
                 description: The box's address, unless it is stopped.
               phase:
                 type: string
-                description: Waiting, Creating, Running, Stopping, Stopped or Expired.
+                description: Waiting, Creating, Running, Stopping, Stopped, Expired or Retired.
               ssh:
                 type: string
                 description: The command that logs in to the box.
+              deleteAt:
+                type: string
+                description: When the box's disk is deleted, if the box is retired.
+              retiredDisks:
+                type: array
+                description: The disks that resets have replaced, and that are still kept.
+                items:
+                  type: object
+                  properties:
+                    resetCount:
+                      type: integer
+                      description: The box's resetCount that brings it back.
+                    instanceId:
+                      type: string
+                      description: The id of the stopped EC2 instance that has it.
+                    deleteAt:
+                      type: string
+                      description: When it is deleted.
               problems:
                 type: array
                 description: What is wrong; the first 100 problems.

@@ -166,16 +166,23 @@ spec:
                           - Delete
                           description: >-
                             What expiry does. Stop, or unset, keeps the disk; Delete terminates the
-                            instance.
+                            instance, after keepFor if that is set.
                         resetCount:
                           type: integer
                           description: >-
                             Raise it to replace the box with a new one, built from the present spec. The
-                            disk is lost.
+                            old disk is deleted, after keepFor if that is set.
+                        keepFor:
+                          type: string
+                          description: >-
+                            How long a disk is kept, stopped, after an edit or an expiry that deletes it,
+                            such as 72h or 3d; at most 365d. Undoing the edit in that time brings it back.
+                            Unset means not at all.
                       nullable: true
                     description: >-
                       The attendees by name, at most 1,000. Each has a publicKey and may override the
-                      set's parameters. Removing or renaming a user deletes that user's box.
+                      set's parameters. Removing a user deletes that user's box, after keepFor if that
+                      is set.
                   size:
                     type: string
                     enum:
@@ -278,12 +285,18 @@ spec:
                     - Delete
                     description: >-
                       What expiry does. Stop, or unset, keeps the disk; Delete terminates the
-                      instance.
+                      instance, after keepFor if that is set.
                   resetCount:
                     type: integer
                     description: >-
                       Raise it to replace the box with a new one, built from the present spec. The
-                      disk is lost.
+                      old disk is deleted, after keepFor if that is set.
+                  keepFor:
+                    type: string
+                    description: >-
+                      How long a disk is kept, stopped, after an edit or an expiry that deletes it,
+                      such as 72h or 3d; at most 365d. Undoing the edit in that time brings it back.
+                      Unset means not at all.
                 required:
                 - company
                 - owner
@@ -299,6 +312,9 @@ spec:
               ready:
                 type: integer
                 description: How many of their boxes are ready.
+              retired:
+                type: integer
+                description: How many boxes are kept for users who are no longer listed.
               boxes:
                 type: object
                 description: Each user's box.
@@ -310,7 +326,7 @@ spec:
                       description: The name of the user's Upbox.
                     phase:
                       type: string
-                      description: The box's phase, or Invalid if it could not be composed.
+                      description: The box's phase, or Deleting, or Invalid if it could not be composed.
                     publicIp:
                       type: string
                       description: The box's address, unless it is stopped.
@@ -320,6 +336,24 @@ spec:
                     problem:
                       type: string
                       description: The reason of the user's first problem.
+                    deleteAt:
+                      type: string
+                      description: When the box's disk is deleted, if the box is retired.
+                    retiredDisks:
+                      type: array
+                      description: The disks that resets have replaced, and that are still kept.
+                      items:
+                        type: object
+                        properties:
+                          resetCount:
+                            type: integer
+                            description: The box's resetCount that brings it back.
+                          instanceId:
+                            type: string
+                            description: The id of the stopped EC2 instance that has it.
+                          deleteAt:
+                            type: string
+                            description: When it is deleted.
               problems:
                 type: array
                 description: What is wrong; the first 100 problems.

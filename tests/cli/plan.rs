@@ -1,0 +1,299 @@
+//! What `plan` says of each edit, with the class given as files.
+
+use jiff::{SignedDuration, Timestamp};
+use pretty_assertions::assert_eq;
+use serde_json::{Value, json};
+
+use crate::crossplane::{Class, OTHER_AMI, Scene, patch, public_key, secret};
+use crate::support::{Edit, Folder, Output};
+
+const PLAN: &str = "plan class.json -o live.json -e vpc.json";
+pub const NO_KEEP_FOR: &str =
+    "note: there is no keepFor, so a slip deletes a disk at once; add `keepFor: 72h`\n";
+
+pub fn scene(parameters: Value) -> Scene {
+    let scene = Scene::set_of(&["user-01", "user-02", "user-03"]);
+    scene.starting_at(Timestamp::now()).with(parameters)
+}
+
+fn guarded() -> Class {
+    Class::running(scene(json!({"keepFor": "72h"})))
+}
+
+/// The class's file, after an edit.
+pub fn file(class: &Class, edit: Value) -> Value {
+    class.scene.clone().with(edit).manifest()
+}
+
+fn folder(class: &mut Class, file: Value) -> Folder {
+    Folder::new()
+        .with_objects("class.json", &[file])
+        .with_objects("live.json", &class.objects())
+        .with_objects("vpc.json", &class.scene.cluster)
+}
+
+fn plan(class: &mut Class, edit: Value) -> Output {
+    folder(class, file(class, edit)).run(PLAN)
+}
+
+fn past_expiry(class: &Class) -> Value {
+    json!({"expiresAt": class.scene.after(-30).to_string(), "onExpiry": "Delete"})
+}
+
+#[test]
+fn an_unchanged_class_gets_the_summary_alone() {
+    let output = plan(&mut guarded(), json!({})).clean();
+    assert_eq!(output.stdout, "Plan: 3 unchanged. No disk is lost.\n");
+}
+
+#[test]
+fn each_attendee_who_is_affected_gets_a_line() {
+    let edit = json!({"users": {
+        "user-01": {"size": "large", "openPorts": [80]},
+        "user-02": {"running": false, "amiId": OTHER_AMI},
+        "user-03": null,
+        "user-30": {"publicKey": public_key("user-03")},
+        "walk-in": {"publicKey": public_key("walk-in")},
+    }});
+    let held =
+        "warning: class.json: UpboxSet class: spec.parameters.users.user-02.amiId: ResetRequired: ";
+    let expected = "\
+user-01   restarted as t4g.large; changed: openPorts
+user-02   stopped; edit held: amiId
+user-30   renamed from user-03
+walk-in   new
+Plan: 1 renamed, 1 new, 1 restarted, 1 stopped, 1 changed, 1 edit held, 0 unchanged. No disk is lost.
+";
+    assert_eq!(plan(&mut guarded(), edit).says(0, &[held]).stdout, expected);
+}
+
+#[test]
+fn with_no_keep_for_each_slip_is_a_lost_disk_and_status_3() {
+    for scene in scene(json!({})).in_both_apis() {
+        let mut class = Class::running(scene);
+        let own = |edit| json!({"users": {"user-02": edit}});
+        for (edit, line, counts) in [
+            (Value::Null, "DISK LOST (not in the file)", "1 DISK LOST"),
+            (
+                json!({"resetCount": 1}),
+                "DISK LOST (resetCount changes); new",
+                "1 DISK LOST, 1 new",
+            ),
+            (
+                past_expiry(&class),
+                "DISK LOST (expiresAt has passed)",
+                "1 DISK LOST",
+            ),
+        ] {
+            assert_eq!(
+                plan(&mut class, own(edit)).says(3, &[]).stdout,
+                format!("user-02   {line}\n{NO_KEEP_FOR}Plan: {counts}, 2 unchanged.\n")
+            );
+        }
+    }
+}
+
+#[test]
+fn a_retired_disk_has_its_time_and_status_3_and_its_undo_is_safe() {
+    let (mut class, leaves) = (guarded(), json!({"users": {"user-02": null}}));
+    let before = file(&class, json!({}));
+    let output = plan(&mut class, leaves.clone()).says(3, &[]);
+    let rest = output
+        .stdout
+        .strip_prefix("user-02   retired until ")
+        .unwrap();
+    let (time, rest) = rest.split_once(' ').unwrap();
+    assert_eq!(rest, "(not in the file)\nPlan: 1 retired, 2 unchanged.\n");
+    let kept = time
+        .parse::<Timestamp>()
+        .unwrap()
+        .duration_since(class.scene.now);
+    assert_eq!(kept.as_hours(), 72);
+
+    class.edit(leaves);
+    let deadline = class.scene.now + SignedDuration::from_hours(72);
+    let note = format!("note: 1 disk is retired already, and is deleted at {deadline}\n");
+    assert!(
+        plan(&mut class, json!({}))
+            .clean()
+            .stdout
+            .starts_with(&note)
+    );
+    assert_eq!(
+        folder(&mut class, before).run(PLAN).clean().stdout,
+        "user-02   restored with its disk\nPlan: 1 restored, 2 unchanged. No disk is lost.\n"
+    );
+}
+
+#[test]
+fn json_has_the_same_and_the_instances_id() {
+    let mut class = Class::running(scene(json!({})));
+    let (id, file) = (
+        class.box_of("user-02").instance_id(),
+        file(&class, json!({"users": {"user-02": null}})),
+    );
+    let output = folder(&mut class, file)
+        .run(&format!("{PLAN} --format json"))
+        .says(3, &[]);
+    let lost = json!({"effect": "diskLost", "cause": "notListed", "instanceId": id});
+    assert_eq!(
+        serde_json::from_str::<Value>(&output.stdout).unwrap(),
+        json!({
+            "plans": [{
+                "kind": "UpboxSet", "namespace": null, "name": "class",
+                "attendees": [{"user": "user-02", "box": "acme-training-user-02", "effects": [lost]}],
+                "notes": [NO_KEEP_FOR.trim_start_matches("note: ").trim_end()],
+            }],
+            "disksLost": 1, "disksRetired": 0, "unchanged": 2,
+        })
+    );
+}
+
+#[test]
+fn colour_is_there_when_asked_for_and_a_users_name_brings_none() {
+    let mut class = Class::running(scene(json!({})));
+    let edit = json!({"resetCount": 1, "users": {"a\u{1b}[2J": {"publicKey": public_key("a")}}});
+    let file = file(&class, edit);
+    let folder = folder(&mut class, file);
+    assert!(!folder.run(PLAN).stdout.contains('\u{1b}'));
+    let mut command = folder.command(PLAN);
+    let coloured = Output::of(
+        command.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1"),
+        "",
+    )
+    .stdout;
+    assert!(
+        coloured.contains("\u{1b}[31mDISK LOST") && !coloured.contains("\u{1b}[2J"),
+        "{coloured}"
+    );
+}
+
+#[test]
+fn a_field_that_only_the_cluster_has_counts() {
+    let mut class = Class::running(scene(json!({})));
+    let edit = json!({"expiresAt": class.scene.after(-30).to_string()});
+    let mut live = class.objects();
+    // As `kubectl patch` leaves it.
+    live[0]["spec"]["parameters"]["onExpiry"] = json!("Delete");
+    let file = file(&class, edit);
+    let output = folder(&mut class, file)
+        .with_objects("live.json", &live)
+        .run(PLAN)
+        .says(3, &[]);
+    assert_eq!(
+        output
+            .stdout
+            .matches("DISK LOST (expiresAt has passed)")
+            .count(),
+        3
+    );
+    assert!(
+        output
+            .stdout
+            .contains("note: the cluster has what the file lacks, and keeps it: onExpiry\n")
+    );
+}
+
+#[test]
+fn an_empty_entry_is_planned_for_the_apply_that_would_remove_the_user() {
+    let mut class = Class::running(scene(json!({})));
+    let file = file(&class, json!({})).with_parameter("users/user-02", ());
+    let output = folder(&mut class, file).run(PLAN);
+    assert_eq!(output.status, 3);
+    assert!(
+        output.stdout.starts_with("user-02   DISK LOST"),
+        "{}",
+        output.stdout
+    );
+    assert!(output.stderr.contains("--server-side"), "{}", output.stderr);
+}
+
+#[test]
+fn a_file_with_a_problem_is_status_1() {
+    let error = "error: class.json: UpboxSet class: spec.parameters.keepFor: InvalidDuration: ";
+    let output = plan(&mut guarded(), json!({"keepFor": "72"})).says(1, &[error]);
+    assert_eq!(output.stdout, "Plan: 3 unchanged. No disk is lost.\n");
+}
+
+#[test]
+fn a_reset_that_needs_a_secret_that_is_not_given_has_no_plan() {
+    let mut scene = scene(json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}}));
+    scene.cluster.push(secret(&[("A", "b")]));
+    let mut class = Class::running(scene);
+    let output = plan(&mut class, json!({"resetCount": 1})).says(3, &[]);
+    assert_eq!(output.stdout.matches("DISK LOST (resetCount").count(), 3);
+
+    class.scene.cluster.pop();
+    let output = plan(&mut class, json!({"resetCount": 1}));
+    assert_eq!((output.status, output.stdout.as_str()), (2, ""));
+    assert!(
+        output
+            .stderr
+            .contains("then replace the disk with no further apply"),
+        "{}",
+        output.stderr
+    );
+}
+
+#[test]
+fn files_that_lack_part_of_the_class_have_no_plan() {
+    let mut class = guarded();
+    for kind in ["UpboxSet", "Upbox", "Instance"] {
+        let mut live = class.objects();
+        live.remove(live.iter().position(|it| it["kind"] == kind).unwrap());
+        let file = file(&class, json!({"resetCount": 1}));
+        let output = folder(&mut class, file)
+            .with_objects("live.json", &live)
+            .run(PLAN);
+        assert_eq!((output.status, output.stdout.as_str()), (2, ""), "{kind}");
+        assert!(
+            output.stderr.contains("is not observed"),
+            "{}",
+            output.stderr
+        );
+    }
+}
+
+#[test]
+fn a_class_that_is_being_deleted_or_that_another_function_composes_has_no_plan() {
+    let mut class = guarded();
+    for (change, cause) in [
+        (
+            json!({"metadata": {"deletionTimestamp": "2020-01-01T00:00:00Z"}}),
+            "is being deleted",
+        ),
+        (
+            json!({"status": {"conditions": [{"type": "Ready", "status": "True"}]}}),
+            "another function",
+        ),
+        (
+            json!({"metadata": {"uid": null}}),
+            "is not as the cluster has it",
+        ),
+    ] {
+        let mut live = class.objects();
+        patch(&mut live[0], change);
+        let file = file(&class, json!({}));
+        let output = folder(&mut class, file)
+            .with_objects("live.json", &live)
+            .run(PLAN);
+        assert!(
+            output.status == 2 && output.stderr.contains(cause),
+            "{output:?}"
+        );
+    }
+}
+
+#[test]
+fn a_count_that_was_taken_out_is_asked_for_in_the_users_own_entry() {
+    let own = |count: Value| json!({"users": {"user-02": {"resetCount": count}}});
+    let mut class = Class::running(scene(own(json!(1))).with(json!({"resetCount": 2})));
+    let file = file(&class, own(Value::Null));
+    let folder = folder(&mut class, file);
+    let line = "class.json: UpboxSet class: spec.parameters.users.user-02.resetCount: ResetRequired: \
+                is lower than the box's generation; set it to 1 to keep the box";
+    folder.run(PLAN).says(0, &[&format!("warning: {line}")]);
+    folder
+        .run(&PLAN.replace("plan", "render"))
+        .says(1, &[&format!("error: {line}")]);
+}

@@ -1,0 +1,124 @@
+//! How `plan` reads a cluster. A script stands in for `kubectl`; the end-to-end test has the real one.
+#![cfg(unix)]
+
+use std::os::unix::fs::PermissionsExt;
+use std::{env, fs};
+
+use pretty_assertions::assert_eq;
+use serde_json::{Value, json};
+
+use crate::crossplane::{Class, secret};
+use crate::plan::{NO_KEEP_FOR, file, scene};
+use crate::support::{Edit, Folder, Output};
+
+/// Prints the file that is named after the first kind that it is asked for.
+const KUBECTL: &str = r#"#!/bin/sh
+echo "$*" >> calls
+cat "${2%%[./]*}.json"
+"#;
+
+fn cluster(class: &mut Class, file: Value) -> Folder {
+    let is_xr = |it: &Value| it["kind"].as_str().unwrap().starts_with("Upbox");
+    let (xrs, managed): (Vec<_>, Vec<_>) = class.objects().into_iter().partition(is_xr);
+    let folder = Folder::new()
+        .with("kubectl", KUBECTL)
+        .with_objects("class.json", &[file])
+        .with_objects("Upbox.json", &xrs)
+        .with_objects("Instance.json", &managed)
+        .with_objects("VPC.json", &class.scene.cluster[..1])
+        .with_objects("Secret.json", &class.scene.cluster[1..]);
+    let executable = fs::Permissions::from_mode(0o755);
+    fs::set_permissions(folder.path().join("kubectl"), executable).unwrap();
+    folder
+}
+
+fn plan(folder: &Folder, flags: &str) -> Output {
+    let path = format!("{}:{}", folder.path().display(), env::var("PATH").unwrap());
+    Output::of(
+        folder
+            .command(&format!("plan class.json {flags}"))
+            .env("PATH", path),
+        "",
+    )
+}
+
+fn calls(folder: &Folder) -> String {
+    fs::read_to_string(folder.path().join("calls")).unwrap()
+}
+
+#[test]
+fn the_class_its_vpc_and_its_secret_are_each_read_once_in_the_named_context() {
+    let mut scene = scene(json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}}));
+    scene.cluster.push(secret(&[("A", "never-printed")]));
+    let mut class = Class::running(scene);
+    let file = file(&class, json!({"resetCount": 1}));
+    let folder = cluster(&mut class, file);
+    let output = plan(&folder, "--context lab").says(3, &[]);
+    assert!(
+        output
+            .stdout
+            .ends_with("Plan: 3 DISK LOST, 3 new, 0 unchanged.\n")
+    );
+
+    let calls = calls(&folder);
+    let mut kinds = Vec::new();
+    for call in calls.lines() {
+        assert!(
+            call.starts_with("get ") && call.contains(" --context=lab "),
+            "{call}"
+        );
+        kinds.extend(call.split([' ', '.', '/']).nth(1));
+    }
+    kinds.sort();
+    assert_eq!(kinds, ["Instance", "Secret", "Upbox", "VPC"]);
+}
+
+#[test]
+fn a_file_with_no_namespace_is_planned_where_kubectl_would_apply_it() {
+    let mut class = Class::running(scene(json!({})).in_namespace("labs"));
+    let file = file(&class, json!({"users": {"user-01": null}})).with("/metadata/namespace", ());
+    let config = json!({"contexts": [{"context": {"namespace": "labs"}}]});
+    let folder = cluster(&mut class, file).with("view.json", config.to_string());
+    plan(&folder, "").says(3, &[]);
+    assert!(calls(&folder).contains("--namespace=labs"));
+
+    fs::remove_file(folder.path().join("view.json")).unwrap();
+    plan(&folder, "-n labs").says(3, &[]);
+}
+
+#[test]
+fn a_class_that_the_cluster_lacks_is_all_new() {
+    let mut class = Class::new(scene(json!({})));
+    let file = file(&class, json!({}));
+    let folder = cluster(&mut class, file).with_objects("Upbox.json", &[]);
+    assert_eq!(
+        plan(&folder, "").clean().stdout,
+        format!(
+            "user-01   new\nuser-02   new\nuser-03   new\n{NO_KEEP_FOR}Plan: 3 new, 0 unchanged. No disk is lost.\n"
+        )
+    );
+}
+
+#[test]
+fn any_read_that_fails_leaves_no_plan() {
+    let mut class = Class::running(scene(json!({})));
+    for kind in ["Upbox", "Instance", "VPC"] {
+        let file = file(&class, json!({"resetCount": 1}));
+        let folder = cluster(&mut class, file);
+        fs::remove_file(folder.path().join(format!("{kind}.json"))).unwrap();
+        let output = plan(&folder, "").says(2, &["cat: ", "error: "]);
+        assert!(
+            output.stderr.ends_with("failed, so there is no plan\n"),
+            "{output:?}"
+        );
+        assert_eq!(output.stdout, "");
+    }
+}
+
+#[test]
+fn with_no_kubectl_it_says_what_to_do() {
+    let folder = Folder::new().with_objects("class.json", &[scene(json!({})).manifest()]);
+    let mut command = folder.command("plan class.json");
+    let error = "error: cannot run kubectl; install it, or pass what exists with -o";
+    Output::of(command.env("PATH", folder.path()), "").says(2, &[error]);
+}

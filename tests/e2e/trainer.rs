@@ -1,0 +1,111 @@
+//! A class that is edited as a trainer does it: a file, `plan`, `kubectl apply` and `kubectl wait`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::class::{Class, Site};
+use crate::plane::PATIENCE;
+use crate::plane::api::text;
+use crate::programs::{function_binary, run};
+use crate::provider::Kind;
+
+pub struct Trainer<'a> {
+    pub class: Class<'a>,
+    pub is_server_side: bool,
+}
+
+impl<'a> Trainer<'a> {
+    pub fn new(site: Site<'a>, name: &'a str) -> Self {
+        site.create_network(name);
+        Self {
+            class: site.class(name),
+            is_server_side: true,
+        }
+    }
+
+    /// Runs `plan`, which must exit with `status` and end with `summary`. Returns all that it printed.
+    #[track_caller]
+    pub fn plan(&self, file: &Value, status: i32, summary: &str) -> String {
+        let mut command = self.class.site.plane.command(function_binary());
+        let output = command.args(["plan", &self.write(file)]).output().unwrap();
+        let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+        assert_eq!(
+            (output.status.code(), stdout.lines().last()),
+            (Some(status), Some(&*format!("Plan: {summary}"))),
+            "{output:?}"
+        );
+        stdout
+    }
+
+    /// Returns when `kubectl wait` says that the class is ready, and looks no further.
+    #[track_caller]
+    pub fn apply(&self, file: &Value) {
+        let way = format!("--server-side={}", self.is_server_side);
+        run(self
+            .kubectl()
+            .args(["apply", &way, "--filename", &self.write(file)]));
+        let (set, timeout) = (
+            format!("upboxset/{}", self.class.name),
+            format!("--timeout={}s", PATIENCE.as_secs()),
+        );
+        run(self
+            .kubectl()
+            .args(["wait", &set, "--for=condition=Ready", &timeout]));
+    }
+
+    pub fn kubectl(&self) -> Command {
+        let mut command = self.class.site.plane.command("kubectl");
+        command.args(
+            self.class
+                .site
+                .namespace
+                .map(|it| format!("--namespace={it}")),
+        );
+        command
+    }
+
+    /// The instance that runs for each user whom the set shows with an address.
+    #[track_caller]
+    pub fn running(&self) -> BTreeMap<String, String> {
+        let (status, ec2) = (self.class.status(), self.class.site.plane.provider.ec2());
+        let users = status["boxes"].as_object().unwrap().iter();
+        let running = users
+            .filter(|(_, it)| it["publicIp"].is_string())
+            .map(|(user, it)| {
+                let address = text(&it["publicIp"]).parse().ok();
+                let instance = ec2.all(Kind::Instance).find(|it| it.address == address);
+                let instance =
+                    instance.unwrap_or_else(|| panic!("nothing runs at {user}'s address"));
+                (user.clone(), instance.id.clone())
+            });
+        running.collect()
+    }
+
+    /// Waits until EC2 has the instance in `state`. Null stands for terminated.
+    #[track_caller]
+    pub fn wait_for_instance(&self, id: &str, state: Value) {
+        let plane = self.class.site.plane;
+        let look = || {
+            let ec2 = plane.provider.ec2();
+            json!(
+                ec2.find(Kind::Instance, &json!(id))
+                    .map(|it| &it.settings["instanceState"])
+            )
+        };
+        plane.wait_for(&format!("{id} is {state}"), look, |it| *it == state);
+    }
+
+    fn write(&self, file: &Value) -> String {
+        let path = self
+            .class
+            .site
+            .plane
+            .folder
+            .join(format!("{}.json", self.class.name));
+        fs::write(&path, file.to_string()).unwrap();
+        path.to_str().unwrap().into()
+    }
+}

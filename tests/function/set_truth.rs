@@ -1,0 +1,147 @@
+//! What a set says of its boxes is true, and its remedies are safe to follow.
+
+use function_upbox::api::Reason::*;
+use pretty_assertions::assert_eq;
+use serde_json::{Value, json};
+
+use crate::support::{Class, Scene, patch};
+
+fn change_box(class: &mut Class, user: &str, change: Value) {
+    patch(&mut class.box_of(user).scene.xr, change);
+}
+
+#[test]
+fn a_count_that_was_taken_out_is_asked_for_in_the_users_own_entry() {
+    let own = |count: Value| json!({"users": {"user-02": {"resetCount": count}}});
+    let mut class = Class::running(
+        Scene::set(2)
+            .with(json!({"resetCount": 2}))
+            .with(own(json!(1))),
+    );
+    let before = class.disks();
+    let answer = class.edit(own(Value::Null));
+    assert_eq!(
+        answer.faults(),
+        [(ResetRequired, "users.user-02.resetCount")]
+    );
+    assert!(
+        answer.problems[0]
+            .message
+            .contains("set it to 1 to keep the box")
+    );
+    assert!(!answer.said().contains("spec.parameters.resetCount"));
+    assert_eq!(class.edit(own(json!(1))).faults(), []);
+    assert_eq!(class.disks(), before);
+}
+
+#[test]
+fn a_held_edit_names_no_path_of_the_box() {
+    let mut class = Class::running(Scene::set(1));
+    let answer = class.edit(json!({"users": {"user-01": {"encryptDisk": true}}}));
+    let message = &answer.problems[0].message;
+    assert!(
+        message.starts_with("encryptDisk: ") && message.contains("in the user's own entry"),
+        "{message}"
+    );
+}
+
+#[test]
+fn an_entry_that_is_left_empty_changes_nothing_on_the_box() {
+    let own = json!({"size": "large", "allowedCidrs": ["192.0.2.0/24"], "resetCount": 1, "keepFor": "1h"});
+    for scene in Scene::set(2)
+        .with(json!({"users": {"user-02": own}}))
+        .in_both_apis()
+    {
+        for entry in [Value::Null, json!({})] {
+            let mut class = Class::running(scene.clone());
+            let before = class.settle().resources;
+            class.scene.xr["spec"]["parameters"]["users"]["user-02"] = entry;
+            let answer = class.settle();
+            assert_eq!(answer.faults(), [(MissingField, "users.user-02.publicKey")]);
+            assert_eq!(answer.resources, before);
+        }
+    }
+}
+
+#[test]
+fn a_set_is_not_ready_on_what_its_boxes_said_before_a_reset_or_a_stop() {
+    for edit in [json!({"resetCount": 1}), json!({"running": false})] {
+        let mut class = Class::running(Scene::set(2));
+        class.scene.edit(edit);
+        let answer = class.reconcile();
+        assert_eq!(
+            (answer.is_ready(), &answer.status["ready"]),
+            (false, &json!(0))
+        );
+        assert!(class.settle().is_ready());
+    }
+}
+
+#[test]
+fn a_set_is_not_ready_until_each_box_has_answered_for_its_present_generation() {
+    let ready_at = |generation: u8| {
+        let ready = json!({"type": "Ready", "status": "True", "observedGeneration": generation});
+        json!({"metadata": {"generation": 2}, "status": {"conditions": [ready]}})
+    };
+    let mut class = Class::running(Scene::set(2));
+    patch(&mut class.scene.xr, ready_at(1));
+    class
+        .scene
+        .edit(json!({"users": {"user-02": {"size": "large"}}}));
+    assert_eq!(class.reconcile().status["ready"], 1);
+
+    for (answered, ready) in [(1, 1), (2, 2)] {
+        change_box(&mut class, "user-02", ready_at(answered));
+        assert_eq!(class.reconcile().status["ready"], ready);
+    }
+}
+
+#[test]
+fn a_box_name_that_another_set_has_is_a_conflict_that_names_it() {
+    let first = Class::running(Scene::set(1));
+    let mut second = Scene::set(2);
+    patch(
+        &mut second.xr,
+        json!({"metadata": {"name": "second", "uid": "another-uid"}}),
+    );
+    second.cluster.extend(first.scene.observed.into_values());
+    // Crossplane does not show a set the box that it could not apply.
+    let asked = second.call();
+    second.record(&asked);
+    let answer = second.call();
+    assert_eq!(answer.faults(), [(NameConflict, "users.user-01")]);
+    assert!(
+        answer.problems[0]
+            .message
+            .contains("taken by the UpboxSet class;")
+    );
+    assert_eq!(answer.status["boxes"]["user-01"]["phase"], "Invalid");
+}
+
+#[test]
+fn a_box_that_is_being_deleted_shows_no_address() {
+    let mut class = Class::running(Scene::set(1));
+    let deleted =
+        json!({"deletionTimestamp": "2030-01-01T09:00:00Z", "finalizers": ["foregroundDeletion"]});
+    change_box(&mut class, "user-01", json!({"metadata": deleted}));
+    let answer = class.reconcile();
+    assert_eq!(
+        (answer.is_ready(), &answer.status["boxes"]["user-01"]),
+        (
+            false,
+            &json!({"name": "acme-training-user-01", "phase": "Deleting"})
+        )
+    );
+}
+
+#[test]
+fn a_paused_box_is_called_paused() {
+    let mut class = Class::running(Scene::set(1));
+    let paused = json!({"type": "Synced", "status": "False", "reason": "ReconcilePaused"});
+    change_box(
+        &mut class,
+        "user-01",
+        json!({"status": {"conditions": [paused]}}),
+    );
+    assert_eq!(class.reconcile().faults(), [(Paused, "users.user-01")]);
+}

@@ -1,0 +1,186 @@
+//! `keepFor` in a set: users who leave and come back, and slips that hit the whole class.
+
+use function_upbox::api::Reason::*;
+use pretty_assertions::assert_eq;
+use serde_json::{Value, json};
+
+use crate::provider::Call::*;
+use crate::support::{Class, DELETE_AT, Scene, patch, public_key};
+
+const IN_THREE_DAYS: &str = "2030-01-04T09:00:00Z";
+const THREE_DAYS: i64 = 72 * 60;
+
+fn guarded() -> Scene {
+    Scene::set_of(&["user-01", "user-02"]).with(json!({"keepFor": "3d"}))
+}
+
+fn leaves() -> Value {
+    json!({"users": {"user-02": null}})
+}
+
+fn comes_back() -> Value {
+    json!({"users": {"user-02": {"publicKey": public_key("user-02")}}})
+}
+
+#[test]
+fn a_user_who_leaves_is_retired_and_comes_back_with_the_disk() {
+    for scene in guarded().in_both_apis() {
+        let mut class = Class::running(scene);
+        let before = class.disks();
+        let answer = class.edit(leaves());
+        assert_eq!(class.box_of("user-02").take_calls(), [Stop]);
+        assert_eq!(
+            answer.status["boxes"]["user-02"],
+            json!({"name": "acme-training-user-02", "phase": "Retired", "deleteAt": IN_THREE_DAYS})
+        );
+        let counts = ["total", "ready", "retired"].map(|it| answer.status[it].as_u64());
+        assert_eq!((counts, answer.is_ready()), ([Some(1); 3], true));
+        assert_eq!(
+            answer.message("Retired"),
+            "user-02 (no longer listed): the disk is deleted at 2030-01-04T09:00:00Z; list them again to keep it"
+        );
+
+        class.wait(THREE_DAYS - 1);
+        let answer = class.edit(comes_back());
+        assert_eq!(answer.condition("Retired"), ("False", "NothingRetired"));
+        class.wait(2 * THREE_DAYS);
+        assert_eq!(class.disks(), before);
+    }
+}
+
+#[test]
+fn a_retired_box_goes_at_its_time_however_late_the_function_is() {
+    for minutes in [THREE_DAYS, 10 * THREE_DAYS] {
+        let mut class = Class::running(guarded());
+        class.edit(leaves());
+        let answer = class.wait(minutes);
+        assert_eq!(answer.keys(), ["upbox-user-01"]);
+        assert_eq!(answer.status["retired"], Value::Null);
+    }
+}
+
+#[test]
+fn a_retired_box_follows_no_edit_of_the_class() {
+    let mut class = Class::running(guarded());
+    class.edit(leaves());
+    class.box_of("user-02").take_calls();
+    class.edit(json!({"size": "large", "running": true, "resetCount": 1}));
+    assert_eq!(class.box_of("user-02").take_calls(), []);
+}
+
+#[test]
+fn a_stale_file_with_no_keep_for_cannot_lift_the_guard() {
+    let mut class = Class::running(guarded());
+    class.scene.edit(leaves());
+    let answer = class.edit(json!({"keepFor": null}));
+    assert_eq!(answer.status["boxes"]["user-02"]["deleteAt"], IN_THREE_DAYS);
+}
+
+#[test]
+fn a_users_own_keep_for_outlives_the_entry() {
+    let own = json!({"users": {"user-02": {"keepFor": "72h"}}});
+    let mut class = Class::running(Scene::set_of(&["user-01", "user-02"]).with(own));
+    let answer = class.edit(leaves());
+    assert_eq!(answer.status["boxes"]["user-02"]["deleteAt"], IN_THREE_DAYS);
+}
+
+#[test]
+fn a_wrong_duration_keeps_a_box_until_it_is_corrected_and_then_for_the_whole_time() {
+    let mut class = Class::running(guarded());
+    class.scene.edit(leaves());
+    let answer = class.edit(json!({"keepFor": "30"}));
+    assert_eq!(answer.faults(), [(InvalidDuration, "keepFor")]);
+    class.wait(2 * THREE_DAYS);
+    let answer = class.edit(json!({"keepFor": "30d"}));
+    assert_eq!(
+        answer.status["boxes"]["user-02"]["deleteAt"],
+        "2030-02-06T09:00:00Z"
+    );
+}
+
+#[test]
+fn the_annotation_moves_the_time_and_harms_no_box_in_use() {
+    let mut class = Class::running(guarded());
+    class.edit(leaves());
+    let annotate_all = |class: &mut Class, time: &str| {
+        for live in class.boxes.values_mut() {
+            patch(
+                &mut live.scene.xr,
+                json!({"metadata": {"annotations": {DELETE_AT: time}}}),
+            );
+        }
+        class.wait(2 * THREE_DAYS)
+    };
+    let answer = annotate_all(&mut class, "2030-02-01T00:00:00Z");
+    assert_eq!(
+        answer.status["boxes"]["user-02"]["deleteAt"],
+        "2030-02-01T00:00:00Z"
+    );
+    assert_eq!(
+        annotate_all(&mut class, "2030-01-02T00:00:00Z").keys(),
+        ["upbox-user-01"]
+    );
+    assert_eq!(class.box_of("user-01").take_calls(), []);
+}
+
+#[test]
+fn a_restore_or_a_replace_keeps_the_time_and_the_undo() {
+    let mishaps: [fn(&mut Class); 2] = [Class::restore, |it| it.scene.drop_resource_refs()];
+    for mishap in mishaps {
+        let mut class = Class::running(guarded());
+        let before = class.disks();
+        class.edit(leaves());
+        class.wait(60);
+        mishap(&mut class);
+        assert_eq!(
+            class.settle().status["boxes"]["user-02"]["deleteAt"],
+            IN_THREE_DAYS
+        );
+        class.edit(comes_back());
+        assert_eq!(class.disks(), before);
+    }
+}
+
+#[test]
+fn a_class_that_is_reset_or_expired_by_a_slip_says_whose_disks_go_and_gets_them_back() {
+    let slips = [
+        (
+            "resetCount",
+            json!(1),
+            "replaced by an edit of resetCount",
+            "undo that edit",
+        ),
+        (
+            "expiresAt",
+            json!("2030-01-01T08:30:00Z"),
+            "expired",
+            "move expiresAt",
+        ),
+    ];
+    for (field, value, cause, remedy) in slips {
+        for scene in guarded().with(json!({"onExpiry": "Delete"})).in_both_apis() {
+            let mut class = Class::running(scene);
+            let before = class.disks_in_use();
+            assert_eq!(
+                class.edit(json!({field: value})).message("Retired"),
+                format!(
+                    "user-01, user-02 ({cause}): 2 disks are deleted, the first at {IN_THREE_DAYS}; \
+                     {remedy} to keep the disks"
+                )
+            );
+            let answer = class.edit(json!({field: null}));
+            assert_eq!((answer.is_ready(), answer.faults()), (true, vec![]));
+            class.wait(2 * THREE_DAYS);
+            assert_eq!((class.disks_in_use(), class.disks().len()), (before, 2));
+        }
+    }
+}
+
+#[test]
+fn a_typo_elsewhere_does_not_delay_the_undo_of_a_reset() {
+    let mut class = Class::running(guarded());
+    let before = class.disks_in_use();
+    class.edit(json!({"resetCount": 1}));
+    class.edit(json!({"resetCount": null, "size": "huge"}));
+    assert_eq!(class.disks_in_use(), before);
+}

@@ -1,0 +1,96 @@
+//! `plan` names exactly the disks that the function then drops or retires.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use jiff::{SignedDuration, Timestamp};
+use pretty_assertions::assert_eq;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::trainer::Trainer;
+use crate::provider::{items, text};
+use crate::support::{Class, patch};
+
+const STEPS: i64 = 6;
+/// No sum of these is a `keepFor`, so no disk's time comes while `plan` reads the real clock.
+const MINUTES_BETWEEN_EDITS: i64 = 50;
+
+/// Each is an effect, a box's name and an instance's id.
+type Harm = BTreeSet<[String; 3]>;
+
+/// Runs the real command. Returns its exit status and the disks that it names.
+fn plan(class: &mut Class, parameters: &Value) -> (i32, Harm) {
+    let (mut file, folder) = (class.scene.manifest(), TempDir::new().unwrap());
+    file["spec"]["parameters"] = parameters.clone();
+    for (name, content) in [
+        ("class.json", file),
+        ("live.json", json!(class.objects())),
+        ("vpc.json", json!(class.scene.cluster)),
+    ] {
+        fs::write(folder.path().join(name), content.to_string()).unwrap();
+    }
+    let output = Command::new(env!("CARGO_BIN_EXE_function-upbox"))
+        .args("plan class.json -o live.json -e vpc.json --format json".split(' '))
+        .current_dir(folder.path())
+        .output()
+        .unwrap();
+    let plan: Value =
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    let mut harm = Harm::new();
+    for attendee in items(&plan["plans"][0]["attendees"]) {
+        let effects = items(&attendee["effects"]).iter();
+        let named = effects.map(|it| {
+            [&it["effect"], &attendee["box"], &it["instanceId"]].map(|it| text(it).to_owned())
+        });
+        harm.extend(named.filter(|[effect, ..]| ["diskLost", "retired"].contains(&&**effect)));
+    }
+    (output.status.code().unwrap(), harm)
+}
+
+/// Applies the file, and looks at EC2.
+fn harm_done(trainer: &mut Trainer, file: Value) -> Harm {
+    let before = trainer.class.disks();
+    trainer.apply(file);
+    trainer.class.settle();
+    let after = trainer.class.disks();
+    let harmed = before.into_iter().filter_map(|(id, disk)| {
+        let effect = match (disk.delete_at, after.get(&id).map(|it| it.delete_at)) {
+            (_, None) => "diskLost",
+            (None, Some(Some(_))) => "retired",
+            _ => return None,
+        };
+        Some([effect.into(), id.box_name, id.instance_id])
+    });
+    harmed.collect()
+}
+
+#[test]
+fn plan_names_exactly_the_disks_that_are_then_lost_or_retired() {
+    super::for_each_seed(8, &["diskLost", "retired", "exit 0", "exit 3"], |seed| {
+        let past = SignedDuration::from_mins(3 * MINUTES_BETWEEN_EDITS);
+        let start = Timestamp::now() - past;
+        let guard = |is_on: bool| json!(is_on.then_some("2h"));
+        let mut trainer = Trainer::new(seed, Some(start), json!({"keepFor": guard(seed % 2 == 0)}));
+        for _ in 0..3 {
+            let (_, file) = trainer.next_file();
+            harm_done(&mut trainer, file);
+            trainer.class.scene.now = trainer.class.scene.after(MINUTES_BETWEEN_EDITS);
+        }
+
+        let mut seen = Vec::new();
+        for _ in 0..STEPS {
+            let (_, mut file) = trainer.next_file();
+            if trainer.rng.u8(..4) == 0 {
+                patch(&mut file, json!({"keepFor": guard(trainer.rng.bool())}));
+            }
+            let (status, named) = plan(&mut trainer.class, &file);
+            assert_eq!(named, harm_done(&mut trainer, file));
+            assert_eq!(status == 3, !named.is_empty());
+            seen.extend(named.into_iter().map(|[effect, ..]| effect));
+            seen.push(format!("exit {status}"));
+        }
+        seen
+    });
+}
