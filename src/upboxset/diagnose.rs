@@ -45,8 +45,7 @@ fn repeat(
 ) -> Option<Reason> {
     let mut first = None;
     let mut report = |field: &Field, reason, message: &str| {
-        let message = remedy::in_set(message);
-        field.refuse(reason, redact::shorten(&message, MAX_QUOTED_CHARS));
+        field.refuse(reason, redact::shorten(message, MAX_QUOTED_CHARS));
         first.get_or_insert(reason);
     };
     match observed.sync {
@@ -67,7 +66,7 @@ fn repeat(
         _ => {
             for &(reason, message) in &observed.complaints {
                 let Some((generation, rest)) = remedy::split_low_count(message) else {
-                    report(entry, reason, message);
+                    report(entry, reason, &remedy::in_set(message));
                     continue;
                 };
                 let shared = spec.reset_count.ok().map(Option::unwrap_or_default);
@@ -78,7 +77,7 @@ fn repeat(
                     report(&field, Reason::ResetRequired, &message);
                 }
                 if !rest.is_empty() {
-                    report(entry, reason, &rest);
+                    report(entry, reason, &remedy::in_set(&rest));
                 }
             }
         }
@@ -92,7 +91,7 @@ fn sync_error(error: &str, observed: &ObservedBox, spec: &Parameters) -> String 
         .into_iter()
         .flat_map(|it| it.entries().map(|(_, value)| value).chain([it]));
     let secrets = spec.secrets().chain(own_secrets.filter_map(Value::text));
-    let cause = redact::cause(error, secrets);
+    let cause = remedy::in_set(&redact::cause(error, secrets));
     format!("Crossplane cannot sync the box: \"{cause}\"; see `kubectl describe upbox`")
 }
 

@@ -13,7 +13,9 @@ pub const NO_KEEP_FOR: &str =
 
 pub fn scene(parameters: Value) -> Scene {
     let scene = Scene::set_of(&["user-01", "user-02", "user-03"]);
-    scene.starting_at(Timestamp::now()).with(parameters)
+    scene
+        .starting_at(Timestamp::now() - SignedDuration::from_mins(30))
+        .with(parameters)
 }
 
 fn guarded() -> Class {
@@ -37,7 +39,7 @@ fn plan(class: &mut Class, edit: Value) -> Output {
 }
 
 fn past_expiry(class: &Class) -> Value {
-    json!({"expiresAt": class.scene.after(-30).to_string(), "onExpiry": "Delete"})
+    json!({"expiresAt": class.scene.after(1).to_string(), "onExpiry": "Delete"})
 }
 
 #[test]
@@ -171,7 +173,7 @@ fn colour_is_there_when_asked_for_and_a_users_name_brings_none() {
 #[test]
 fn a_field_that_only_the_cluster_has_counts() {
     let mut class = Class::running(scene(json!({})));
-    let edit = json!({"expiresAt": class.scene.after(-30).to_string()});
+    let edit = json!({"expiresAt": class.scene.after(1).to_string()});
     let mut live = class.objects();
     // As `kubectl patch` leaves it.
     live[0]["spec"]["parameters"]["onExpiry"] = json!("Delete");
@@ -205,7 +207,7 @@ fn an_empty_entry_is_planned_for_the_apply_that_would_remove_the_user() {
         "{}",
         output.stdout
     );
-    assert!(output.stderr.contains("--server-side"), "{}", output.stderr);
+    assert!(output.stderr.contains("client-side"), "{}", output.stderr);
 }
 
 #[test]

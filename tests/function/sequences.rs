@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::provider::{Call, Kind, MISSING_TYPE, SOLD_OUT_TYPE, Version, text};
-use crate::support::edits::{MISTAKE, mend, random_edit, random_key};
-use crate::support::{AMI, Answer, Class, KEY, Scene, secret};
+use crate::support::edits::{MISTAKE, mend, random_edit};
+use crate::support::{AMI, Answer, Class, Scene, public_key, secret};
 
 /// The variable `SEQUENCES` asks for more.
 const SEQUENCES: u64 = 24;
@@ -111,7 +111,11 @@ impl Game {
             0..8 => scene.edit(json!({name: value})),
             8..12 if is_listed => scene.edit(json!({"users": {user: {name: value}}})),
             12 if rng.u8(..3) == 0 => scene.edit(json!({"users": {user: null}})),
-            8..14 => scene.edit(json!({"users": {user: {"publicKey": random_key(rng)}}})),
+            8..14 => {
+                // No two users share a key, which would make one the other under a new name.
+                let key = public_key(&format!("{user}-{}", rng.bool()));
+                scene.edit(json!({"users": {user: {"publicKey": key}}}));
+            }
             14..17 => scene.now = scene.after(rng.i64(1..90)),
             17 => {
                 let all = [
@@ -272,7 +276,7 @@ impl Game {
         mend(&mut scene.xr["spec"]["parameters"]);
         scene.cluster = vec![Scene::set(0).cluster.remove(0), secret(&[("B", "last")])];
         for user in USERS {
-            scene.edit(json!({"amiId": AMI, "networkId": "lab-network", "users": {user: {"publicKey": KEY, "networkId": null}}}));
+            scene.edit(json!({"amiId": AMI, "networkId": "lab-network", "users": {user: {"publicKey": public_key(user), "networkId": null}}}));
         }
         for (user, id) in &self.terminated {
             if let Some(live) = self.class.boxes.get_mut(&format!("upbox-{user}")) {
@@ -339,7 +343,7 @@ fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
     let sequences = std::env::var("SEQUENCES").map_or(SEQUENCES, |it| it.parse().unwrap());
     for seed in 0..sequences {
         println!("seed {seed}");
-        let scene = Scene::set(USERS.len());
+        let scene = Scene::set_of(&USERS);
         let mut game = Game {
             class: Class::new(if seed % 3 == 0 {
                 scene.with(json!({"zones": ["a", "b"]}))

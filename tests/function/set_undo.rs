@@ -152,7 +152,7 @@ fn a_class_that_is_reset_or_expired_by_a_slip_says_whose_disks_go_and_gets_them_
         ),
         (
             "expiresAt",
-            json!("2030-01-01T08:30:00Z"),
+            json!("2030-01-01T09:00:00Z"),
             "expired",
             "move expiresAt",
         ),

@@ -1,5 +1,4 @@
-//! The only ways in which a resource may differ from the recorded one. Each corrects a wrong result,
-//! and applies only to a request in which the instance is changing.
+//! The only ways in which a resource may differ from the recorded one. Each corrects a wrong result.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +8,43 @@ use crate::support::{Scene, patch};
 
 const RESIZED_AT: &str = "upbox.aws.platform.upbound.io/resized-at";
 const RECHECK: &str = "upbox.aws.platform.upbound.io/recheck";
+const USER: &str = "upbox.aws.platform.upbound.io/user";
+
+type Resources = BTreeMap<String, Value>;
 
 /// Changes the resources that a release gave `then` into those that are right.
-pub fn apply(scene: &Scene, then: &mut BTreeMap<String, Value>, now: &BTreeMap<String, Value>) {
+pub fn apply(scene: &Scene, then: &mut Resources, now: &Resources) {
+    keep_renamed_boxes(scene, then, now);
+    follow_a_changing_instance(scene, then, now);
+}
+
+/// A user who was given another name lost the box, and got a blank one.
+fn keep_renamed_boxes(scene: &Scene, then: &mut Resources, now: &Resources) {
+    let key_of = |upbox: &Value| upbox["spec"]["parameters"]["publicKey"].clone();
+    for (old_key, upbox) in &scene.observed {
+        let is_heir = |(key, it): &(&String, &Value)| {
+            !scene.observed.contains_key(*key) && key_of(it) == key_of(upbox)
+        };
+        let is_saved =
+            upbox["kind"] == "Upbox" && !then.contains_key(old_key) && now.contains_key(old_key);
+        if let Some(new_key) = then
+            .iter()
+            .find(is_heir)
+            .filter(|_| is_saved)
+            .map(|it| it.0.clone())
+        {
+            let mut heir = then.remove(&new_key).unwrap();
+            let user = new_key.strip_prefix("upbox-");
+            patch(
+                &mut heir["metadata"],
+                json!({"name": upbox["metadata"]["name"], "annotations": {USER: user}}),
+            );
+            then.insert(old_key.clone(), heir);
+        }
+    }
+}
+
+fn follow_a_changing_instance(scene: &Scene, then: &mut Resources, now: &Resources) {
     let is_instance =
         |(key, it): &(&String, &Value)| it["kind"] == "Instance" && then.contains_key(*key);
     let Some((key, instance)) = scene.observed.iter().find(is_instance) else {
@@ -41,7 +74,7 @@ pub fn apply(scene: &Scene, then: &mut BTreeMap<String, Value>, now: &BTreeMap<S
     }
 }
 
-fn adopt(annotation: &str, then: &mut BTreeMap<String, Value>, now: &BTreeMap<String, Value>) {
+fn adopt(annotation: &str, then: &mut Resources, now: &Resources) {
     for (key, resource) in then {
         if let Some(time) = now
             .get(key)

@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use crate::support::{
-    client::{V1, V1BETA1, assert_answers, call, insecure_server, request, request_for, resource},
+    client::{
+        V1, V1BETA1, assert_answers, call, insecure_server, request, request_for, retiring_request,
+    },
     scrape::{count, get, handled, labels},
 };
 
@@ -91,13 +93,8 @@ async fn a_secret_counts_as_missing_only_once_crossplane_has_kept_that_answer() 
 #[tokio::test]
 async fn a_retired_disk_is_counted_on_every_call() {
     let (server, channel) = insecure_server(&[]);
-    let set = serde_saphyr::from_str(include_str!("../../examples/upboxset/xr.yaml")).unwrap();
-    let left = json!({"metadata": {"name": "left"}, "spec": {"parameters": {}}});
-    let mut request = request_for("", &set);
-    let observed = &mut request.observed.as_mut().unwrap().resources;
-    observed.insert("upbox-user-99".into(), resource(&left));
     for calls in 1..=2 {
-        call(&channel, request.clone()).await.unwrap();
+        call(&channel, retiring_request()).await.unwrap();
         assert_eq!(
             count(&server, r#"function_upbox_retired_total{kind="UpboxSet"}"#),
             calls

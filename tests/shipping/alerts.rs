@@ -28,6 +28,9 @@ fn each_alert_fires_on_its_fault_and_not_otherwise() {
 async fn the_server_has_every_counter_that_the_alerts_read() {
     let (server, channel) = client::insecure_server(&[]);
     client::assert_answers(&channel).await;
+    client::call(&channel, client::retiring_request())
+        .await
+        .unwrap();
     let (metrics, rules) = (scrape::get(&server, "/metrics"), rules().to_string());
 
     let words = rules.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');

@@ -9,7 +9,7 @@ use super::effect::Effect;
 use super::upbox::{self, State};
 use crate::cli::dry_run::{Answer, Cluster, Findings, call};
 use crate::cli::object::{Identity, Object, USERS};
-use crate::parameters::Parameter;
+use crate::parameters::{Parameter, read};
 use crate::problem::{Problem, Reason, redact};
 use crate::xr::Kind;
 
@@ -33,6 +33,7 @@ pub struct Forecast {
     deadlines: Vec<Timestamp>,
     /// Those whose boxes get no `keepFor`.
     unguarded: Vec<String>,
+    is_any_guarded: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -97,6 +98,7 @@ impl Forecast {
             waiting: Vec::new(),
             deadlines: Vec::new(),
             unguarded: Vec::new(),
+            is_any_guarded: false,
         };
         match xr.our_kind() {
             Some(Kind::UpboxSet) => forecast.play_set(xr, cluster, now)?,
@@ -189,8 +191,12 @@ impl Forecast {
         if (problems.iter()).any(|it| it.reason == Reason::EditPostponed && it.field == count) {
             self.waiting.push(name());
         }
-        if upbox.text("/spec/parameters/keepFor").is_none() {
-            self.unguarded.push(name());
+        match upbox
+            .text("/spec/parameters/keepFor")
+            .and_then(read::parse_duration)
+        {
+            Some(time) if time.is_positive() => self.is_any_guarded = true,
+            _ => self.unguarded.push(name()),
         }
         self.findings.add(problems, user);
     }
@@ -222,7 +228,7 @@ impl Forecast {
             });
         }
         if !self.unguarded.is_empty() {
-            let whom = match self.unguarded.len() < self.attendees.len() {
+            let whom = match self.is_any_guarded {
                 true => format!(" for {}", redact::names(&self.unguarded)),
                 false => String::new(),
             };

@@ -46,8 +46,10 @@ pub fn read(kubectl: &Kubectl, composites: &[Object]) -> Result<Vec<Object>> {
 /// Checks that files hold each of `composites`, and all that they and their boxes say they have.
 pub fn ensure_complete(observed: &[Object], composites: &[Object]) -> Result<()> {
     let by_identity: HashMap<_, _> = observed.iter().map(|it| (it.identity(), it)).collect();
-    let instances = observed.iter().filter(|it| it.owner().is_some());
-    let instances: HashSet<_> = instances.filter_map(instance_id).collect();
+    let instances = observed
+        .iter()
+        .filter_map(|it| it.owner().zip(instance_id(it)));
+    let instances: HashSet<_> = instances.collect();
     let mut wanted: Vec<_> = composites.iter().map(|it| (it.identity(), None)).collect();
     while let Some((identity, owner)) = wanted.pop() {
         let Some(object) = by_identity.get(&identity) else {
@@ -67,7 +69,7 @@ pub fn ensure_complete(observed: &[Object], composites: &[Object]) -> Result<()>
         );
         if let Some(id) = object.text("/status/instanceId") {
             ensure!(
-                instances.contains(id),
+                instances.contains(&(identity.clone(), id)),
                 "{identity} has the instance {id}, which is not observed; {REMEDY}"
             );
         }

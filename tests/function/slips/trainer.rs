@@ -54,7 +54,7 @@ impl Trainer {
         let users = file["users"].as_object().unwrap().clone();
         let (user, entry) = self.rng.choice(&users).unwrap();
         let raised = |holder: &Value| holder["resetCount"].as_u64().unwrap_or_default() + 1;
-        let (name, edit) = match self.rng.u8(..14) {
+        let (name, edit) = match self.rng.u8(..15) {
             0 => ("class-wide reset", json!({"resetCount": raised(&file)})),
             1 | 2 => (
                 "reset",
@@ -77,7 +77,7 @@ impl Trainer {
                 file["users"] = Value::from_iter([self.newcomer(), self.newcomer()]);
                 ("last month's file", json!({}))
             }
-            6 => return ("stale copy", self.rng.choice(&self.files).unwrap().clone()),
+            6 | 13 => return ("stale copy", self.rng.choice(&self.files).unwrap().clone()),
             7 if users.len() > 1 => ("user left out", json!({"users": {user: null}})),
             7 | 8 => (
                 "walk-in",

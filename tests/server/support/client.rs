@@ -37,6 +37,16 @@ pub fn padded_request(tag: &str, bytes: usize) -> RunFunctionRequest {
     request_for(tag, &upbox)
 }
 
+/// A request for a set with `keepFor`, and a box whose user it does not list.
+pub fn retiring_request() -> RunFunctionRequest {
+    let set = serde_saphyr::from_str(include_str!("../../../examples/upboxset/xr.yaml")).unwrap();
+    let left = json!({"metadata": {"name": "left"}, "spec": {"parameters": {}}});
+    let mut request = request_for("", &set);
+    let observed = &mut request.observed.as_mut().unwrap().resources;
+    observed.insert("upbox-user-99".into(), resource(&left));
+    request
+}
+
 pub fn request_for(tag: &str, composite: &serde_json::Value) -> RunFunctionRequest {
     RunFunctionRequest {
         meta: Some(RequestMeta {

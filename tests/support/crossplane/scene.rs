@@ -255,15 +255,21 @@ impl Scene {
         let mut conditions = answer.conditions();
         let truth = |is_true| if is_true { "True" } else { "False" };
         conditions.push(json!({"type": "Synced", "status": truth(answer.fatal().is_none()), "message": answer.fatal()}));
+        let before = self.xr["status"]["conditions"].clone();
         if answer.fatal().is_none() {
             conditions.push(json!({"type": "Ready", "status": truth(answer.is_ready())}));
             self.xr["status"] = answer.status.clone();
-        } else {
-            let before = self.xr["status"]["conditions"]
-                .as_array()
-                .into_iter()
-                .flatten();
-            conditions.extend(before.filter(|it| it["type"] == "Ready").cloned());
+        }
+        // A condition that the answer lacks stays. A Fatal makes it Unknown, unless it is Crossplane's own.
+        for old in before.as_array().into_iter().flatten() {
+            if conditions.iter().all(|it| it["type"] != old["type"]) {
+                conditions.push(match answer.fatal() {
+                    Some(_) if old["type"] != "Ready" && old["type"] != "Responsive" => {
+                        json!({"type": old["type"], "status": "Unknown", "reason": "FatalError"})
+                    }
+                    _ => old.clone(),
+                });
+            }
         }
         self.xr["status"]["conditions"] = conditions.into();
     }
