@@ -49,7 +49,7 @@ pub mod annotation {
 
     /// The value to write, if any. One that is no longer wanted is first made empty: after `kubectl
     /// annotate` or a restore it is not Crossplane's alone, so leaving it out would not remove it.
-    pub fn or_blank<'a>(wanted: Option<&'a str>, is_observed: bool) -> Option<&'a str> {
+    pub fn or_blank(wanted: Option<&str>, is_observed: bool) -> Option<&str> {
         wanted.or(is_observed.then_some(""))
     }
 }
