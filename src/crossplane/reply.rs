@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::proto::{self, Ready, Requirements, Resource, RunFunctionRequest, RunFunctionResponse};
 use super::proto::{Severity, Status};
-use super::{Condition, Conditions, EncodeError, Encoder, Reader, Struct};
+use super::{Condition, Conditions, EncodeError, Encoder, Reader, Struct, Value};
 
 /// The largest response that Crossplane's gRPC client accepts. It has no flag for it.
 pub const MAX_RESPONSE_BYTES: usize = 4 << 20;
@@ -96,6 +96,7 @@ pub struct Reply {
     pub ttl: Option<Duration>,
     resources: Vec<(String, Resource)>,
     status: Option<Struct>,
+    metadata: Option<Struct>,
     results: Vec<proto::Result>,
     size: usize,
     encoder: Encoder,
@@ -130,6 +131,22 @@ impl Reply {
         Ok(())
     }
 
+    /// Makes Crossplane drop a "ready" if the XR has changed since it was read, and call again.
+    ///
+    /// Crossplane marks `Ready` with the generation that the XR has after the call, so an edit that
+    /// comes during one would pass for done. A `resourceVersion` makes its write of the status conflict.
+    pub(crate) fn be_ready_only_for(&mut self, xr: Value) -> Result<(), ReplyError> {
+        const VERSION: &str = "resourceVersion";
+        let is_ready = |(_, it): &(_, Resource)| it.ready() == Ready::True;
+        if !self.incomplete
+            && self.resources.iter().all(is_ready)
+            && let Some(version) = xr.get("metadata").get(VERSION).filled()
+        {
+            self.metadata = Some(self.encoder.encode(&BTreeMap::from([(VERSION, version)]))?);
+        }
+        Ok(())
+    }
+
     /// Stops the pipeline. Crossplane then changes nothing but the XR's conditions.
     pub fn fail(&mut self, reason: &str, message: String) {
         self.results = vec![result(Severity::Fatal, reason, message)];
@@ -161,10 +178,12 @@ impl Reply {
         reader: &Reader,
     ) -> RunFunctionResponse {
         let mut desired = request.desired.take().unwrap_or_default();
-        if let Some(status) = &self.status {
-            let composite = desired.composite.get_or_insert_default();
-            let object = composite.resource.get_or_insert_default();
-            object.merge_into("status", status, reader);
+        for (field, value) in [("metadata", &self.metadata), ("status", &self.status)] {
+            if let Some(value) = value {
+                let composite = desired.composite.get_or_insert_default();
+                let object = composite.resource.get_or_insert_default();
+                object.merge_into(field, value, reader);
+            }
         }
         desired
             .resources

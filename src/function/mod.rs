@@ -33,13 +33,15 @@ pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
     let (kind, reply) = match input::read(&request, &reader, now, &problems) {
         Err(_) => (None, Ok(conditions::refusal(None, &problems.all()))),
         Ok((kind, call)) => {
-            let mut reply = match kind {
+            let reply = match kind {
                 Kind::Upbox => upbox::run(&call, &problems),
                 Kind::UpboxSet => upboxset::run(&call, &problems),
             };
-            if let Ok(reply) = &mut reply {
+            let reply = reply.and_then(|mut reply| {
                 reply.announce_changes(call.conditions);
-            }
+                reply.be_ready_only_for(call.xr())?;
+                Ok(reply)
+            });
             (Some(kind), reply)
         }
     };

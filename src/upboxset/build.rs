@@ -52,7 +52,13 @@ pub fn compose(scope: Scope, plan: &Plan, reply: &mut Reply) -> Result<(), Reply
             annotations: annotations(observed, observed.user(), Some(&delete_at)),
             ..metadata
         };
+        let keep_for = retired.longer_keep_for.map(|it| format!("{it:#}"));
         let mut parameters: BTreeMap<_, _> = observed.parameters().entries().collect();
+        parameters.extend(
+            keep_for
+                .as_deref()
+                .map(|it| (Parameter::KeepFor.name(), Value::Text(it))),
+        );
         parameters.insert(Parameter::Running.name(), Value::Bool(false));
         reply.compose(
             observe::key(observed.first_user),

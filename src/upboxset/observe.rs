@@ -140,6 +140,16 @@ impl<'a> ObservedBox<'a> {
         read::parse_duration(self.parameter(Parameter::KeepFor).text()?)
     }
 
+    pub fn has_something_retired(&self) -> bool {
+        self.has_retired_disk || self.delete_at.is_some()
+    }
+
+    pub fn reset_count(&self) -> u32 {
+        self.parameter(Parameter::ResetCount)
+            .whole()
+            .unwrap_or_default()
+    }
+
     /// When the box says that its present disk is deleted.
     pub fn disk_deleted_at(&self) -> Option<Timestamp> {
         (self.has_retired_disk).then(|| self.status.get("deleteAt").time())?

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::observe::{ObservedBox, Sync};
@@ -40,12 +40,16 @@ pub struct Member<'a> {
     pub observed: Option<&'a ObservedBox<'a>>,
     /// Whether this response changes the box's parameters, so that what it says is out of date.
     pub is_edited: bool,
+    /// Whether the set holds a reset back until an invalid field is fixed.
+    pub is_postponed: bool,
 }
 
 #[derive(Debug)]
 pub struct Retired<'a> {
     pub observed: &'a ObservedBox<'a>,
     pub delete_at: DeleteAt<'a>,
+    /// The set's `keepFor`, if it is longer than the box's own. It guards the disk when the user is back.
+    pub longer_keep_for: Option<SignedDuration>,
 }
 
 /// What a member's box gets as `spec.parameters`.
@@ -98,7 +102,10 @@ impl<'a> Member<'a> {
     }
 
     pub fn is_ready(&self) -> bool {
-        !self.is_edited && self.observed.is_some_and(|it| it.ready)
+        let is_done = |it: &ObservedBox| {
+            it.ready && (it.complaints.iter()).all(|&(reason, _)| reason != Reason::EditPostponed)
+        };
+        !self.is_edited && !self.is_postponed && self.observed.is_some_and(is_done)
     }
 
     /// Whether the box is about to say something new.

@@ -54,17 +54,22 @@ fn fates(plan: &Plan) -> Vec<String> {
     let expired = boxes()
         .filter(|(_, it)| it.delete_at.is_none())
         .filter_map(|(user, it)| Some((user, Some(it.disk_deleted_at()?))));
-    let replaced = boxes().flat_map(|(user, it)| {
-        let disks = it.retired_disks().into_iter();
-        disks.map(move |it| (user, it.delete_at.and_then(|it| it.parse().ok())))
-    });
+    let replaced = |is_older: bool| {
+        boxes().flat_map(move |(user, it)| {
+            let disks = it.retired_disks().into_iter();
+            let disks = disks.filter(move |disk| (disk.reset_count < it.reset_count()) == is_older);
+            disks.map(move |it| (user, it.delete_at.and_then(|it| it.parse().ok())))
+        })
+    };
     let sentences = [
         fate("no longer listed", left, "list them again"),
         fate("expired", expired, "move expiresAt"),
+        fate("resetCount was raised", replaced(true), "undo that edit"),
+        // An undo lowers it too, and then there is nothing to do.
         fate(
-            "replaced by an edit of resetCount",
-            replaced,
-            "undo that edit",
+            "resetCount was lowered",
+            replaced(false),
+            "if that was a slip, undo it",
         ),
     ];
     sentences.into_iter().flatten().collect()

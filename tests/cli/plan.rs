@@ -299,3 +299,77 @@ fn a_count_that_was_taken_out_is_asked_for_in_the_users_own_entry() {
         .run(&PLAN.replace("plan", "render"))
         .says(1, &[&format!("error: {line}")]);
 }
+
+#[test]
+fn an_expiry_that_will_delete_is_not_called_safe() {
+    let mut class = Class::running(scene(json!({})));
+    let time = class.scene.after(60);
+    let edit = json!({"users": {"user-01": {"expiresAt": time.to_string(), "onExpiry": "Delete"}}});
+    let output = plan(&mut class, edit.clone()).clean().stdout;
+    assert!(
+        output.starts_with(&format!("user-01   due for deletion at {time} ")),
+        "{output}"
+    );
+    assert!(output.ends_with("2 unchanged.\n"), "{output}");
+    class.edit(edit);
+    assert!(
+        plan(&mut class, json!({}))
+            .stdout
+            .ends_with("No disk is lost.\n")
+    );
+}
+
+#[test]
+fn with_no_record_of_who_wrote_them_two_fields_that_the_file_lacks_leave_no_plan() {
+    let mut class = Class::running(scene(json!({"onExpiry": "Delete", "running": true})));
+    let mut live = class.objects();
+    live[0]["metadata"]["annotations"].take();
+    for (edit, status) in [
+        (json!({"running": null}), 0),
+        (json!({"running": null, "onExpiry": null}), 2),
+        (json!({"running": null, "users": {"user-01": null}}), 3),
+    ] {
+        let file = file(&class, edit);
+        let output = folder(&mut class, file)
+            .with_objects("live.json", &live)
+            .run(PLAN);
+        assert_eq!(output.status, status, "{output:?}");
+    }
+}
+
+#[test]
+fn a_disk_that_only_the_other_way_of_applying_would_lose_is_named() {
+    let mut class = Class::running(scene(json!({})));
+    let mut live = class.objects();
+    let owned = json!({"f:spec": {"f:parameters": {"f:users": {"f:user-03": {".": {}}}}}});
+    let managers = json!([{"manager": "kubectl", "operation": "Apply", "fieldsV1": owned}]);
+    patch(
+        &mut live[0]["metadata"],
+        json!({"annotations": null, "managedFields": managers}),
+    );
+    let file = file(&class, json!({"users": {"user-03": null}}));
+    let file = file
+        .with_parameter("users/user-01", ())
+        .with_parameter("users/user-02", ());
+    let output = folder(&mut class, file)
+        .with_objects("live.json", &live)
+        .run(PLAN);
+    let note = "`kubectl apply --server-side` would lose or retire the disk of user-03\n";
+    assert!(
+        output.status == 3 && output.stdout.contains(note),
+        "{output:?}"
+    );
+}
+
+#[test]
+fn a_paused_box_is_noted() {
+    let mut class = guarded();
+    let paused = json!({"metadata": {"annotations": {"crossplane.io/paused": "true"}}});
+    patch(&mut class.box_of("user-02").scene.xr, paused);
+    let output = plan(&mut class, json!({"running": false})).clean();
+    assert!(
+        output
+            .stdout
+            .contains("note: no edit reaches acme-training-user-02 until")
+    );
+}

@@ -47,6 +47,11 @@ impl<'a> Trainer<'a> {
         run(self
             .kubectl()
             .args(["apply", &way, "--filename", &self.write(file)]));
+        self.wait();
+    }
+
+    #[track_caller]
+    pub fn wait(&self) {
         let (set, timeout) = (
             format!("upboxset/{}", self.class.name),
             format!("--timeout={}s", PATIENCE.as_secs()),

@@ -81,3 +81,30 @@ fn a_newcomer_with_the_old_name_does_not_get_the_renamed_users_box() {
     assert_eq!(answer.faults(), [(NameConflict, "users.user-02")]);
     assert_eq!(class.disks(), before);
 }
+
+#[test]
+fn a_stranger_under_the_boxs_first_name_never_gets_its_disk() {
+    for keep_for in [json!("1h"), Value::Null] {
+        let mut class = Class::running(Scene::set_of(&USERS).with(json!({"keepFor": keep_for})));
+        rename(&mut class, "user-02", "user-20", &public_key("user-02"));
+        let disk = class.disks_in_use().remove("user-20").unwrap();
+        rename(&mut class, "user-20", "user-02", &public_key("stranger"));
+        assert_ne!(class.disks_in_use().get("user-02"), Some(&disk));
+        rename(&mut class, "user-02", "user-20", &public_key("user-02"));
+        assert_eq!(
+            class.disks_in_use()["user-20"] == disk,
+            keep_for.is_string()
+        );
+    }
+}
+
+#[test]
+fn a_key_wins_over_a_likeness_of_names() {
+    let mut class = Class::running(Scene::set_of(&USERS));
+    let disk = class.disks_in_use().remove("user-02");
+    class
+        .scene
+        .edit(json!({"users": {"User 02": {"publicKey": public_key("stranger")}}}));
+    rename(&mut class, "user-02", "user-20", &public_key("user-02"));
+    assert_eq!(class.disks_in_use().remove("user-20"), disk);
+}

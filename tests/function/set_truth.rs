@@ -4,7 +4,7 @@ use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-use crate::support::{Class, Scene, patch};
+use crate::support::{Answer, Class, Scene, patch};
 
 fn change_box(class: &mut Class, user: &str, change: Value) {
     patch(&mut class.box_of(user).scene.xr, change);
@@ -93,6 +93,33 @@ fn a_set_is_not_ready_until_each_box_has_answered_for_its_present_generation() {
     for (answered, ready) in [(1, 1), (2, 2)] {
         change_box(&mut class, "user-02", ready_at(answered));
         assert_eq!(class.reconcile().status["ready"], ready);
+    }
+}
+
+#[test]
+fn a_set_is_not_ready_while_a_reset_waits() {
+    let missing = json!({"envSecretRef": {"name": "missing", "namespace": "labs"}});
+    for obstacle in [json!({"size": "huge"}), missing] {
+        let mut class = Class::running(Scene::set(1));
+        class.scene.edit(obstacle);
+        assert!(!class.edit(json!({"resetCount": 1})).is_ready());
+    }
+}
+
+#[test]
+fn ready_is_said_only_of_the_version_that_was_read() {
+    let version = |answer: Answer| {
+        let composite = answer.response.desired?.composite?.resource?;
+        Some(composite.to_json().ok()?.get("metadata")?.clone())
+    };
+    let read = json!({"resourceVersion": "41"});
+    let mut class = Class::running(Scene::set(1));
+    let mut upbox = class.box_of("user-01").scene.clone();
+    for scene in [&mut class.scene, &mut upbox] {
+        patch(&mut scene.xr, json!({"metadata": read}));
+        assert_eq!(version(scene.call()).as_ref(), Some(&read));
+        scene.edit(json!({"running": false}));
+        assert_eq!(version(scene.call()), None);
     }
 }
 

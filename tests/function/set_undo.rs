@@ -125,7 +125,9 @@ fn the_annotation_moves_the_time_and_harms_no_box_in_use() {
 
 #[test]
 fn a_restore_or_a_replace_keeps_the_time_and_the_undo() {
-    let mishaps: [fn(&mut Class); 2] = [Class::restore, |it| it.scene.drop_resource_refs()];
+    let mishaps: [fn(&mut Class); 2] = [Class::restore_without_owners, |it| {
+        it.scene.drop_resource_refs()
+    }];
     for mishap in mishaps {
         let mut class = Class::running(guarded());
         let before = class.disks();
@@ -147,7 +149,7 @@ fn a_class_that_is_reset_or_expired_by_a_slip_says_whose_disks_go_and_gets_them_
         (
             "resetCount",
             json!(1),
-            "replaced by an edit of resetCount",
+            "resetCount was raised",
             "undo that edit",
         ),
         (
@@ -183,4 +185,102 @@ fn a_typo_elsewhere_does_not_delay_the_undo_of_a_reset() {
     class.edit(json!({"resetCount": 1}));
     class.edit(json!({"resetCount": null, "size": "huge"}));
     assert_eq!(class.disks_in_use(), before);
+}
+
+#[test]
+fn a_typo_elsewhere_does_not_delay_an_undo_that_raises_the_count() {
+    let mut class = Class::running(guarded());
+    class.edit(json!({"resetCount": 1}));
+    let before = class.disks_in_use();
+    class.edit(json!({"resetCount": null}));
+    let answer = class.edit(json!({"resetCount": 1, "size": "huge"}));
+    assert_eq!((class.disks_in_use(), answer.faults().len()), (before, 1));
+}
+
+fn class_wide_slips() -> [(Value, Value); 2] {
+    let expiry = |time: Value, action: Value| json!({"expiresAt": time, "onExpiry": action});
+    [
+        (json!({"resetCount": 1}), json!({"resetCount": null})),
+        (
+            expiry(json!("2030-01-01T09:00:00Z"), json!("Delete")),
+            expiry(Value::Null, Value::Null),
+        ),
+    ]
+}
+
+#[test]
+fn a_typo_that_postpones_a_slip_does_not_let_the_guard_go_first() {
+    for (slip, _) in class_wide_slips() {
+        let mut class = Class::running(guarded());
+        let before = class.disks();
+        class.scene.edit(slip);
+        class.edit(json!({"keepFor": null, "size": "huge"}));
+        class.edit(json!({"size": null}));
+        for id in before.keys() {
+            assert_eq!(class.disks()[id].delete_at, IN_THREE_DAYS.parse().ok());
+        }
+    }
+}
+
+#[test]
+fn taking_a_slip_out_undoes_it_after_a_restore_too() {
+    for (slip, undo) in class_wide_slips() {
+        let mut class = Class::running(guarded());
+        let (before, resources) = (class.disks_in_use(), class.settle().resources);
+        class.edit(slip);
+        class.restore_without_owners();
+        class.settle();
+        assert_eq!(class.edit(undo).resources, resources);
+        class.wait(2 * THREE_DAYS);
+        assert_eq!(class.disks_in_use(), before);
+    }
+}
+
+#[test]
+fn a_count_that_was_too_low_before_the_slip_gives_the_same_disk_after_it() {
+    let mut class = Class::running(guarded().with(json!({"resetCount": 1})));
+    let before = class.disks_in_use();
+    for count in [0, 2, 0] {
+        class.edit(json!({"resetCount": count}));
+    }
+    assert_eq!(class.disks_in_use(), before);
+}
+
+#[test]
+fn after_an_undo_the_set_does_not_ask_for_the_slip_again() {
+    let mut class = Class::running(guarded());
+    class.edit(json!({"users": {"user-01": {"resetCount": 1}}}));
+    assert_eq!(
+        class
+            .edit(json!({"users": {"user-01": {"resetCount": null}}}))
+            .message("Retired"),
+        "user-01 (resetCount was lowered): the disk is deleted at 2030-01-04T09:00:00Z; \
+         if that was a slip, undo it to keep it"
+    );
+}
+
+#[test]
+fn a_retired_box_stays_for_an_older_disk_whose_time_was_moved() {
+    let mut class = Class::running(guarded());
+    class.edit(json!({"users": {"user-02": {"resetCount": 1}}}));
+    class.edit(leaves());
+    let later = json!({"metadata": {"annotations": {DELETE_AT: "2030-02-01T00:00:00Z"}}});
+    class.box_of("user-02").tamper("instance", later);
+    class.settle();
+    let answer = class.wait(2 * THREE_DAYS);
+    assert_eq!(
+        answer.status["boxes"]["user-02"]["deleteAt"],
+        "2030-02-01T00:00:00Z"
+    );
+}
+
+#[test]
+fn a_keep_for_that_came_as_the_user_left_guards_the_disk_on_their_return() {
+    let mut class = Class::running(Scene::set_of(&["user-01", "user-02"]));
+    let disk = class.disks_in_use().remove("user-02").unwrap();
+    class.scene.edit(leaves());
+    class.edit(json!({"keepFor": "3d"}));
+    class.scene.edit(comes_back());
+    class.edit(json!({"keepFor": null, "resetCount": 1}));
+    assert_eq!(class.disks()[&disk].delete_at, IN_THREE_DAYS.parse().ok());
 }

@@ -102,6 +102,25 @@ impl Way {
     }
 }
 
+/// The fields that `live` has and `file` lacks, if nothing says which of them this file's writer wrote.
+pub fn undecided(file: &Object, live: &Object) -> Vec<String> {
+    let appliers = records(live).filter(|(it, _)| text(it, "/operation") == Some("Apply"));
+    let has_no_record = records(live).next().is_none() && live.annotation(LAST_APPLIED).is_none();
+    let mut lacking = Vec::new();
+    if (has_no_record || appliers.count() > 1)
+        && let Some((file, had)) = file.map(PARAMETERS).zip(live.map(PARAMETERS))
+    {
+        Way::ServerSide.merge(
+            &mut file.clone(),
+            had,
+            &Writers::file(None),
+            "",
+            &mut lacking,
+        );
+    }
+    lacking
+}
+
 /// Each entry of `managedFields` that has written a parameter, with its record of them.
 fn records(live: &Object) -> impl Iterator<Item = (&Value, &Value)> {
     let entries = live.list("/metadata/managedFields");

@@ -21,6 +21,10 @@ pub enum Effect {
         /// `None` while `keepFor` is invalid.
         until: Option<String>,
     },
+    /// An expiry with `Delete` is set or comes sooner, and no `keepFor` holds the disk after it.
+    DueForDeletion {
+        at: String,
+    },
     /// A box that has no disk is deleted.
     Removed,
     Renamed {
@@ -56,11 +60,16 @@ pub enum Cause {
 }
 
 impl Effect {
+    pub fn harms_a_disk(&self) -> bool {
+        matches!(self, Self::DiskLost { .. } | Self::Retired { .. })
+    }
+
     /// What the summary counts it as.
     pub fn word(&self) -> &'static str {
         match self {
             Self::DiskLost { .. } => "DISK LOST",
             Self::Retired { .. } => "retired",
+            Self::DueForDeletion { .. } => "due for deletion",
             Self::Removed => "removed",
             Self::Renamed { .. } => "renamed",
             Self::Restored { .. } => "restored",
@@ -83,6 +92,7 @@ impl fmt::Display for Effect {
                 let until = until.as_deref().unwrap_or("keepFor is valid");
                 write!(f, " until {until} ({cause})")
             }
+            Self::DueForDeletion { at } => write!(f, " at {at} (expiresAt, with onExpiry: Delete)"),
             Self::Renamed { from } => write!(f, " from {from}"),
             Self::Restored { .. } => f.write_str(" with its disk"),
             Self::Restarted { instance_type } => write!(f, " as {instance_type}"),

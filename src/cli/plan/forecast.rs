@@ -1,10 +1,12 @@
 //! Plays the apply of one XR: the set first, and then each of its boxes.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::apply::{Applied, Way};
+use super::apply::{self, Applied, Way};
 use super::effect::Effect;
 use super::upbox::{self, State};
 use crate::cli::dry_run::{Answer, Cluster, Findings, call};
@@ -29,6 +31,8 @@ pub struct Forecast {
     pub findings: Findings,
     /// Those whose reset would wait for something that can come without another apply.
     waiting: Vec<String>,
+    /// The cluster's fields of which it cannot be told whether the apply removes them.
+    undecided: Vec<String>,
     /// Of the disks that are retired already, and stay so.
     deadlines: Vec<Timestamp>,
     /// Those whose boxes get no `keepFor`.
@@ -52,18 +56,42 @@ impl Forecast {
         let ways = Way::both(live.unwrap_or(file));
         let [likely, other] = ways.map(|way| way.apply(file, live));
         let mut forecast = Self::play(&likely, cluster, now)?;
-        if likely.xr.value == other.xr.value {
-            return Ok(forecast);
+        if likely.xr.value != other.xr.value {
+            let other = Self::play(&other, cluster, now)?;
+            forecast = Self::worse([forecast, other], ways);
         }
-        let mut other = Self::play(&other, cluster, now)?;
-        if (other.harm(), other.waiting.len()) > (forecast.harm(), forecast.waiting.len()) {
-            let [milder, worse] = ways.map(Way::command);
-            other.notes.push(format!(
-                "this is the plan for {worse}; {milder} would do less harm"
-            ));
-            forecast = other;
-        }
+        forecast.undecided = live
+            .map(|it| apply::undecided(file, it))
+            .unwrap_or_default();
         Ok(forecast)
+    }
+
+    fn worse(mut forecasts: [Self; 2], mut ways: [Way; 2]) -> Self {
+        let [likely, other] = forecasts.each_ref().map(|it| (it.harm(), it.waiting.len()));
+        if other > likely {
+            forecasts.reverse();
+            ways.reverse();
+        }
+        let ([mut worse, milder], [chosen, not_chosen]) = (forecasts, ways.map(Way::command));
+        let (named, harmed) = (worse.harmed(), milder.harmed());
+        let unnamed = Vec::from_iter(harmed.difference(&named));
+        if !unnamed.is_empty() {
+            worse.notes.push(format!(
+                "this is the plan for {chosen}; {not_chosen} would lose or retire the disk of {}",
+                redact::names(&unnamed)
+            ));
+        } else if other > likely {
+            worse.notes.push(format!(
+                "this is the plan for {chosen}; {not_chosen} would do less harm"
+            ));
+        }
+        worse
+    }
+
+    fn harmed(&self) -> BTreeSet<String> {
+        let attendees = self.attendees.iter();
+        let harmed = attendees.filter(|it| it.effects.iter().any(Effect::harms_a_disk));
+        harmed.map(|it| it.user.clone()).collect()
     }
 
     /// How many disks would be lost, and how many retired.
@@ -86,6 +114,13 @@ impl Forecast {
              further apply; solve them, and plan again",
             redact::names(&self.waiting)
         );
+        // The two ways cover one such field. With more, some may stay while others go.
+        ensure!(
+            self.undecided.len() < 2 || self.harm() != (0, 0),
+            "the cluster has {}, which the file lacks, and nothing tells which of them the apply \
+             would remove; write them in the file, or give -o objects that have their managedFields",
+            redact::names(&self.undecided)
+        );
         Ok(())
     }
 
@@ -96,6 +131,7 @@ impl Forecast {
             notes: Vec::new(),
             findings: Findings::default(),
             waiting: Vec::new(),
+            undecided: Vec::new(),
             deadlines: Vec::new(),
             unguarded: Vec::new(),
             is_any_guarded: false,
@@ -105,7 +141,7 @@ impl Forecast {
             _ => forecast.play_box(xr, None, cluster, now)?,
         }
         forecast.attendees.sort_by(|a, b| a.user.cmp(&b.user));
-        forecast.add_notes(staying);
+        forecast.add_notes(staying, cluster);
         Ok(forecast)
     }
 
@@ -121,7 +157,7 @@ impl Forecast {
             return Ok(());
         };
         for (_, upbox) in boxes.filter(|(key, _)| !desired.contains_key(*key)) {
-            let mut effects = upbox::on_disks(&State::before(upbox, cluster), None)?;
+            let mut effects = upbox::on_disks(&State::before(upbox, cluster), None, now)?;
             if effects.is_empty() {
                 effects.push(Effect::Removed);
             }
@@ -154,7 +190,7 @@ impl Forecast {
             Some(live) => {
                 let before = State::before(live, cluster);
                 let after = State::after(upbox, &answer, &before);
-                let mut effects = upbox::on_disks(&before, Some(&after))?;
+                let mut effects = upbox::on_disks(&before, Some(&after), now)?;
                 if effects.is_empty() {
                     self.deadlines.extend(after.deadlines());
                 }
@@ -212,7 +248,17 @@ impl Forecast {
         self.findings.add(vec![problem], None);
     }
 
-    fn add_notes(&mut self, staying: &[String]) {
+    fn add_notes(&mut self, staying: &[String], cluster: &Cluster) {
+        let boxes = cluster.composed_by(&self.xr).map(|(_, it)| it);
+        let xrs = cluster.live(&self.xr).into_iter().chain(boxes);
+        let paused = xrs.filter(|it| it.annotation("crossplane.io/paused") == Some("true"));
+        let paused = Vec::from_iter(paused.filter_map(Object::name));
+        if !paused.is_empty() {
+            self.notes.push(format!(
+                "no edit reaches {} until the annotation crossplane.io/paused is removed",
+                redact::names(&paused)
+            ));
+        }
         if !staying.is_empty() {
             self.notes.push(format!(
                 "the cluster has what the file lacks, and keeps it: {}",

@@ -77,9 +77,10 @@ fn summary(forecasts: &[Forecast]) -> String {
     let counts: Vec<_> = counts
         .chain([format!("{} unchanged", unchanged(forecasts))])
         .collect();
-    let verdict = match forecasts.iter().all(|it| it.harm() == (0, 0)) {
-        true => " No disk is lost.",
-        false => "",
+    let is_a_risk = |it: &&Effect| it.harms_a_disk() || matches!(it, Effect::DueForDeletion { .. });
+    let verdict = match effects.iter().any(is_a_risk) {
+        true => "",
+        false => " No disk is lost.",
     };
     format!("Plan: {}.{verdict}", counts.join(", "))
 }
@@ -87,7 +88,7 @@ fn summary(forecasts: &[Forecast]) -> String {
 fn style(effect: &Effect) -> Style {
     match effect {
         Effect::DiskLost { .. } => AnsiColor::Red.on_default().bold(),
-        Effect::Retired { .. } => AnsiColor::Red.on_default(),
+        Effect::Retired { .. } | Effect::DueForDeletion { .. } => AnsiColor::Red.on_default(),
         Effect::Removed | Effect::Restarted { .. } | Effect::Stopped | Effect::Held { .. } => {
             AnsiColor::Yellow.on_default()
         }

@@ -12,6 +12,7 @@ use crate::cli::dry_run::{Answer, Cluster};
 use crate::cli::object::{Object, text};
 use crate::crossplane::{self, Reader, Struct};
 use crate::ec2::{self, ForProvider};
+use crate::parameters::read::{self, OnExpiry};
 use crate::parameters::{self, Parameter};
 use crate::problem::Reason;
 use crate::problem::conditions::ACTIVE;
@@ -31,6 +32,8 @@ pub struct State<'a> {
 enum Fate<'a> {
     InUse,
     Retired(DeleteAt<'a>),
+    /// Its user has left.
+    RetiredWithBox(DeleteAt<'a>),
     Gone,
 }
 
@@ -64,7 +67,7 @@ impl<'a> State<'a> {
     pub fn deadlines(&self) -> impl Iterator<Item = Timestamp> {
         self.instances()
             .filter_map(|(key, _)| match self.fate(key) {
-                Fate::Retired(delete_at) => delete_at.time(),
+                Fate::Retired(delete_at) | Fate::RetiredWithBox(delete_at) => delete_at.time(),
                 Fate::InUse | Fate::Gone => None,
             })
     }
@@ -91,7 +94,11 @@ impl<'a> State<'a> {
             return Fate::Gone;
         };
         let own = instance.annotation(annotation::DELETE_AT);
-        (own.or(self.set_deletes_at())).map_or(Fate::InUse, |it| Fate::Retired(DeleteAt::read(it)))
+        match (own, self.set_deletes_at()) {
+            (Some(own), _) => Fate::Retired(DeleteAt::read(own)),
+            (None, Some(sets)) => Fate::RetiredWithBox(DeleteAt::read(sets)),
+            (None, None) => Fate::InUse,
+        }
     }
 
     /// Whether the instance is stopped, or on its way there.
@@ -106,6 +113,15 @@ impl<'a> State<'a> {
         }
     }
 
+    /// When an expiry deletes the disk in use, unless `keepFor` would hold it.
+    fn deleted_by_expiry(&self) -> Option<Timestamp> {
+        let (_, instance) = self.instance_in_use()?;
+        let time = read::parse_time(self.parameter(Parameter::ExpiresAt)?.as_str()?)?;
+        let is_guarded =
+            (instance.annotation(annotation::KEEP_FOR)).is_some_and(|it| !it.is_empty());
+        (self.parameter(Parameter::OnExpiry)? == OnExpiry::DELETE && !is_guarded).then_some(time)
+    }
+
     /// With the default that the API server would fill in.
     fn parameter(&self, parameter: Parameter) -> Option<Value> {
         let given = self.upbox.map("/spec/parameters")?.get(parameter.name());
@@ -115,7 +131,7 @@ impl<'a> State<'a> {
 }
 
 /// What becomes of each disk. `after` is `None` when the set deletes the box.
-pub fn on_disks(before: &State, after: Option<&State>) -> Result<Vec<Effect>> {
+pub fn on_disks(before: &State, after: Option<&State>, now: Timestamp) -> Result<Vec<Effect>> {
     let cause = match after {
         Some(after) if after.instance_in_use().is_some() => Cause::Reset,
         Some(after) if after.set_deletes_at().is_none() => Cause::Expired,
@@ -124,33 +140,34 @@ pub fn on_disks(before: &State, after: Option<&State>) -> Result<Vec<Effect>> {
     let mut effects = Vec::new();
     for (key, instance) in before.instances() {
         let encoded = Struct::from_serde(&instance.value)?;
-        if !has_disk(
-            key,
-            crossplane::Value::Object(Reader::default().open(&encoded)),
-            instance.scope(),
-        ) {
+        let reader = Reader::default();
+        let object = crossplane::Value::Object(reader.open(&encoded));
+        if !has_disk(key, object, instance.scope()) {
             continue;
         }
         let instance_id = instance_id(instance).map(Into::into);
-        effects.push(
-            match (
-                before.fate(key),
-                after.map_or(Fate::Gone, |it| it.fate(key)),
-            ) {
-                (Fate::Retired(_), Fate::Gone) => Effect::DiskLost {
-                    cause: Cause::TimeIsUp,
-                    instance_id,
+        let fate = after.map_or(Fate::Gone, |it| it.fate(key));
+        effects.push(match (before.fate(key), fate) {
+            (Fate::Retired(old) | Fate::RetiredWithBox(old), Fate::Gone) => Effect::DiskLost {
+                cause: match old.time().is_some_and(|it| it <= now) {
+                    true => Cause::TimeIsUp,
+                    false => cause,
                 },
-                (_, Fate::Gone) => Effect::DiskLost { cause, instance_id },
-                (Fate::InUse, Fate::Retired(delete_at)) => Effect::Retired {
-                    cause,
-                    instance_id,
-                    until: delete_at.time().map(|it| it.to_string()),
-                },
-                (Fate::Retired(_), Fate::InUse) => Effect::Restored { instance_id },
-                _ => continue,
+                instance_id,
             },
-        );
+            (_, Fate::Gone) => Effect::DiskLost { cause, instance_id },
+            // A user who is listed again may be reset by the same file, and so not get the disk back.
+            (Fate::InUse | Fate::RetiredWithBox(_), Fate::Retired(delete_at))
+            | (Fate::InUse, Fate::RetiredWithBox(delete_at)) => Effect::Retired {
+                cause,
+                instance_id,
+                until: delete_at.time().map(|it| it.to_string()),
+            },
+            (Fate::Retired(_) | Fate::RetiredWithBox(_), Fate::InUse) => {
+                Effect::Restored { instance_id }
+            }
+            _ => continue,
+        });
     }
     Ok(effects)
 }
@@ -191,7 +208,10 @@ pub fn on_instance(before: &State, after: &State, held: &[String]) -> Vec<Effect
     let changed = Parameter::ALL.iter().filter(is_changed);
     let parameters: Vec<_> = changed.map(|it| it.name().to_owned()).collect();
     let changed = (!parameters.is_empty()).then_some(Effect::Changed { parameters });
-    power.into_iter().chain(changed).collect()
+    let is_sooner = |&time: &Timestamp| before.deleted_by_expiry().is_none_or(|old| time < old);
+    let due = after.deleted_by_expiry().filter(is_sooner);
+    let due = due.map(|it| Effect::DueForDeletion { at: it.to_string() });
+    [power, changed, due].into_iter().flatten().collect()
 }
 
 /// The parameters that differ from the box as it was built, and wait for a reset.

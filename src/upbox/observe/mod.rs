@@ -62,10 +62,12 @@ impl<'a> Observed<'a> {
 
     /// The generation that is the box; `None` when nothing is observed.
     ///
-    /// That is the highest that is not retired, unless `reset_count` asks for a kept one back.
+    /// With `keepFor`, that is the lowest that `reset_count` has not passed, so that a count always
+    /// gives the disk that it gave before. Otherwise it is the highest that is not retired.
     pub fn present(&self, reset_count: Option<u32>) -> Option<&Generation<'a>> {
-        let asked = reset_count.and_then(|it| self.generations.get(&it));
+        let asked = reset_count.and_then(|it| self.generations.range(it..).next());
         asked
+            .map(|(_, generation)| generation)
             .filter(|it| it.delete_at().is_some() || it.keep_for().is_some())
             .or_else(|| self.all().rfind(|it| it.delete_at().is_none()))
             .or_else(|| self.all().next_back())

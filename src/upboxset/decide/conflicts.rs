@@ -4,14 +4,21 @@ use std::collections::BTreeMap;
 
 use crate::crossplane::Value;
 use crate::problem::{Field, Reason, redact};
+use crate::upboxset::observe::ObservedBox;
 use crate::upboxset::plan::{Member, Retired};
 
 /// A renamed user's box keeps the key and the name that it had, so a newcomer cannot have the old name.
-pub(super) fn refuse_taken(members: &mut [Member], retired: &[Retired], users: &Field) {
+pub(super) fn refuse_taken(
+    members: &mut [Member],
+    left: &[&ObservedBox],
+    retired: &[Retired],
+    users: &Field,
+) {
     let listed = members
         .iter()
         .filter_map(|it| Some((it.observed?, it.user)));
-    let boxes = listed.chain(retired.iter().map(|it| (it.observed, it.observed.user())));
+    // Also a box that is deleted now: under its key, the newcomer would get its disk.
+    let boxes = listed.chain(left.iter().map(|&it| (it, it.user())));
     let renamed = boxes.filter(|(it, user)| it.first_user != *user);
     let keys: BTreeMap<_, _> = renamed.map(|(it, user)| (it.first_user, user)).collect();
     let names: BTreeMap<_, _> = (retired.iter())

@@ -1,8 +1,9 @@
 //! One user's box: the set's parameters, the user's overrides, and what is kept while one is invalid.
 
+use super::keep;
 use crate::crossplane::Value;
 use crate::names;
-use crate::parameters::read::{MAX_RESET_COUNT, OnExpiry};
+use crate::parameters::read::{self, MAX_RESET_COUNT, OnExpiry};
 use crate::parameters::{Inherit, Parameter, Parameters, Place, Values};
 use crate::problem::{Field, Reason, redact};
 use crate::step::Call;
@@ -61,6 +62,7 @@ impl<'a, 's> Set<'a, 's> {
                 .or((!is_sound).then_some(Reason::InvalidValue)),
             observed,
             is_edited: false,
+            is_postponed: false,
         };
         if !is_sound && member.observed.is_none() {
             return member;
@@ -86,11 +88,8 @@ impl<'a, 's> Set<'a, 's> {
             self.keep_what_is_invalid(&mut member, &own);
             self.postpone_what_destroys(&mut member, entry);
         }
-        // After a restore, `running: false` is not Crossplane's alone, and leaving it out would not start the box.
-        if observed.is_some_and(|it| it.delete_at.is_some())
-            && member.value(Parameter::Running, self.values).is_null()
-        {
-            member.set(Parameter::Running, Value::Bool(true));
+        if observed.is_some_and(ObservedBox::has_something_retired) {
+            keep::undo_in_words(&mut member, self.values);
         }
         member
     }
@@ -149,22 +148,30 @@ impl<'a, 's> Set<'a, 's> {
                 .child(parameter.name(), Value::Null)
                 .refuse(Reason::EditPostponed, message);
         };
-        if member.is_being_reset(self.values) {
-            postpone(
-                Parameter::ResetCount,
-                "the reset waits, and replaces the box once the invalid fields are fixed; fix them, or lower the count again",
-            );
-        }
         // An undo cannot wait, as the disk that it asks for has its time running.
         let count = member.value(Parameter::ResetCount, self.values);
         let count = count.whole().unwrap_or_default();
         let disks = member.observed.map(ObservedBox::retired_disks);
-        let is_undo = !member.is_being_reset(self.values)
-            && (disks.iter().flatten()).any(|it| it.reset_count == count);
-        if !is_undo {
+        if !disks.iter().flatten().any(|it| it.reset_count >= count) {
+            if member.is_being_reset(self.values) {
+                member.is_postponed = true;
+                postpone(
+                    Parameter::ResetCount,
+                    "the reset waits, and replaces the box once the invalid fields are fixed; fix them, or lower the count again",
+                );
+            }
             member.set(
                 Parameter::ResetCount,
                 member.observed_value(Parameter::ResetCount),
+            );
+        }
+
+        // A shorter `keepFor` waits too, or it would get to the box before the edit that it came with.
+        let wanted = member.value(Parameter::KeepFor, self.values).text();
+        if wanted.and_then(read::parse_duration) < member.observed.and_then(ObservedBox::keep_for) {
+            member.set(
+                Parameter::KeepFor,
+                member.observed_value(Parameter::KeepFor),
             );
         }
 

@@ -59,9 +59,9 @@ pub fn decide<'a>(
     if !spec.are_valid() && boxes.is_empty() {
         return Err(Invalid);
     }
-    let retire = |it| keep::retire(it, spec, call.now, field.problems());
-    let retired: Vec<_> = pairing.left.into_iter().filter_map(retire).collect();
-    conflicts::refuse_taken(&mut members, &retired, &users_field);
+    let retire = |&it| keep::retire(it, spec, call.now, field.problems());
+    let retired: Vec<_> = pairing.left.iter().filter_map(retire).collect();
+    conflicts::refuse_taken(&mut members, &pairing.left, &retired, &users_field);
     conflicts::refuse_shared_names(&mut members, company, owner, &users_field);
     if let Ok(Some(zones)) = &spec.zones
         && !zones.is_empty()

@@ -43,8 +43,8 @@ impl<'a> Pairing<'a> {
         Ok(Self { listed, left })
     }
 
-    /// Gives a box that is left to a user with none, if the two names give one box name, or if no
-    /// one else in the set has their public key.
+    /// Gives a box that is left to a user with none, if no one else in the set has their public key,
+    /// or else if the two names give one box name.
     pub fn follow_renames(&mut self, users: &[(&str, Value)], company: &str, owner: &str) {
         let arrivals = users.iter().zip(&self.listed).enumerate();
         let arrivals: Vec<_> = arrivals
@@ -59,22 +59,9 @@ impl<'a> Pairing<'a> {
             .collect();
         let key_of = |it: &ObservedBox| blob(it.parameter(Parameter::PublicKey));
 
-        let box_name = |user| names::box_name(company, owner, user);
-        let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        for &(index, user) in &arrivals {
-            by_name.entry(box_name(user)).or_default().push(index);
-        }
-        self.hand_over(|left| {
-            let alike = (left.name.and_then(|it| by_name.remove(it)))
-                .or_else(|| by_name.remove(&box_name(left.user())))?;
-            let key = key_of(left);
-            let with_the_key = alike.iter().find(|&&it| keys.get(it) == Some(&key));
-            with_the_key.or(alike.first()).copied()
-        });
-
         // A key that tells who someone is stands in one entry and in one box.
         let mut holders = HashMap::<String, (Vec<usize>, usize)>::new();
-        for (index, key) in keys.into_iter().enumerate() {
+        for (index, key) in keys.iter().cloned().enumerate() {
             if let Some(key) = key {
                 holders.entry(key).or_default().0.push(index);
             }
@@ -90,6 +77,22 @@ impl<'a> Pairing<'a> {
                 _ => None,
             }
             .filter(|index| arrivals.binary_search_by_key(index, |it| it.0).is_ok())
+        });
+
+        let box_name = |user| names::box_name(company, owner, user);
+        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        let has_no_box = |it: &&(usize, &str)| matches!(self.listed.get(it.0), Some(None));
+        for &(index, user) in arrivals.iter().filter(has_no_box) {
+            by_name.entry(box_name(user)).or_default().push(index);
+        }
+        self.hand_over(|left| {
+            // A renamed box has a name that is no longer its user's.
+            let own_name = left.name.filter(|_| left.renamed_to.is_none());
+            let alike = (own_name.and_then(|it| by_name.remove(it)))
+                .or_else(|| by_name.remove(&box_name(left.user())))?;
+            let key = key_of(left);
+            let with_the_key = alike.iter().find(|&&it| keys.get(it) == Some(&key));
+            with_the_key.or(alike.first()).copied()
         });
     }
 

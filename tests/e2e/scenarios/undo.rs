@@ -63,7 +63,7 @@ pub fn a_respelt_name_and_a_stale_copy(site: Site) {
     assert_eq!(trainer.running(), before);
 
     let stale = edited(&file, json!({"keepFor": null, "users": {"user-02": null}}));
-    trainer.plan(&stale, 3, "1 retired, 1 unchanged.");
+    trainer.plan(&stale, 3, "1 retired, 1 changed, 0 unchanged.");
     trainer.apply(&stale);
     assert_retired(&trainer, [&before["user-02"]]);
     trainer.apply(&file);
@@ -170,6 +170,8 @@ pub fn plan_knows_which_fields_an_apply_leaves(site: Site) {
         run(trainer
             .kubectl()
             .args(["patch", "upboxset", name, "--type=merge", patch]));
+
+        trainer.wait();
 
         let plan = trainer.plan(&file, 0, &format!("1 started, 0 unchanged. {SAFE}"));
         assert_contains(&plan, "and keeps it: onExpiry\n");

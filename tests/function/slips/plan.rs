@@ -56,10 +56,11 @@ fn harm_done(trainer: &mut Trainer, file: Value) -> Harm {
     trainer.class.settle();
     let after = trainer.class.disks();
     let harmed = before.into_iter().filter_map(|(id, disk)| {
-        let effect = match (disk.delete_at, after.get(&id).map(|it| it.delete_at)) {
-            (_, None) => "diskLost",
-            (None, Some(Some(_))) => "retired",
-            _ => return None,
+        let effect = match after.get(&id) {
+            None => "diskLost",
+            Some(it) if it.delete_at.is_some() && disk.delete_at.is_none() => "retired",
+            Some(it) if it.has_own_time && !disk.has_own_time => "retired",
+            Some(_) => return None,
         };
         Some([effect.into(), id.box_name, id.instance_id])
     });

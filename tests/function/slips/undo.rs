@@ -64,17 +64,6 @@ impl Game {
 
     fn edit_and_undo(&mut self) {
         self.wait(0);
-        // No count names the disk of a box whose own count is already too low.
-        if self
-            .trainer
-            .class
-            .scene
-            .call()
-            .said()
-            .contains("is lower than")
-        {
-            return;
-        }
         let (before, disks) = (self.trainer.file(), self.trainer.class.disks_in_use());
         let (edit, file) = self.trainer.next_file();
         self.trainer.apply(file);

@@ -110,6 +110,12 @@ impl Class {
         self.boxes.values_mut().for_each(LiveBox::restore);
     }
 
+    /// The same, from a backup with no `managedFields`: what the set leaves out then stays on a box.
+    pub fn restore_without_owners(&mut self) {
+        self.restore();
+        self.applier.forget_ownership(self.scene.observed.values());
+    }
+
     /// What `kubectl get upboxset,upbox,managed` lists after a client-side apply of the set.
     pub fn objects(&mut self) -> Vec<Value> {
         self.observe();

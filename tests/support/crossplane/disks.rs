@@ -26,6 +26,8 @@ pub struct Disk {
     pub is_running: bool,
     /// From its Instance's annotation, or else its Upbox's.
     pub delete_at: Option<Timestamp>,
+    /// Whether a reset or an expiry has retired it.
+    pub has_own_time: bool,
 }
 
 fn annotation<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
@@ -51,6 +53,7 @@ impl LiveBox {
             };
             let disk = Disk {
                 user: annotation(upbox, USER).or(key).unwrap_or_default().into(),
+                has_own_time: managed.is_some_and(|it| annotation(it, DELETE_AT).is_some()),
                 is_running: instance.address.is_some(),
                 delete_at: holders.find_map(|it| annotation(it, DELETE_AT)?.parse().ok()),
             };
