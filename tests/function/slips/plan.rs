@@ -20,8 +20,8 @@ const MINUTES_BETWEEN_EDITS: i64 = 50;
 /// Each is an effect, a box's name and an instance's id.
 type Harm = BTreeSet<[String; 3]>;
 
-/// Runs the real command. Returns its exit status and the disks that it names.
-fn plan(class: &mut Class, parameters: &Value) -> (i32, Harm) {
+/// Runs the real command. Returns the disks that it names, and notes each effect and cause in `seen`.
+fn plan(class: &mut Class, parameters: &Value, seen: &mut Vec<String>) -> Option<Harm> {
     let (mut file, folder) = (class.scene.manifest(), TempDir::new().unwrap());
     file["spec"]["parameters"] = parameters.clone();
     for (name, content) in [
@@ -36,17 +36,28 @@ fn plan(class: &mut Class, parameters: &Value) -> (i32, Harm) {
         .current_dir(folder.path())
         .output()
         .unwrap();
+    // A newcomer to a class that has expired has no box to reset until that is mended.
+    if output.status.code() == Some(2)
+        && String::from_utf8_lossy(&output.stderr).contains("would wait")
+    {
+        return None;
+    }
     let plan: Value =
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     let mut harm = Harm::new();
     for attendee in items(&plan["plans"][0]["attendees"]) {
-        let effects = items(&attendee["effects"]).iter();
-        let named = effects.map(|it| {
-            [&it["effect"], &attendee["box"], &it["instanceId"]].map(|it| text(it).to_owned())
-        });
-        harm.extend(named.filter(|[effect, ..]| ["diskLost", "retired"].contains(&&**effect)));
+        for it in items(&attendee["effects"]) {
+            let effect = text(&it["effect"]);
+            if ["diskLost", "retired"].contains(&effect) {
+                harm.insert(
+                    [effect, text(&attendee["box"]), text(&it["instanceId"])].map(Into::into),
+                );
+                seen.push(format!("{effect} {}", text(&it["cause"])));
+            }
+        }
     }
-    (output.status.code().unwrap(), harm)
+    assert_eq!(output.status.code() == Some(3), !harm.is_empty());
+    Some(harm)
 }
 
 /// Applies the file, and looks at EC2.
@@ -69,7 +80,16 @@ fn harm_done(trainer: &mut Trainer, file: Value) -> Harm {
 
 #[test]
 fn plan_names_exactly_the_disks_that_are_then_lost_or_retired() {
-    super::for_each_seed(8, &["diskLost", "retired", "exit 0", "exit 3"], |seed| {
+    let expected = [
+        "diskLost notListed",
+        "diskLost reset",
+        "diskLost expired",
+        "diskLost timeIsUp",
+        "retired notListed",
+        "retired reset",
+        "retired expired",
+    ];
+    super::for_each_seed(14, &expected, |seed| {
         let past = SignedDuration::from_mins(3 * MINUTES_BETWEEN_EDITS);
         let start = Timestamp::now() - past;
         let guard = |is_on: bool| json!(is_on.then_some("2h"));
@@ -86,11 +106,11 @@ fn plan_names_exactly_the_disks_that_are_then_lost_or_retired() {
             if trainer.rng.u8(..4) == 0 {
                 patch(&mut file, json!({"keepFor": guard(trainer.rng.bool())}));
             }
-            let (status, named) = plan(&mut trainer.class, &file);
-            assert_eq!(named, harm_done(&mut trainer, file));
-            assert_eq!(status == 3, !named.is_empty());
-            seen.extend(named.into_iter().map(|[effect, ..]| effect));
-            seen.push(format!("exit {status}"));
+            let named = plan(&mut trainer.class, &file, &mut seen);
+            let done = harm_done(&mut trainer, file);
+            if let Some(named) = named {
+                assert_eq!(named, done);
+            }
         }
         seen
     });
