@@ -272,7 +272,7 @@ user-01   Running   ssh ubuntu@203.0.113.1   -         -
 user-02   Running   ssh ubuntu@203.0.113.2   -         2030-01-04T09:00:00Z (the old disk)
 user-03   Retired   -                        -         2030-01-04T09:00:00Z
 
-A retired disk is deleted at its time. To keep it, undo the edit or move expiresAt.
+A retired disk is deleted at its time. If it is needed, undo the edit or move expiresAt.
 ";
     let objects = class.objects();
     // The set alone, the boxes alone, and both.

@@ -28,14 +28,20 @@ const READ: [&str; 16] = [
 ];
 
 pub fn assert_agree(model: &BTreeMap<String, Value>, real: &BTreeMap<String, Value>) {
-    let keys = |it: &BTreeMap<String, Value>| Vec::from_iter(it.keys().map(|it| anonymous(it)));
+    // An InstanceState's key holds an id that AWS chooses, so the keys' own order differs.
+    let [model, real] = [model, real].map(|objects| {
+        let mut objects = Vec::from_iter(objects);
+        objects.sort_by_key(|&(key, _)| (anonymous(key), key.rsplit_once("-r").map(|it| it.1)));
+        objects
+    });
+    let keys = |it: &[(&String, &Value)]| Vec::from_iter(it.iter().map(|it| anonymous(it.0)));
     assert_eq!(
-        keys(model),
-        keys(real),
+        keys(&model),
+        keys(&real),
         "the model's keys, then the real ones"
     );
     let mut differences = Vec::new();
-    for ((key, model), real) in model.iter().zip(real.values()) {
+    for ((key, model), (_, real)) in model.into_iter().zip(real) {
         for part in ["/spec/forProvider", "/status/atProvider"] {
             let [model, real] = [model, real].map(|it| it.pointer(part).unwrap_or(&Value::Null));
             compare(&format!("{key}{part}"), model, real, &mut differences);

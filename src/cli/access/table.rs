@@ -35,7 +35,7 @@ pub fn print(seats: &[Seat]) -> String {
     }
     table.push_str(&explanations(seats, has_many_sets));
     if has_retired {
-        table.push_str("\nA retired disk is deleted at its time. To keep it, undo the edit or move expiresAt.\n");
+        table.push_str("\nA retired disk is deleted at its time. If it is needed, undo the edit or move expiresAt.\n");
     }
     table
 }

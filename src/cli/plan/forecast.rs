@@ -8,10 +8,11 @@ use serde::Serialize;
 
 use super::apply::{self, Applied, Way};
 use super::effect::Effect;
+use super::notes::{self, Guards};
 use super::upbox::{self, State};
 use crate::cli::dry_run::{Answer, Cluster, Findings, call};
 use crate::cli::object::{Identity, Object, USERS};
-use crate::parameters::{Parameter, read};
+use crate::parameters::Parameter;
 use crate::problem::{Problem, Reason, redact};
 use crate::xr::Kind;
 
@@ -33,11 +34,7 @@ pub struct Forecast {
     waiting: Vec<String>,
     /// The cluster's fields of which it cannot be told whether the apply removes them.
     undecided: Vec<String>,
-    /// Of the disks that are retired already, and stay so.
-    deadlines: Vec<Timestamp>,
-    /// Those whose boxes get no `keepFor`.
-    unguarded: Vec<String>,
-    is_any_guarded: bool,
+    guards: Guards,
 }
 
 #[derive(Debug, Serialize)]
@@ -132,16 +129,20 @@ impl Forecast {
             findings: Findings::default(),
             waiting: Vec::new(),
             undecided: Vec::new(),
-            deadlines: Vec::new(),
-            unguarded: Vec::new(),
-            is_any_guarded: false,
+            guards: Guards::default(),
         };
         match xr.our_kind() {
             Some(Kind::UpboxSet) => forecast.play_set(xr, cluster, now)?,
             _ => forecast.play_box(xr, None, cluster, now)?,
         }
         forecast.attendees.sort_by(|a, b| a.user.cmp(&b.user));
-        forecast.add_notes(staying, cluster);
+        let notes = [
+            notes::paused(&forecast.xr, cluster),
+            notes::staying(staying),
+            forecast.guards.retired(),
+            forecast.guards.lacking(),
+        ];
+        forecast.notes.extend(notes.into_iter().flatten());
         Ok(forecast)
     }
 
@@ -192,7 +193,7 @@ impl Forecast {
                 let after = State::after(upbox, &answer, &before);
                 let mut effects = upbox::on_disks(&before, Some(&after), now)?;
                 if effects.is_empty() {
-                    self.deadlines.extend(after.deadlines());
+                    self.guards.deadlines.extend(after.deadlines());
                 }
                 let parameters = upbox::held(&answer);
                 effects.extend(upbox::on_instance(&before, &after, &parameters));
@@ -227,13 +228,7 @@ impl Forecast {
         if (problems.iter()).any(|it| it.reason == Reason::EditPostponed && it.field == count) {
             self.waiting.push(name());
         }
-        match upbox
-            .text("/spec/parameters/keepFor")
-            .and_then(read::parse_duration)
-        {
-            Some(time) if time.is_positive() => self.is_any_guarded = true,
-            _ => self.unguarded.push(name()),
-        }
+        self.guards.add(upbox, name());
         self.findings.add(problems, user);
     }
 
@@ -246,41 +241,5 @@ impl Forecast {
             ),
         };
         self.findings.add(vec![problem], None);
-    }
-
-    fn add_notes(&mut self, staying: &[String], cluster: &Cluster) {
-        let boxes = cluster.composed_by(&self.xr).map(|(_, it)| it);
-        let xrs = cluster.live(&self.xr).into_iter().chain(boxes);
-        let paused = xrs.filter(|it| it.annotation("crossplane.io/paused") == Some("true"));
-        let paused = Vec::from_iter(paused.filter_map(Object::name));
-        if !paused.is_empty() {
-            self.notes.push(format!(
-                "no edit reaches {} until the annotation crossplane.io/paused is removed",
-                redact::names(&paused)
-            ));
-        }
-        if !staying.is_empty() {
-            self.notes.push(format!(
-                "the cluster has what the file lacks, and keeps it: {}",
-                redact::names(staying)
-            ));
-        }
-        if let Some(first) = self.deadlines.iter().min() {
-            self.notes.push(match self.deadlines.len() {
-                1 => format!("1 disk is retired already, and is deleted at {first}"),
-                count => format!(
-                    "{count} disks are retired already, and the first is deleted at {first}"
-                ),
-            });
-        }
-        if !self.unguarded.is_empty() {
-            let whom = match self.is_any_guarded {
-                true => format!(" for {}", redact::names(&self.unguarded)),
-                false => String::new(),
-            };
-            self.notes.push(format!(
-                "there is no keepFor{whom}, so a slip deletes a disk at once; add `keepFor: 72h`"
-            ));
-        }
     }
 }

@@ -4,6 +4,7 @@ mod apply;
 mod effect;
 mod forecast;
 mod live;
+mod notes;
 mod print;
 mod upbox;
 

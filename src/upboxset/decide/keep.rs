@@ -46,7 +46,7 @@ pub(super) fn retire<'a>(
 
 /// Where an undo takes a parameter out, gives the box a value that means the same, for one reconcile.
 /// After a restore the old value is not Crossplane's alone, and leaving it out would not remove it.
-pub(super) fn undo_in_words<'a>(member: &mut Member<'a>, set: &Values<'a>) {
+pub(super) fn spell_out_undo<'a>(member: &mut Member<'a>, set: &Values<'a>) {
     for (parameter, unset) in [
         (Parameter::Running, Value::Bool(true)),
         (Parameter::ResetCount, Value::Number(0.0)),

@@ -89,7 +89,7 @@ impl<'a, 's> Set<'a, 's> {
             self.postpone_what_destroys(&mut member, entry);
         }
         if observed.is_some_and(ObservedBox::has_something_retired) {
-            keep::undo_in_words(&mut member, self.values);
+            keep::spell_out_undo(&mut member, self.values);
         }
         member
     }
