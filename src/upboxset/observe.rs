@@ -105,6 +105,8 @@ impl<'a> ObservedBox<'a> {
             // Read from the condition, as `status.phase` goes stale after a Fatal and upstream's XRD lacks it.
             phase: match (reason, Phase::named(reason)) {
                 _ if is_deleting => Phase::Deleting,
+                // Crossplane writes the status before the conditions, so a reset takes the address first.
+                (_, Some(Phase::Running)) if public_ip.is_none() => Phase::Creating,
                 (_, Some(phase)) => phase,
                 (EXPIRING_SOON, _) => Phase::Running,
                 _ if ready.is_true() && public_ip.is_some() => Phase::Running,

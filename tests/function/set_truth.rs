@@ -162,6 +162,16 @@ fn a_box_that_is_being_deleted_shows_no_address() {
 }
 
 #[test]
+fn a_box_that_has_just_lost_its_address_is_not_called_running() {
+    let mut class = Class::running(Scene::set(1));
+    change_box(&mut class, "user-01", json!({"status": {"publicIp": ""}}));
+    assert_eq!(
+        class.reconcile().status["boxes"]["user-01"]["phase"],
+        "Creating"
+    );
+}
+
+#[test]
 fn a_paused_box_is_called_paused() {
     let mut class = Class::running(Scene::set(1));
     let paused = json!({"type": "Synced", "status": "False", "reason": "ReconcilePaused"});

@@ -93,7 +93,10 @@ pub fn a_zone_that_lacks_the_type_is_corrected(site: Site) {
     let status = class.wait_for("AWS refuses", |it| {
         problem(it, "CloudError").is_some_and(|it| it.contains("Unsupported"))
     });
-    assert_contains(problem(&status, "CloudError").unwrap(), "parameters.zone");
+    assert_contains(
+        problem(&status, "CloudError").unwrap(),
+        "zone: the instance failed",
+    );
 
     class.edit(json!({"zone": "a"}));
     class.wait_for("it runs with no problem", |it| {
