@@ -95,10 +95,14 @@ impl<'a> Member<'a> {
             .map_or(Value::Null, |it| it.parameter(parameter))
     }
 
+    pub fn reset_count(&self, set: &Values<'a>) -> u32 {
+        self.value(Parameter::ResetCount, set)
+            .whole()
+            .unwrap_or_default()
+    }
+
     pub fn is_being_reset(&self, set: &Values<'a>) -> bool {
-        let count = |value: Value| value.whole().unwrap_or_default();
-        count(self.value(Parameter::ResetCount, set))
-            > count(self.observed_value(Parameter::ResetCount))
+        self.reset_count(set) > self.observed.map_or(0, ObservedBox::reset_count)
     }
 
     pub fn is_ready(&self) -> bool {

@@ -61,7 +61,7 @@ impl Inputs {
                 let api_version = object.api_version();
                 diagnostics.warning(format_args!(
                     "{file}: skipped {identity} ({api_version}): \
-                 it is not an Upbox, UpboxSet, VPC or Secret of a known API"
+                     it is not an Upbox, UpboxSet, VPC or Secret of a known API"
                 ));
             } else if object.name().is_none() {
                 bail!("{file}: {identity}: metadata.name is missing or is not text");
@@ -77,7 +77,7 @@ impl Inputs {
         if composed > 0 {
             diagnostics.warning(format_args!(
                 "skipped {composed} composed resources among the files; \
-             pass what exists with --observed-resources"
+                 pass what exists with --observed-resources"
             ));
         }
         ensure!(!composites.is_empty(), "found no Upbox or UpboxSet");

@@ -36,7 +36,6 @@ struct Writers<'a> {
 impl Way {
     /// Both, with the one that `live` was last applied in first.
     pub fn both(live: &Object) -> [Self; 2] {
-        let is_server_side = |it| text(it, "/operation") == Some("Apply");
         let was_server_side = records(live).any(|(entry, _)| is_server_side(entry));
         match was_server_side || live.annotation(LAST_APPLIED).is_none() {
             true => [Self::ServerSide, Self::ClientSide],
@@ -104,7 +103,7 @@ impl Way {
 
 /// The fields that `live` has and `file` lacks, if nothing says which of them this file's writer wrote.
 pub fn undecided(file: &Object, live: &Object) -> Vec<String> {
-    let appliers = records(live).filter(|(it, _)| text(it, "/operation") == Some("Apply"));
+    let appliers = records(live).filter(|(entry, _)| is_server_side(entry));
     let has_no_record = records(live).next().is_none() && live.annotation(LAST_APPLIED).is_none();
     let mut lacking = Vec::new();
     if (has_no_record || appliers.count() > 1)
@@ -127,6 +126,10 @@ fn records(live: &Object) -> impl Iterator<Item = (&Value, &Value)> {
     entries.filter_map(|it| Some((it, it.pointer("/fieldsV1/f:spec/f:parameters")?)))
 }
 
+fn is_server_side(entry: &Value) -> bool {
+    text(entry, "/operation") == Some("Apply")
+}
+
 impl<'a> Writers<'a> {
     fn file(xr: Option<&'a Value>) -> Self {
         Self {
@@ -140,8 +143,8 @@ impl<'a> Writers<'a> {
         let (mut applies, mut others) = (Vec::new(), Vec::new());
         for (entry, fields) in records(live) {
             // The first server-side apply takes over what client-side ones wrote.
-            match (text(entry, "/operation"), text(entry, "/manager")) {
-                (Some("Apply"), _) | (_, Some("kubectl-client-side-apply")) => applies.push(fields),
+            match (is_server_side(entry), text(entry, "/manager")) {
+                (true, _) | (_, Some("kubectl-client-side-apply")) => applies.push(fields),
                 _ => others.push(fields),
             }
         }

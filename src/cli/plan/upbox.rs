@@ -117,8 +117,7 @@ impl<'a> State<'a> {
     fn deleted_by_expiry(&self) -> Option<Timestamp> {
         let (_, instance) = self.instance_in_use()?;
         let time = read::parse_time(self.parameter(Parameter::ExpiresAt)?.as_str()?)?;
-        let is_guarded =
-            (instance.annotation(annotation::KEEP_FOR)).is_some_and(|it| !it.is_empty());
+        let is_guarded = instance.annotation(annotation::KEEP_FOR).is_some();
         (self.parameter(Parameter::OnExpiry)? == OnExpiry::DELETE && !is_guarded).then_some(time)
     }
 

@@ -149,8 +149,7 @@ impl<'a, 's> Set<'a, 's> {
                 .refuse(Reason::EditPostponed, message);
         };
         // An undo cannot wait, as the disk that it asks for has its time running.
-        let count = member.value(Parameter::ResetCount, self.values);
-        let count = count.whole().unwrap_or_default();
+        let count = member.reset_count(self.values);
         let disks = member.observed.map(ObservedBox::retired_disks);
         if !disks.iter().flatten().any(|it| it.reset_count >= count) {
             if member.is_being_reset(self.values) {
