@@ -260,6 +260,14 @@ parameters! {
     /// password. Lowering it removes the last of them, as if they had left users.
     Spares "spares" spares: u32 = read::spares,
         Definition::of(Whole, AtOnce).only_in(&[Place::Set]);
+
+    /// The attendee's email address, by which roster knows them. It reaches neither the box nor AWS.
+    Email "email" email: &'a str = |field| field.text(),
+        Definition::of(Text, AtOnce).only_in(&[Place::User]);
+
+    /// The name on the attendee's card, if it is not the user's. It reaches neither the box nor AWS.
+    DisplayName "displayName" display_name: &'a str = |field| field.text(),
+        Definition::of(Text, AtOnce).only_in(&[Place::User]);
 }
 
 impl Parameter {

@@ -377,3 +377,20 @@ fn a_private_key_that_upstream_gave_a_box_is_taken_out_of_it() {
     let answer = class.edit(json!({"users": {"user-01": {"publicKey": private}}}));
     assert_eq!(answer.parameters("user-01")["publicKey"], "");
 }
+
+#[test]
+fn an_email_and_a_display_name_change_nothing_that_is_composed() {
+    let details = json!({"email": "a@example.org", "displayName": "User 1"});
+    // An invalid entry takes another way, on which the box keeps what it has.
+    for edit in [json!({"size": "large"}), json!({"size": 7})] {
+        let mut plain = Class::running(Scene::set(1));
+        let mut detailed =
+            Class::running(Scene::set(1).with(json!({"users": {"user-01": details}})));
+        let edit = json!({"users": {"user-01": edit}});
+        let (plain, detailed) = (plain.edit(edit.clone()), detailed.edit(edit));
+        assert_eq!(
+            (detailed.resources, detailed.status),
+            (plain.resources, plain.status)
+        );
+    }
+}

@@ -49,8 +49,9 @@ impl<'a, 's> Set<'a, 's> {
         let values = Values::pick(entry.value, Place::User, self.call.scope);
         let is_known = |time| observed.is_some_and(|it| it.has_expiry(time));
         let mut own = Parameters::read(&values, entry, self.call, Some(self.spec), is_known);
+        let for_the_box = || values.given().filter(|&(it, _)| self.reaches_a_box(it));
         // An entry that was left empty has lost its overrides by a slip, not by anyone's choice.
-        if own.public_key.is_err() && values.given().next().is_none() {
+        if own.public_key.is_err() && for_the_box().next().is_none() {
             own = Parameters::all_invalid();
         }
         let is_sound = self.problem.is_none() && own.are_valid();
@@ -77,7 +78,7 @@ impl<'a, 's> Set<'a, 's> {
                 names::box_name(company, owner, user).into()
             }
         });
-        for (parameter, value) in values.given().filter(|&(it, _)| !own.is_invalid(it)) {
+        for (parameter, value) in for_the_box().filter(|&(it, _)| !own.is_invalid(it)) {
             member
                 .own
                 .push((parameter, self.combine(parameter, value, &own)));
@@ -94,6 +95,12 @@ impl<'a, 's> Set<'a, 's> {
             keep::spell_out_undo(&mut member, self.values);
         }
         member
+    }
+
+    /// Whether a user may give it for their box. `email`, for one, stays on the set.
+    fn reaches_a_box(&self, parameter: Parameter) -> bool {
+        let belongs_in = |place| parameter.belongs_in(place, self.call.scope.is_namespaced());
+        belongs_in(Place::User) && belongs_in(Place::Upbox)
     }
 
     fn combine(&self, parameter: Parameter, value: Value<'a>, own: &Parameters<'a>) -> Setting<'a> {
@@ -140,10 +147,7 @@ impl<'a, 's> Set<'a, 's> {
             Parameter::Size | Parameter::InstanceType => {
                 is_invalid(Parameter::Size) || is_invalid(Parameter::InstanceType)
             }
-            _ => {
-                parameter.belongs_in(Place::User, self.call.scope.is_namespaced())
-                    && is_invalid(parameter)
-            }
+            _ => self.reaches_a_box(parameter) && is_invalid(parameter),
         };
         let kept: Vec<_> = Parameter::ALL.iter().copied().filter(is_kept).collect();
         for parameter in kept {

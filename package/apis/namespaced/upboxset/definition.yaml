@@ -251,6 +251,16 @@ spec:
                           description: >-
                             True serves a terminal for browsers at status.url, and opens port 443. It needs
                             a password.
+                        email:
+                          type: string
+                          description: >-
+                            The attendee's email address, by which roster knows them. It reaches neither
+                            the box nor AWS.
+                        displayName:
+                          type: string
+                          description: >-
+                            The name on the attendee's card, if it is not the user's. It reaches neither
+                            the box nor AWS.
                       nullable: true
                     description: >-
                       The attendees by name, at most 1,000. Each has a publicKey, or is {} in a class
