@@ -105,7 +105,7 @@ impl Days {
         Self(1 << day.to_monday_zero_offset())
     }
 
-    fn contains(self, day: Weekday) -> bool {
+    pub fn contains(self, day: Weekday) -> bool {
         self.0 & Self::only(day).0 != 0
     }
 }

@@ -1,5 +1,6 @@
 //! What a command says on standard error.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -51,13 +52,18 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
-/// The start of a cell, in quotes. Any cell may hold a pasted private key.
+/// The start of a cell, in quotes.
 pub fn excerpt(text: &str) -> String {
+    format!("\"{}\"", quotable(text))
+}
+
+/// The start of a cell. Any cell may hold a pasted private key.
+pub fn quotable(text: &str) -> Cow<'_, str> {
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
     let mut runs = text.split(|c| !is_base64(c));
     // A line from the middle of a key bears no mark of one.
     if !redact::holds_private_key(text) && runs.any(|run| run.len() >= MIN_ENCODED_BYTES) {
-        return "\"(encoded text)\"".into();
+        return "(encoded text)".into();
     }
-    format!("\"{}\"", redact::name(text))
+    redact::name(text)
 }

@@ -12,9 +12,32 @@ use super::object::{self, Identity, Object};
 use crate::crossplane::proto::ResourceSelector;
 use crate::crossplane::proto::resource_selector::Match;
 
+/// The flags that choose a cluster and a namespace, as `kubectl` spells them.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+pub struct Target {
+    /// The namespace, under the namespaced API [default: kubectl's]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+
+    /// The kubeconfig context of the cluster [default: kubectl's]
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+
+    /// The kubeconfig file [default: kubectl's]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<String>,
+}
+
+impl Target {
+    fn cluster_flags(&self) -> impl Iterator<Item = String> {
+        let flags = [("context", &self.context), ("kubeconfig", &self.kubeconfig)];
+        (flags.into_iter()).filter_map(|(flag, it)| Some(format!("--{flag}={}", it.as_ref()?)))
+    }
+}
+
 #[derive(Debug)]
 pub struct Kubectl {
-    context: Option<String>,
+    pub target: Target,
     wording: Wording,
     /// Every box of a class asks for the same VPC and Secret.
     answers: RefCell<Vec<(ResourceSelector, Vec<Value>)>>,
@@ -30,9 +53,9 @@ pub struct Wording {
 }
 
 impl Kubectl {
-    pub fn new(context: Option<String>, wording: Wording) -> Self {
+    pub fn new(target: &Target, wording: Wording) -> Self {
         Self {
-            context,
+            target: target.clone(),
             wording,
             answers: RefCell::default(),
             served: RefCell::default(),
@@ -56,11 +79,16 @@ impl Kubectl {
     ) -> Result<Vec<Object>> {
         let types: Vec<_> = kinds.iter().map(|it| type_name(api_version, it)).collect();
         let items = self.get(types.join(","), namespace, "--show-managed-fields".into())?;
-        let object = |value| Object {
-            file: "the cluster".into(),
-            value,
-        };
-        Ok(items.into_iter().map(object).collect())
+        Ok(items.into_iter().map(from_cluster).collect())
+    }
+
+    pub fn secret(&self, name: &str, namespace: Option<&str>) -> Result<Option<Object>> {
+        let found = self.get(
+            format!("Secret/{name}"),
+            namespace,
+            "--ignore-not-found".into(),
+        )?;
+        Ok(found.into_iter().next().map(from_cluster))
     }
 
     /// Answers one of the function's requirements.
@@ -116,7 +144,7 @@ impl Kubectl {
     /// The command, for a message, and what it printed. Standard error is the user's own, as a login
     /// plugin may print a link there and wait.
     fn output(&self, mut arguments: Vec<String>, format: &str) -> Result<(String, Vec<u8>)> {
-        arguments.extend(self.context.iter().map(|it| format!("--context={it}")));
+        arguments.extend(self.target.cluster_flags());
         let shown = format!("`kubectl {}`", arguments.join(" "));
         let mut command = Command::new("kubectl");
         command.args(arguments).arg(format!("--output={format}"));
@@ -136,11 +164,7 @@ impl Kubectl {
 }
 
 /// Sets one annotation of an object. Many of these may run at a time.
-pub fn annotate(
-    context: Option<&str>,
-    object: &Identity,
-    (key, value): (String, String),
-) -> Result<()> {
+pub fn annotate(target: &Target, object: &Identity, (key, value): (String, String)) -> Result<()> {
     let Identity {
         group,
         kind,
@@ -155,7 +179,7 @@ pub fn annotate(
         &format!("{key}={value}"),
     ]);
     command.args(namespace.iter().map(|it| format!("--namespace={it}")));
-    command.args(context.map(|it| format!("--context={it}")));
+    command.args(target.cluster_flags());
     let output = command.output().context("cannot run kubectl")?;
     let said = String::from_utf8_lossy(&output.stderr);
     ensure!(
@@ -164,6 +188,11 @@ pub fn annotate(
         said.trim()
     );
     Ok(())
+}
+
+fn from_cluster(value: Value) -> Object {
+    let file = "the cluster".into();
+    Object { file, value }
 }
 
 /// In full, since RDS has an `Instance` too, and a provider's versions differ in shape.

@@ -1,15 +1,21 @@
-//! The commands: `render`, `plan`, `roster`, `access` and `sync`.
+//! The commands: `new`, `roster`, `render`, `plan`, `access` and `sync`.
 
 mod access;
 mod column;
 mod diagnostics;
 mod dry_run;
+mod fold;
 mod kubectl;
+mod named;
+mod new;
 mod object;
+mod parallel;
 mod plan;
 mod render;
 mod roster;
+mod save;
 mod source;
+mod spreadsheet;
 mod sync;
 mod yaml;
 
@@ -34,7 +40,7 @@ pub enum Command {
     Render(render::Options),
     /// Turn a sign-up sheet or a folder of .pub files into an UpboxSet's users
     Roster(roster::Options),
-    /// Show who is up, where, and what is wrong, from `kubectl get` output
+    /// Show who is up, where, and what is wrong; or print the attendees' cards
     Access(access::Options),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(function-upbox completions bash)")]
@@ -45,6 +51,9 @@ pub enum Command {
     Plan(plan::Options),
     /// Install a live class's present keys and variables over your own ssh login, with no restart
     Sync(sync::Options),
+    /// Print a commented class file to start from, with safe settings
+    #[command(display_order = 0)]
+    New(new::Options),
 }
 
 impl Command {
@@ -66,6 +75,7 @@ impl Command {
             Self::Roster(options) => roster::run(&options, &mut diagnostics),
             Self::Access(options) => access::run(&options, &mut diagnostics),
             Self::Sync(options) => sync::run(&options, &mut diagnostics),
+            Self::New(options) => new::run(&options, &mut diagnostics),
             Self::Completions { shell } => completions(shell, program),
         };
         let status = match output.and_then(|text| print(&text, out)) {

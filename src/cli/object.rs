@@ -16,6 +16,8 @@ use crate::xr::{BOX_KEY_PREFIX, GROUP, Kind, NAMESPACED_GROUP, annotation};
 /// How the field path of a user's entry in a set starts.
 pub const USERS: &str = "spec.parameters.users.";
 
+pub const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+
 /// A map that has an `apiVersion` and a `kind`, and the file that it came from.
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -39,12 +41,19 @@ impl Object {
         for path in paths {
             let mut files = vec![path.clone()];
             if path.is_dir() {
-                let extensions = ["yaml", "yml", "json"];
                 files = source::files_in(path)?;
-                files.retain(|file| extensions.iter().any(|it| source::has_extension(file, it)));
+                files.retain(|file| {
+                    MANIFEST_EXTENSIONS
+                        .iter()
+                        .any(|it| source::has_extension(file, it))
+                });
             }
             for file in files {
-                objects.extend(Self::parse(&Source::read(&file)?, diagnostics)?);
+                let source = Source::manifest(&file)?;
+                if let Some(warning) = source.bad_byte() {
+                    diagnostics.warning(warning);
+                }
+                objects.extend(Self::parse(&source, diagnostics)?);
             }
         }
         Ok(objects)

@@ -1,6 +1,5 @@
 //! Files and standard input, as text.
 
-use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,74 +9,90 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
 /// Room for everything that `kubectl get` prints about a class of 1,000.
-const MAX_MIB: u64 = 128;
-const MAX_BYTES: u64 = MAX_MIB << 20;
+pub const MAX_MIB: u64 = 128;
+pub const MAX_BYTES: u64 = MAX_MIB << 20;
 
 /// A text, and what to call it in a message.
 #[derive(Debug)]
 pub struct Source {
     pub name: String,
     pub text: String,
-    pub encoding: &'static Encoding,
+    /// Whether a byte was not valid, and stands in the text as U+FFFD.
+    has_bad_byte: bool,
 }
 
 impl Source {
-    /// Reads a file, or standard input for `-`.
-    pub fn read(path: &Path) -> Result<Self> {
-        let (name, bytes) = if is_stdin(path) {
-            ("standard input".into(), read_bounded(io::stdin()))
-        } else {
-            let bytes = File::open(path).and_then(read_bounded);
-            (path.display().to_string(), bytes)
-        };
-        let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
-        let (text, encoding, has_errors) = decode(&bytes);
-        ensure!(
-            !text.contains('\0'),
-            "{name} is not text: it holds NUL bytes. Save a workbook as CSV, and text as UTF-8"
-        );
-        let source = Self {
-            name,
-            text: text.into_owned(),
-            encoding,
-        };
-        ensure!(
-            !has_errors,
-            "{}: a byte is not valid {}; retype it, and save the file as UTF-8",
-            source.place_of("\u{fffd}"),
-            encoding.name()
-        );
-        Ok(source)
+    /// Decodes as `kubectl` does: UTF-8, unless a BOM says UTF-16.
+    pub fn manifest(path: &Path) -> Result<Self> {
+        Self::decode(name_of(path), &read(path)?, UTF_8)
     }
 
-    /// The file, and the first line that holds `text`.
-    pub fn place_of(&self, text: &str) -> String {
-        match self
+    /// For a sheet or a key, which Windows saves in the encoding of its language.
+    pub fn in_any_encoding(path: &Path) -> Result<Self> {
+        let bytes = read(path)?;
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&bytes, true);
+        // A Western domain makes Windows-1252 the expected legacy encoding. A BOM wins over the guess.
+        let encoding = detector.guess(Some(b"uk"), Utf8Detection::Allow);
+        Self::decode(name_of(path), &bytes, encoding)
+    }
+
+    /// For text that was never a file.
+    pub fn of(name: &str, text: String) -> Self {
+        Self {
+            name: name.into(),
+            text,
+            has_bad_byte: false,
+        }
+    }
+
+    fn decode(name: String, bytes: &[u8], encoding: &'static Encoding) -> Result<Self> {
+        let (text, _, has_bad_byte) = encoding.decode(bytes);
+        ensure!(
+            !text.contains('\0'),
+            "{name} is not text: it holds NUL bytes. Save text as UTF-8, and a workbook as a file \
+             whose name ends in .xlsx or .ods"
+        );
+        Ok(Self {
+            name,
+            text: text.into_owned(),
+            has_bad_byte,
+        })
+    }
+
+    /// Says where the first byte is that could not be decoded, if there is one.
+    pub fn bad_byte(&self) -> Option<String> {
+        let mut lines = self
             .text
             .lines()
             .zip(1_usize..)
-            .find(|(line, _)| line.contains(text))
-        {
-            Some((_, line)) => format!("{}:{line}", self.name),
-            None => self.name.clone(),
-        }
+            .filter(|_| self.has_bad_byte);
+        let (_, line) = lines.find(|(line, _)| line.contains(char::REPLACEMENT_CHARACTER))?;
+        Some(format!(
+            "{}:{line}: a byte is not valid UTF-8, and kubectl reads it as U+FFFD; \
+             retype it, and save the file as UTF-8",
+            self.name
+        ))
     }
 }
 
-/// Whether `name` is UTF-8 that was read as `encoding`, as `JosÃ©` is.
-pub fn is_misread(name: &str, encoding: &'static Encoding) -> bool {
-    let (bytes, encoding, is_lossy) = encoding.encode(name);
-    // The second byte of `à` reads as a space, and is trimmed from a name's end.
-    let lost_its_end = name
-        .strip_suffix('Ã')
-        .is_some_and(|it| it.ends_with(char::is_lowercase));
-    encoding != UTF_8
-        && !is_lossy
-        && !bytes.is_ascii()
-        && (lost_its_end || str::from_utf8(&bytes).is_ok())
+/// Reads a file, or standard input for `-`.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let bytes = match is_stdin(path) {
+        true => read_bounded(io::stdin()),
+        false => File::open(path).and_then(read_bounded),
+    };
+    bytes.with_context(|| format!("cannot read {}", name_of(path)))
 }
 
-fn is_stdin(path: &Path) -> bool {
+fn name_of(path: &Path) -> String {
+    match is_stdin(path) {
+        true => "standard input".into(),
+        false => path.display().to_string(),
+    }
+}
+
+pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
@@ -112,12 +127,4 @@ fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
         return Err(io::Error::other(format!("it is over {MAX_MIB} MiB")));
     }
     Ok(bytes)
-}
-
-fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding, bool) {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    // A Western domain makes Windows-1252 the expected legacy encoding. A BOM wins over the guess.
-    let encoding = detector.guess(Some(b"uk"), Utf8Detection::Allow);
-    encoding.decode(bytes)
 }

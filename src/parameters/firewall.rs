@@ -29,7 +29,7 @@ impl Ports {
         to: 22,
     };
 
-    const TERMINAL: Self = Self {
+    pub(crate) const TERMINAL: Self = Self {
         protocol: "tcp",
         from: 443,
         to: 443,

@@ -11,13 +11,14 @@ mod runner;
 mod services;
 mod tls;
 
-use std::{num::NonZero, path::Path, sync::Arc, thread, time::Duration};
+use std::{io, num::NonZero, path::Path, sync::Arc, thread, time::Duration};
 
 use anyhow::Context;
-use tokio::{
-    net::TcpListener,
-    signal::unix::{SignalKind, signal},
-};
+use tokio::net::TcpListener;
+#[cfg(unix)]
+use tokio::signal::unix;
+#[cfg(windows)]
+use tokio::signal::windows;
 
 use self::{
     background::Background, connection::Connections, metrics::Metrics, services::Services,
@@ -55,8 +56,7 @@ pub fn run_with(options: Options, function: Function) -> anyhow::Result<()> {
 }
 
 async fn serve(options: Options, function: Function) -> anyhow::Result<()> {
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
+    let (mut terminate, mut interrupt) = stop_signals()?;
 
     let certificates = certificates(&options)?;
     let grpc = listener::bind("--address", &options.address, options.network)?;
@@ -100,6 +100,20 @@ async fn serve(options: Options, function: Function) -> anyhow::Result<()> {
     connections.drain().await;
     tracing::info!("stopped");
     Ok(())
+}
+
+#[cfg(unix)]
+fn stop_signals() -> io::Result<(unix::Signal, unix::Signal)> {
+    let listen = unix::signal;
+    Ok((
+        listen(unix::SignalKind::terminate())?,
+        listen(unix::SignalKind::interrupt())?,
+    ))
+}
+
+#[cfg(windows)]
+fn stop_signals() -> io::Result<(windows::CtrlBreak, windows::CtrlC)> {
+    Ok((windows::ctrl_break()?, windows::ctrl_c()?))
 }
 
 fn certificates(options: &Options) -> anyhow::Result<Option<Certificates>> {

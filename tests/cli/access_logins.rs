@@ -24,7 +24,7 @@ fn access(objects: &[Value], secret: Option<Value>, format: &str) -> Output {
 }
 
 #[test]
-fn a_password_is_only_on_the_card_and_in_the_last_column() {
+fn a_password_is_only_on_the_card_and_in_its_column() {
     let objects = class().objects();
     let typed = password_secret("")
         .with("/data", ())
@@ -41,10 +41,10 @@ fn a_password_is_only_on_the_card_and_in_the_last_column() {
             csv.lines()
                 .next()
                 .unwrap()
-                .ends_with(r#","url","password""#)
+                .ends_with(r#","url","password","email""#)
         );
         assert!(
-            csv.ends_with(&format!("\"https://203.0.113.1\",\"{PASSWORD}\"\n")),
+            csv.ends_with(&format!("\"https://203.0.113.1\",\"{PASSWORD}\",\"\"\n")),
             "{csv}"
         );
         assert!(print("html").contains(PASSWORD) && print("table").contains("https://203.0.113.1"));
@@ -92,7 +92,7 @@ fn a_password_that_cannot_be_known_is_left_out_with_the_reason() {
         let csv = access(objects, secret.clone(), "csv")
             .says(0, &[&warning])
             .stdout;
-        assert!(csv.ends_with(",\"\"\n"), "{csv}");
+        assert!(csv.ends_with(",\"\",\"\"\n"), "{csv}");
         let cards = access(objects, secret, "html").says(0, &[&warning]).stdout;
         assert!(cards.contains("<dd>Ask your trainer.</dd>"));
     }

@@ -22,7 +22,7 @@ fn a_file_gives_the_same_however_it_was_saved() {
     assert!(expected.stdout.contains("Zürich 😀"));
 
     let list = json!({"apiVersion": "v1", "kind": "List", "items": [xr, vpc]});
-    let forms: [(&str, Vec<u8>); 10] = [
+    let forms: [(&str, Vec<u8>); 11] = [
         ("CRLF", clean.replace('\n', "\r\n").into()),
         ("a BOM", format!("\u{feff}{clean}").into()),
         ("UTF-16LE", utf16(&clean, u16::to_le_bytes)),
@@ -41,6 +41,7 @@ fn a_file_gives_the_same_however_it_was_saved() {
             "JSON escapes",
             list.to_string().replace('😀', r"\ud83d\ude00").into(),
         ),
+        ("a JSON stream on one line", format!("{xr}{vpc}").into()),
         ("a JSON stream", format!("{xr:#}\n{vpc:#}\n").into()),
     ];
     for (form, bytes) in forms {
@@ -50,9 +51,11 @@ fn a_file_gives_the_same_however_it_was_saved() {
 
 #[test]
 fn yaml_is_read_as_kubectl_reads_it_and_printed_to_read_back_the_same() {
-    // The users are in flow style, so `roster` prints the whole set from what it read.
+    // A change to these users would reach their alias, so `roster` prints the whole set from what it read.
+    let users = "users: &users {a: {}}}}\nalias: *users";
+    let file = read("tests/cli/fixtures/yaml-1.1.yaml").replace("users: {}}}", users);
     let output = Folder::new()
-        .with("set.yaml", read("tests/cli/fixtures/yaml-1.1.yaml"))
+        .with("set.yaml", file)
         .with("user-01.pub", KEY_1)
         .run("roster user-01.pub --set set.yaml");
     let kubectl: Value = serde_json::from_str(&read("tests/cli/fixtures/yaml-1.1.json")).unwrap();
@@ -60,10 +63,10 @@ fn yaml_is_read_as_kubectl_reads_it_and_printed_to_read_back_the_same() {
     output.says(
         0,
         &[
-            r#"warning: set.yaml:15: Kubernetes reads the key no as "false""#,
-            r#"warning: set.yaml:15: Kubernetes reads the key y as "true""#,
-            r#"warning: set.yaml:15: Kubernetes reads the key 007 as "7""#,
-            r#"warning: set.yaml:15: Kubernetes reads the key 1.50 as "1.5""#,
+            r#"warning: set.yaml:16: Kubernetes reads the key no as "false""#,
+            r#"warning: set.yaml:16: Kubernetes reads the key y as "true""#,
+            r#"warning: set.yaml:16: Kubernetes reads the key 007 as "7""#,
+            r#"warning: set.yaml:16: Kubernetes reads the key 1.50 as "1.5""#,
             "warning: set.yaml: printed afresh, without any comments",
         ],
     );
@@ -109,6 +112,10 @@ fn a_syntax_error_gives_its_place_and_never_quotes_the_file() {
             "{\"hunter2\": 1,\n\"hunter2\": 2}",
             "2:1: this key is given twice",
         ),
+        (
+            "{\"a\": 1}\n{\"hunter2\": 1,\n\"hunter2\": 2}",
+            "3:1: this key is given twice",
+        ),
         ("<<: hunter2\n", "1:5: << takes a map"),
         ("hunter2: .inf\n", "1:10: Kubernetes takes no .inf"),
         ("hunter2\n", " document 1 is not a Kubernetes object"),
@@ -148,4 +155,33 @@ fn a_thousand_users_may_share_one_anchor() {
     let file = format!("{head}      u0: &u {{publicKey: {KEY_1}}}\n{users}");
     let output = Folder::new().pipe(&file, "access - --format csv");
     assert_eq!(output.stdout.lines().count(), 1001, "{}", output.stderr);
+}
+
+#[test]
+fn a_stray_byte_changes_nothing_but_itself() {
+    let xr = upbox().with_parameter("tags/site", "Zürich MATÚŠ");
+    let clean = format!("{}---\n{}", yaml(&xr), yaml(&vpc("eu-west-1")));
+    let output = render([b"# caf\xe9\n", clean.as_bytes()].concat());
+    let output = output.says(0, &["warning: in.yaml:1: a byte is not valid UTF-8"]);
+    assert_eq!(output.stdout, render(clean).clean().stdout);
+}
+
+/// The reason for a reader of our own. If this fails, a library has caught up, and may replace it.
+#[test]
+fn the_yaml_libraries_read_a_class_otherwise_than_kubectl() {
+    for (typed, kubectl) in [
+        ("{no: 1}", json!({"false": 1})),
+        ("{007: 1}", json!({"7": 1})),
+        ("{a: 1, <<: {a: 2}}", json!({"a": 2})),
+        ("[08]", json!([8])),
+    ] {
+        let options = serde_saphyr::options! { legacy_octal_numbers: true };
+        let saphyr = serde_saphyr::from_str_with_options::<Value>(typed, options);
+        assert_ne!(saphyr.unwrap(), kubectl, "{typed}");
+        assert_ne!(
+            serde_yaml::from_str::<Value>(typed).unwrap(),
+            kubectl,
+            "{typed}"
+        );
+    }
 }

@@ -1,12 +1,22 @@
 //! What all commands share: help, completions, pipes and exit statuses.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use crate::support::{Folder, set};
+use crate::support::{Folder, Output, set};
+
+const COMMANDS: [&str; 7] = [
+    "new",
+    "roster",
+    "plan",
+    "render",
+    "access",
+    "sync",
+    "completions",
+];
 
 #[test]
 fn the_help_of_each_command_has_an_example() {
-    for command in ["render", "roster", "access", "completions"] {
+    for command in COMMANDS {
         let help = Folder::new().run(&format!("{command} --help")).clean();
         let (_, examples) = help.stdout.split_once("Example").unwrap();
         assert!(examples.contains(&format!("function-upbox {command} ")));
@@ -55,4 +65,44 @@ fn standard_input_is_not_read_twice() {
         let output = Folder::new().run(arguments);
         output.says(2, &["error: standard input (-) can be read only once"]);
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn linked_as_a_kubectl_plugin_it_has_that_name_and_no_server() {
+    let folder = Folder::new().with_objects("class.json", &[set(1)]);
+    let plugin = folder.path().join("kubectl-upbox");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_function-upbox"), &plugin).unwrap();
+    let run = |arguments: &str| {
+        let mut command = Command::new(&plugin);
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(folder.path());
+        Output::of(command.stdout(Stdio::piped()).stderr(Stdio::piped()), "")
+    };
+    for command in COMMANDS {
+        let help = run(&format!("{command} --help")).clean().stdout;
+        assert!(
+            help.contains(&format!("Usage: kubectl upbox {command} ")),
+            "{help}"
+        );
+        assert!(!help.contains("function-upbox"), "{help}");
+    }
+    for arguments in ["", "--insecure"] {
+        let output = run(arguments);
+        assert_eq!(output.status, 2);
+        assert!(
+            output.stderr.contains("Usage: kubectl upbox <COMMAND>"),
+            "{output:?}"
+        );
+    }
+    let render = "render class.json --region eu-west-1";
+    assert_eq!(run(render).clean(), folder.run(render));
+    assert!(
+        run("completions bash")
+            .clean()
+            .stdout
+            .trim_end()
+            .contains("-o default kubectl-upbox\n")
+    );
 }

@@ -1,18 +1,25 @@
 //! `roster` on sheets and folders.
 
 use pretty_assertions::assert_eq;
-use serde_json::json;
+use serde_json::Value;
 
-use crate::support::{Folder, KEY_1, KEY_2, Output, read, utf16};
+use crate::support::{Folder, KEY_1, KEY_2, KEY_3, Output, read, utf16};
 
-/// `K1` and `K2` stand for two keys.
+/// `K1` to `K3` stand for keys.
 pub fn keyed(sheet: &str) -> String {
-    sheet.replace("K1", KEY_1).replace("K2", KEY_2)
+    sheet
+        .replace("K1", KEY_1)
+        .replace("K2", KEY_2)
+        .replace("K3", KEY_3)
 }
 
 pub fn roster(sheet: &str, flags: &str) -> Output {
     let folder = Folder::new().with("in.csv", keyed(sheet));
     folder.run(&format!("roster in.csv {flags}"))
+}
+
+pub fn users_in(output: &Output) -> Value {
+    output.documents().remove(0)["users"].take()
 }
 
 pub fn users(first: &str, second: &str) -> String {
@@ -49,6 +56,9 @@ fn a_sheet_gives_the_same_however_it_is_laid_out() {
         "\"Name\", \"Team\", \"SSH key\"\n\"b\", \"x, y\", \"K1\"\n\"a\", \"z\", \"K2\"\n",
         "Username,Surname,Key\nb,x,K1\na,y,K2\n",
         "Key,Name\nK1,b,\nK2,a,\n",
+        "Name,SSH key (like ssh-ed25519 AAAAC3Nz…)\nb,K1\na,K2\n",
+        "Name,Do you have an SSH key?,Paste it here\nb,yes,K1\na,yes,K2\n",
+        "Name,Your name,Key\nb,B,K1\na,a,K2\n",
         "Name,Key\nb,K1\nName,Key\na,K2\n",
     ];
     for sheet in sheets {
@@ -70,6 +80,7 @@ fn a_sheet_gives_the_same_in_every_encoding() {
         ("Þórður", "Weiß"),
         ("Šárka", "o’clock"),
         ("Çà", "Œuvre"),
+        ("MATÚŠ", "Zoë Müller"),
     ];
     for (first, second) in names {
         let sheet = keyed(&format!("Name\tKey\r\n{first}\tK1\r\n{second}\tK2\r\n"));
@@ -101,8 +112,20 @@ fn unclear_columns_are_listed_and_never_guessed() {
             r#"the names could be in column A or B; choose one with --name-column. The columns are A "Name", B "Username", C "Key""#,
         ),
         (
-            "First name,Last name,Key\na,b,K1",
+            "First name,Buyer last name,Key\na,b,K1",
             "no header says which column holds the names",
+        ),
+        (
+            "Attendee #,Key\nA1,K1",
+            "no header says which column holds the names",
+        ),
+        (
+            "Student,Key\n1001,K1",
+            "no header says which column holds the names",
+        ),
+        (
+            "Attendee,First name,Last name,Key\nT-1,a,b,K1",
+            "the names could be in column A or B+C",
         ),
         (
             "Company name,Email,Key\na,b,K1",
@@ -117,12 +140,12 @@ fn unclear_columns_are_listed_and_never_guessed() {
             "no header says which column holds the names",
         ),
         (
-            "Name,Surname,Key\na,b,K1",
+            "Name,Legal surname,Key\na,b,K1",
             "the names could be in column A or B",
         ),
         (
-            "First name,Name,Key\na,b,K1",
-            "the names could be in column A or B",
+            "First name,Last name,Name,Key\na,b,c,K1",
+            "the names could be in column C or A+B",
         ),
         ("a,K1\nb,K2", "no header says which column holds the names"),
         (
@@ -165,32 +188,12 @@ fn each_bad_row_is_named_by_its_line_and_the_good_ones_are_printed() {
             r#"error: in.csv:4: "c": the key is missing"#,
             "error: in.csv:5: the name is missing",
             r#"error: in.csv:6: "d": PrivateKeyGiven: "#,
-            r#"error: in.csv:9: "e": InvalidPublicKey: "#,
-            "error: in.csv:10: ",
+            r#"error: in.csv:9: row 7: "e": InvalidPublicKey: "#,
+            "error: in.csv:10: row 8: ",
         ],
     );
     assert_eq!(output.stdout, users("a", "b"));
     assert!(!output.stderr.contains("hunter2"));
-}
-
-#[test]
-fn a_repeated_name_is_reported_and_the_first_is_kept() {
-    let output = roster(
-        "Name,Key\nuser-01,K1\nuser-01,K1\nuser-01,K2\nUser_01,K2\n",
-        "",
-    )
-    .says(
-        1,
-        &[
-            r#"warning: in.csv:3: "user-01": repeats in.csv:2, with the same key"#,
-            r#"error: in.csv:4: "user-01": would share a box with "user-01" at in.csv:2"#,
-            r#"error: in.csv:5: "User_01": would share a box with "user-01" at in.csv:2"#,
-        ],
-    );
-    assert_eq!(
-        output.documents(),
-        [json!({"users": {"user-01": {"publicKey": KEY_1}}})]
-    );
 }
 
 #[test]
@@ -238,8 +241,72 @@ fn a_pub_file_takes_no_column_and_its_default_name_is_warned_of() {
         0,
         &["warning: id_ed25519.pub: the user is named id_ed25519"],
     );
-    folder.run("roster id_ed25519.pub --name-column A").says(
-        2,
-        &["error: --name-column and --key-column are for a sheet"],
-    );
+    folder
+        .run("roster id_ed25519.pub --name-column A")
+        .says(2, &["error: --name-column and the like are for a sheet"]);
+}
+
+#[test]
+fn first_and_last_names_are_joined() {
+    for (header, flags) in [
+        ("First name,Last name", ""),
+        ("Given name(s),Family name (as in your passport)", ""),
+        ("first_name,LastName", ""),
+        ("Attendee first name,Attendee Surname", ""),
+        ("Name,Surname", ""),
+        ("First name,Name", ""),
+        ("Vorname,Nachname", "--name-column vorname --name-column B"),
+    ] {
+        let output = roster(&format!("{header},Key\nUser,Ünö,K1\n,Solo,K2\n"), flags);
+        assert_eq!(output.clean().stdout, users("User Ünö", "Solo"), "{header}");
+    }
+    let output = roster("Last name,Key,First name\nB,K1,A\nD,K2,C\n", "");
+    assert_eq!(output.clean().stdout, users("A B", "C D"));
+}
+
+#[test]
+fn the_one_key_is_found_in_a_sentence_or_a_pasted_terminal() {
+    let [bare, other] = [KEY_1, KEY_2].map(|it| it.rsplit_once(' ').unwrap().0);
+    let run = |cell: &str| {
+        let cell = cell.replace("KEY", bare).replace("OTHER", other);
+        roster(
+            &format!("Name,Key\na,\"{}\"\n", cell.replace('"', "\"\"")),
+            "",
+        )
+    };
+    for (cell, comment) in [
+        ("Here is my key: KEY me@laptop, thanks!", " me@laptop"),
+        ("Voilà ma clé : « KEY ».", ""),
+        ("key:KEY.", ""),
+        ("I think it is \"KEY\" but ask me@example.org", ""),
+        ("```\nKEY me@laptop\n```", " me@laptop"),
+        ("KEY\nThanks, and see you; bye", ""),
+        (
+            "me@laptop:~$ cat ~/.ssh/id_ed25519.pub\nKEY me@laptop\nme@laptop:~$ ",
+            " me@laptop",
+        ),
+        (
+            "PS C:\\> type .ssh\\id_ed25519.pub\r\nKEY me@PC\r\nPS C:\\>",
+            " me@PC",
+        ),
+        ("$ echo KEY\nKEY", ""),
+    ] {
+        let found = run(cell).clean().documents().remove(0);
+        assert_eq!(
+            found["users"]["a"]["publicKey"],
+            format!("{bare}{comment}"),
+            "{cell}"
+        );
+    }
+    for (cell, reason) in [
+        ("home: KEY, work: OTHER", "MultipleKeys"),
+        ("from=\"203.0.113.7\" KEY", "InvalidPublicKey"),
+        (
+            "mine is ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDmz, thanks",
+            "TruncatedKey",
+        ),
+        ("KEY\nPuTTY-User-Key-File-3: ssh-ed25519", "PrivateKeyGiven"),
+    ] {
+        run(cell).says(1, &[&format!("error: in.csv:2: \"a\": {reason}: ")]);
+    }
 }

@@ -34,25 +34,12 @@ fn a_lone_line_of_a_key_is_hidden_as_a_name_and_as_a_header() {
 }
 
 #[test]
-fn a_stray_byte_renames_nobody() {
-    let run = |start: &str, name: &str| {
-        let sheet = keyed(&format!(
-            "{start}Name,Key,Note\n{name},K1,\na,K1,\nb,K2,caf"
-        ));
-        Folder::new()
-            .with("in.csv", [sheet.as_bytes(), b"\xe9\n"].concat())
-            .run("roster in.csv")
-    };
-    for name in ["José", "Nicolà", "Łukasz", "Иван", "李明"] {
-        let output = run("", name).says(1, &["error: in.csv:2: "]);
-        assert!(output.stderr.contains("the name is garbled"), "{name}");
-        assert_eq!(output.stdout, users("a", "b"));
-    }
-    run("\u{feff}", "José").says(2, &["error: in.csv:4: a byte is not valid UTF-8"]);
-    for name in ["JosÃ©", "Jos\u{fffd}"] {
-        let error = format!("error: in.csv:2: \"{name}\": the name is garbled");
-        roster(&format!("Name,Key\n{name},K1\n"), "").says(1, &[&error]);
-    }
+fn a_byte_that_cannot_be_decoded_costs_only_the_row_whose_name_has_it() {
+    let sheet = keyed("\u{feff}Name,Key,Note\nJos#,K1,\na,K1,caf#\nb,K2,\n");
+    let bytes = Vec::from_iter(sheet.bytes().map(|it| if it == b'#' { 0xe9 } else { it }));
+    let output = Folder::new().with("in.csv", bytes).run("roster in.csv");
+    let error = "error: in.csv:2: \"Jos\u{fffd}\": the name is garbled";
+    assert_eq!(output.says(1, &[error]).stdout, users("a", "b"));
 }
 
 #[test]
@@ -71,8 +58,8 @@ fn a_quote_that_swallows_rows_is_named_by_its_line() {
 #[test]
 fn columns_chosen_by_place_do_not_make_a_bad_row_the_header() {
     let errors = [
-        "error: in.csv:3: the row has more cells",
         r#"error: in.csv:2: "c": "#,
+        "error: in.csv:3: the row has more cells",
     ];
     let run = |start| {
         let sheet = format!("{start}\nd,hello,x\na,K1\nb,K2\n");
@@ -95,4 +82,10 @@ fn a_separator_that_shifts_the_name_into_an_empty_column_is_a_bad_row() {
     let output = roster("Key,Name,Team\nK1,laptop,a,\n", "");
     assert_eq!(output.stdout.trim(), "users: {}");
     output.says(1, &["error: in.csv:2: the row has more cells"]);
+}
+
+#[test]
+fn a_sheet_past_the_limit_is_refused() {
+    let sheet = format!("Name,Key\n{}", "a,b\n".repeat(10_000));
+    roster(&sheet, "").says(2, &["error: in.csv has over 10000 rows"]);
 }

@@ -6,14 +6,18 @@ use serde_json::json;
 use crate::support::{Edit, Folder, KEY_1, KEY_2, Output, set, vpc};
 
 fn merge(set: &str, rows: &[(&str, &str)]) -> Output {
+    merge_with(set, rows, "")
+}
+
+fn merge_with(set: &str, rows: &[(&str, &str)], flags: &str) -> Output {
     let rows = rows.iter().map(|(name, key)| format!("{name},{key}\n"));
     Folder::new()
         .with("in.csv", format!("Name,Key\n{}", rows.collect::<String>()))
         .with("set.yaml", set)
-        .run("roster in.csv --set set.yaml")
+        .run(&format!("roster in.csv --set set.yaml {flags}"))
 }
 
-fn typed(users: &str) -> String {
+pub fn typed(users: &str) -> String {
     format!(
         "# Spring class
 apiVersion: aws.platform.upbound.io/v1alpha1
@@ -29,7 +33,7 @@ spec:
     )
 }
 
-fn entry(name: &str, key: &str) -> String {
+pub fn entry(name: &str, key: &str) -> String {
     format!("\n            {name}:\n              publicKey: {key}")
 }
 
@@ -56,8 +60,12 @@ fn merging_again_changes_nothing() {
 }
 
 #[test]
-fn a_new_key_replaces_the_old_one_with_a_warning() {
-    let output = merge(&typed(&entry("user-01", KEY_1)), &[("user-01", KEY_2)]);
+fn a_sheet_replaces_a_key_only_when_asked() {
+    let (before, rows) = (typed(&entry("user-01", KEY_1)), [("user-01", KEY_2)]);
+    let warning = r#"warning: in.csv:2: "user-01": the set has another key, which is kept; pass --replace-keys"#;
+    assert_eq!(merge(&before, &rows).says(0, &[warning]).stdout, before);
+
+    let output = merge_with(&before, &rows, "--replace-keys");
     assert_eq!(output.stdout, typed(&entry("user-01", KEY_2)));
     output.says(
         0,
@@ -82,7 +90,11 @@ fn a_json_file_keeps_its_overrides_and_its_other_objects() {
     let before = set(2).in_namespace("red");
     let before = before.with_parameter("users/user-02/size", "large");
     let file = json!([vpc("eu-west-1"), before]).to_string();
-    let output = merge(&file, &[("user-02", KEY_2), ("user-03", KEY_2)]);
+    let output = merge_with(
+        &file,
+        &[("user-02", KEY_2), ("user-03", KEY_2)],
+        "--replace-keys",
+    );
     let after = before
         .with_parameter("users/user-02/publicKey", KEY_2)
         .with_parameter("users/user-03/publicKey", KEY_2);
@@ -135,7 +147,7 @@ fn a_stray_byte_in_the_set_renames_nobody() {
     let folder = Folder::new().with("set.yaml", set).with("a.pub", KEY_2);
     folder
         .run("roster a.pub --set set.yaml")
-        .says(2, &["error: set.yaml:8: "]);
+        .says(2, &["error: set.yaml:13: a byte is not valid UTF-8"]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -12,6 +13,9 @@ pub const KEY_1: &str =
     "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDmzFZZJu6TiNbZGevPIPVn//ApL1s5x33+g2M+iSGM5 one";
 pub const KEY_2: &str =
     "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAILopsZn3LU0JgokzMOgEsClPaDLGw24eNmdCUr4iumcd two";
+
+pub const KEY_3: &str =
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGPyl/r2uo0dZSyBK/WIrlVZlEfcOLyUT01vj6ACp2rb three";
 
 pub struct Folder(TempDir);
 
@@ -36,6 +40,10 @@ impl Folder {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, bytes).unwrap();
         self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path().join(name)).unwrap()
     }
 
     /// Writes the objects as `kubectl get -o json` does.
@@ -96,7 +104,7 @@ impl Output {
     }
 
     pub fn documents(&self) -> Vec<Value> {
-        serde_saphyr::from_multiple(&self.stdout).unwrap()
+        documents(&self.stdout)
     }
 
     pub fn of_kind(&self, kind: &str) -> Vec<Value> {
@@ -104,6 +112,13 @@ impl Output {
         documents.retain(|document| document["kind"] == kind);
         documents
     }
+}
+
+/// Reads YAML with a library that shares no code with those that the product reads and prints it with.
+pub fn documents(text: &str) -> Vec<Value> {
+    let documents = serde_yaml::Deserializer::from_str(text).map(Value::deserialize);
+    let documents = documents.map(Result::unwrap);
+    documents.filter(|it| !it.is_null()).collect()
 }
 
 /// A file of the repository.

@@ -10,7 +10,7 @@ use crate::xr::{self, Phase};
 /// A name of more characters is set smaller, to keep its card the size of the others.
 const LONG_NAME: usize = 24;
 
-pub fn print(seats: &[Seat]) -> String {
+pub fn print(seats: &[Seat], note: Option<&str>) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -21,20 +21,27 @@ pub fn print(seats: &[Seat]) -> String {
                 style { (PreEscaped(include_str!("cards.css"))) }
             }
             body {
-                main { @for seat in seats { "\n" (card(seat)) } }
+                main {
+                    @for class in seats.chunk_by(|a, b| a.class() == b.class()) {
+                        section { @for seat in class { "\n" (card(seat, note)) } }
+                    }
+                }
             }
         }
     };
     format!("{}\n", page.into_string())
 }
 
-fn card(seat: &Seat) -> Markup {
-    let class = [seat.namespace.as_deref(), seat.set.as_deref()];
-    let class: Vec<_> = class.into_iter().flatten().collect();
-    let name = one_line(&seat.user);
+fn card(seat: &Seat, note: Option<&str>) -> Markup {
+    let class = Vec::from_iter(seat.class().into_iter().flatten());
+    let name = one_line(seat.display_name.as_ref().unwrap_or(&seat.user));
     html! {
         article {
-            p.class { (class.join(" / ")) }
+            p.class {
+                span { (class.join(" / ")) }
+                @if seat.display_name.is_some() { bdi { (one_line(&seat.user)) } }
+                @if let Some(dates) = &seat.terms.dates { span { (dates) } }
+            }
             h2.long[name.chars().count() > LONG_NAME] { bdi { (name) } }
             @match (seat.ssh_command(), &seat.login) {
                 (Some(command), Login::KeyOnly) => {
@@ -64,6 +71,20 @@ fn card(seat: &Seat) -> Markup {
                     p.hint { (why_no_address(seat)) " Ask your trainer." }
                 }
             }
+            (terms(seat))
+            @if let Some(note) = note { p.note { (note) } }
+        }
+    }
+}
+
+fn terms(seat: &Seat) -> Markup {
+    let destination = seat.destination().filter(|_| seat.ssh_command().is_some());
+    let ports = seat.terms.ports(destination.as_deref(), seat.has_terminal);
+    html! {
+        dl.terms {
+            @if !ports.is_empty() { dt { "Ports" } dd { @for it in ports { code { (it) } " " } } }
+            @if let Some(hours) = &seat.terms.hours { dt { "Hours" } dd { (hours) } }
+            @if let Some(expiry) = &seat.terms.expiry { dt { "Ends" } dd { (expiry) } }
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Rows for a spreadsheet.
 
 use anyhow::Result;
-use csv::{QuoteStyle, WriterBuilder};
 
 use super::next_change::NextChange;
 use super::seat::Seat;
+use crate::cli::spreadsheet;
 
-const HEADER: [&str; 15] = [
+const HEADER: [&str; 16] = [
     "namespace",
     "set",
     "user",
@@ -22,17 +22,13 @@ const HEADER: [&str; 15] = [
     "next_change",
     "url",
     "password",
+    "email",
 ];
 
 pub fn print(seats: &[Seat]) -> Result<String> {
-    // Where Excel splits at semicolons, an unquoted `a;=b` would start a formula.
-    let mut writer = WriterBuilder::new()
-        .quote_style(QuoteStyle::Always)
-        .from_writer(Vec::new());
-    writer.write_record(HEADER)?;
-    for seat in seats {
+    let row = |seat: &Seat| {
         let problem = seat.problem.as_ref();
-        let cells = [
+        [
             seat.namespace.clone(),
             seat.set.clone(),
             Some(seat.user.clone()),
@@ -48,18 +44,9 @@ pub fn print(seats: &[Seat]) -> Result<String> {
             seat.next_change.as_ref().map(NextChange::rfc_3339),
             seat.url(),
             seat.login.password().map(Into::into),
-        ];
-        writer.write_record(cells.map(|cell| as_text(cell.unwrap_or_default())))?;
-    }
-    Ok(String::from_utf8(writer.into_inner()?)?)
-}
-
-/// Puts an apostrophe before what a spreadsheet would run as a formula.
-fn as_text(cell: String) -> String {
-    let signs = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
-    if cell.trim_start().starts_with(signs) {
-        format!("'{cell}")
-    } else {
-        cell
-    }
+            seat.email.clone(),
+        ]
+        .map(Option::unwrap_or_default)
+    };
+    spreadsheet::print(HEADER, seats.iter().map(row))
 }

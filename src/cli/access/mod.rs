@@ -3,32 +3,42 @@
 mod ansible;
 mod cards;
 mod csv;
+mod live;
 mod next_change;
 mod password;
 mod seat;
+mod seats;
 mod ssh_config;
 mod table;
+mod terms;
+mod watch;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::diagnostics::Diagnostics;
+use super::kubectl::Target;
+use super::named::Named;
 use super::object::Object;
 use super::source;
+use crate::parameters::read::parse_duration;
+use live::Live;
 
 const EXAMPLES: &str = "\
 Examples:
-  kubectl get upboxset,upbox -o yaml | function-upbox access -
-  function-upbox access boxes.yaml password-secret.yaml --format html > cards.html";
+  function-upbox access workshop
+  function-upbox access workshop --watch --format html --note 'Wi-Fi: lab' > cards.html
+  kubectl get upboxset,upbox -o yaml | function-upbox access -";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// UpboxSets or Upboxes, as `kubectl get` prints them in YAML or JSON, and for passwords
-    /// the Secret with their seed; - is standard input
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    /// The name of an UpboxSet or an Upbox in the cluster. Or a file of them as `kubectl get` prints
+    /// them, and for passwords the Secret with their seed; - is standard input
+    #[arg(value_name = "SET|FILE", required = true)]
+    operands: Vec<PathBuf>,
 
     /// What to print
     #[arg(short, long, value_enum, default_value_t = Format::Table, ignore_case = true)]
@@ -37,9 +47,24 @@ pub struct Options {
     /// For `ssh -F`: end the ssh config by including ~/.ssh/config, which must then not include it
     #[arg(long)]
     standalone: bool,
+
+    /// A line for every card, such as the Wi-Fi's name
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+
+    /// First show each box's progress on standard error, until the class is up
+    #[arg(short, long)]
+    watch: bool,
+
+    /// How long to watch, such as 90s or 1h
+    #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration, requires = "watch")]
+    timeout: Duration,
+
+    #[command(flatten)]
+    target: Target,
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum Format {
     /// A row for each attendee, then what is wrong
     Table,
@@ -54,17 +79,21 @@ enum Format {
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    source::ensure_stdin_once(&options.files)?;
-    let objects = Object::read_all(&options.files, diagnostics)?;
+    ensure!(
+        options.note.is_none() || options.format == Format::Html,
+        "--note is for --format html"
+    );
+    let shows_passwords = matches!(options.format, Format::Csv | Format::Html);
+    let objects = read(options, shows_passwords, diagnostics)?;
     if objects.iter().all(|object| object.our_kind().is_none()) {
         let instead = |it: &Object| format!(", but {} ({})", it.identity(), it.api_version());
         bail!(
-            "found no Upbox or UpboxSet{}; pass the output of `kubectl get upboxset,upbox -o yaml`",
+            "found no Upbox or UpboxSet{}; pass the output of `kubectl get upboxset,upbox -o yaml`, or upboxset/NAME to read the cluster",
             objects.first().map(instead).unwrap_or_default()
         );
     }
-    let seats = seat::all(&objects, diagnostics);
-    if let Format::Csv | Format::Html = options.format {
+    let seats = seats::all(&objects, diagnostics);
+    if shows_passwords {
         let warnings = password::warnings(seats.iter().map(|it| (&*it.user, &it.login)));
         warnings.iter().for_each(|it| diagnostics.warning(it));
     }
@@ -72,7 +101,43 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         Format::Table => Ok(table::print(&seats)),
         Format::SshConfig => Ok(ssh_config::print(&seats, options.standalone)),
         Format::Csv => csv::print(&seats),
-        Format::Html => Ok(cards::print(&seats)),
+        Format::Html => Ok(cards::print(&seats, options.note.as_deref())),
         Format::Ansible => ansible::print(&seats, diagnostics),
     }
+}
+
+fn read(
+    options: &Options,
+    with_secrets: bool,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>> {
+    let asks_for_cluster = options.watch || options.target != Target::default();
+    let (mut names, mut files) = (Vec::new(), Vec::new());
+    for operand in &options.operands {
+        match live::name_in(operand, asks_for_cluster) {
+            Some(name) => names.push(name),
+            None => files.push(operand.clone()),
+        }
+    }
+    ensure!(
+        !asks_for_cluster || !names.is_empty(),
+        "--watch, -n, --context and --kubeconfig are for the cluster; give a set's name"
+    );
+    source::ensure_stdin_once(&files)?;
+    let mut objects = Object::read_all(&files, diagnostics)?;
+    let live = Live::new(&options.target, names);
+    if options.watch {
+        watch::until_up(&live, options.timeout, diagnostics)?;
+    }
+    let classes = live.read()?;
+    if with_secrets {
+        objects.extend(live.secrets_of(&classes, diagnostics));
+    }
+    objects.extend(classes.into_iter().flat_map(Named::into_objects));
+    Ok(objects)
+}
+
+fn duration(text: &str) -> Result<Duration> {
+    let duration = parse_duration(text).context("write it like 90s, 10m or 1h")?;
+    Ok(duration.try_into()?)
 }

@@ -20,22 +20,17 @@ pub enum Login {
 
 impl Login {
     pub fn of_box(upbox: &Object, secrets: &[&Object]) -> Self {
-        let Some(name) = upbox.text("/spec/parameters/passwordSecretRef/name") else {
+        let Some(name) = secret_of(upbox) else {
             return Self::KeyOnly;
         };
-        let namespace = upbox.text("/spec/parameters/passwordSecretRef/namespace");
-        let namespace = upbox.namespace().or(namespace);
-        match password(upbox, SecretRef { name, namespace }, secrets) {
+        match password(upbox, name, secrets) {
             Ok(password) => Self::Password(password),
             Err(reason) => Self::UnknownPassword(reason),
         }
     }
 
     /// A set's status lacks the id that a password follows from.
-    pub fn in_set(set: &Object, user: &str) -> Self {
-        let entry = set
-            .map("/spec/parameters/users")
-            .and_then(|it| it.get(user));
+    pub fn in_set(set: &Object, entry: Option<&serde_json::Value>) -> Self {
         let layers = entry
             .into_iter()
             .chain(set.value.pointer("/spec/parameters"));
@@ -56,6 +51,14 @@ impl Login {
             Self::KeyOnly | Self::UnknownPassword(_) => None,
         }
     }
+}
+
+pub fn secret_of(upbox: &Object) -> Option<SecretRef<'_>> {
+    let namespace = upbox.text("/spec/parameters/passwordSecretRef/namespace");
+    Some(SecretRef {
+        name: upbox.text("/spec/parameters/passwordSecretRef/name")?,
+        namespace: upbox.namespace().or(namespace),
+    })
 }
 
 fn password(upbox: &Object, name: SecretRef, secrets: &[&Object]) -> Result<String, String> {

@@ -19,6 +19,7 @@ pub fn print(seats: &[Seat]) -> String {
     let has_retired = seats.iter().any(|seat| seat.retired_until().is_some());
     let has_schedule = seats.iter().any(|seat| seat.next_change.is_some());
     let has_terminal = seats.iter().any(|seat| seat.url().is_some());
+    let has_names = seats.iter().any(|seat| seat.display_name.is_some());
     let columns = [
         has_namespaces.then(|| column("NAMESPACE", |seat| seat.namespace.clone())),
         has_many_sets.then(|| column("SET", |seat| seat.set.clone())),
@@ -33,6 +34,7 @@ pub fn print(seats: &[Seat]) -> String {
             })
         }),
         has_terminal.then(|| column("TERMINAL", Seat::url)),
+        has_names.then(|| column("NAME", |seat| seat.display_name.clone())),
     ];
 
     let mut table = String::new();

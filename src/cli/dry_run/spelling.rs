@@ -1,8 +1,11 @@
 //! Warns of fields that the API server would drop or refuse, and so the function never sees.
 
+use std::collections::HashMap;
+
 use serde_json::{Map, Value};
 
 use crate::cli::diagnostics::Diagnostics;
+use crate::cli::fold::folded;
 use crate::cli::object::{Object, USERS};
 use crate::parameters::{Parameter, Place, Schema};
 use crate::problem::redact;
@@ -46,8 +49,16 @@ pub fn check(xr: &Object, diagnostics: &mut Diagnostics) {
         );
     }
     let users = xr.map("/spec/parameters/users");
+    let mut spellings = HashMap::new();
     for (user, entry) in users.filter(|_| place == Place::Set).into_iter().flatten() {
         let field = format!("{USERS}{}", redact::name(user));
+        if let Some(other) = spellings.insert(folded(user), user) {
+            let other = redact::name(other);
+            let advice = format!(
+                "differs from {other} only in case, spacing or how an accent is encoded; if they are one person, keep one"
+            );
+            warn(field.clone(), advice);
+        }
         if entry.is_null() {
             let advice = "is null, so client-side `kubectl apply` drops the user and may delete the box; give it a publicKey, or with passwords {}";
             warn(field.clone(), advice.into());

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 
 use super::diagnostics::Diagnostics;
 use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, claim, spelling};
-use super::kubectl::{Kubectl, Wording};
+use super::kubectl::{Kubectl, Target, Wording};
 use super::object::Object;
 use crate::problem::Reason;
 use forecast::Forecast;
@@ -42,16 +42,11 @@ pub struct Options {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
-    /// The kubectl context of the cluster to read
-    #[arg(long, value_name = "NAME", conflicts_with = "observed_resources")]
-    context: Option<String>,
-
-    /// The namespace of namespaced objects that name none [default: the context's]
-    #[arg(short, long)]
-    namespace: Option<String>,
+    #[command(flatten)]
+    target: Target,
 
     /// Do not run kubectl: read this output of `kubectl get upboxset,upbox,managed -o yaml --show-managed-fields`
-    #[arg(short, long, value_name = "PATH")]
+    #[arg(short, long, value_name = "PATH", conflicts_with_all = ["context", "kubeconfig"])]
     observed_resources: Vec<PathBuf>,
 
     /// A file or folder of VPCs and Secrets, which stand in for the cluster's
@@ -111,10 +106,10 @@ fn read(options: &Options, diagnostics: &mut Diagnostics) -> Result<(Vec<Object>
     let mut inputs = Inputs::read(&options.files, observed, required, diagnostics)?;
     let kubectl = observed
         .is_empty()
-        .then(|| Kubectl::new(options.context.clone(), WORDING));
+        .then(|| Kubectl::new(&options.target, WORDING));
 
     let lacks_namespace = |it: &Object| it.is_namespaced() && it.namespace().is_none();
-    let namespace = match (&options.namespace, &kubectl) {
+    let namespace = match (&options.target.namespace, &kubectl) {
         (Some(namespace), _) => namespace.clone(),
         (None, Some(kubectl)) if inputs.files.iter().any(lacks_namespace) => {
             kubectl.default_namespace()?

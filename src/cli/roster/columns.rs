@@ -1,43 +1,48 @@
-//! Finds the header, and in it the columns of names and keys.
+//! Finds the header, and in it the columns of names, emails and keys.
 //!
 //! It never guesses between two: the wrong column renames users, and so replaces their boxes.
 
-use anyhow::{Result, bail};
+use std::slice;
 
-use super::sheet::Row;
+use anyhow::{Error, Result, anyhow, ensure};
+
+use super::header::{self, words};
+use super::row::Row;
+use super::sign_up::email_in;
 use crate::cli::diagnostics::excerpt;
+use crate::cli::fold::folded;
 
-/// Words that say nothing of what a column holds.
-const FILLER: &[&str] = &[
-    "a", "enter", "full", "is", "of", "please", "s", "the", "what", "your",
-];
-/// A header of these words alone names the attendee. "Company name" and "Last name" do not.
-const NAME_WORDS: &[&str] = &[
-    "attendee",
-    "attendeename",
-    "fullname",
-    "learner",
-    "login",
-    "name",
-    "participant",
-    "student",
-    "trainee",
-    "user",
-    "username",
-    "yourname",
-];
+/// What flags say of a sheet.
+#[derive(Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "Columns, each by its header, its letter, or its number from 1")]
+pub struct Chosen {
+    /// The names; repeat it to join columns, such as first and last names
+    #[arg(long, value_name = "COLUMN")]
+    name_column: Vec<String>,
 
-/// A header with one of these words holds a part of a name.
-const PART_WORDS: &[&str] = &["family", "first", "forename", "given", "last", "surname"];
-/// A remark in brackets of these words alone leaves a header's meaning as it is.
-const REMARK_WORDS: &[&str] = &["and", "first", "last", "optional", "required"];
-const BRACKETS: [char; 3] = ['(', '[', '（'];
+    /// The public keys
+    #[arg(long, value_name = "COLUMN")]
+    key_column: Option<String>,
 
-/// The columns that flags named.
-#[derive(Clone, Copy, Debug)]
-pub struct Chosen<'a> {
-    pub name: Option<&'a str>,
-    pub key: Option<&'a str>,
+    /// The email addresses, by which a person is known
+    #[arg(long, value_name = "COLUMN")]
+    email_column: Option<String>,
+
+    /// Know people by name alone, and store no address
+    #[arg(long, conflicts_with = "email_column")]
+    no_email: bool,
+
+    /// Name the users by this column, and store the names as displayName
+    #[arg(long, value_name = "COLUMN")]
+    id_column: Option<String>,
+
+    /// GitHub handles or profile URLs; for a row with no key, fetch those that GitHub publishes
+    #[arg(long, value_name = "COLUMN")]
+    github_column: Option<String>,
+
+    /// The sheet of a workbook, by its name [default: the one that has these columns]
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
 }
 
 #[derive(Debug)]
@@ -45,157 +50,272 @@ pub struct Columns<'a> {
     pub header: Option<&'a Row>,
     /// Whether nothing but its place says that the header is one.
     pub header_is_assumed: bool,
-    pub name: usize,
-    pub key: usize,
+    /// The rows below it.
+    pub answers: Vec<&'a Row>,
+    /// One column, or those to join. With an `id` there may be none.
+    pub name: Vec<usize>,
+    pub id: Option<usize>,
+    pub key: Option<usize>,
+    pub github: Option<usize>,
+    pub email: Option<usize>,
+    /// Why there is no `email`, if several columns could be it.
+    pub doubt_of_emails: Option<String>,
 }
 
-/// One of the two columns that are looked for.
-struct Wanted<'a> {
-    what: &'static str,
-    flag: &'static str,
-    chosen: Option<&'a str>,
-    fits: fn(&str) -> bool,
+/// The sheet that is being searched.
+struct Table<'a, 't> {
+    /// Empty if there is no header.
+    headers: &'a [String],
+    answers: &'t [&'a Row],
+    /// The cells that a message lists the columns by.
+    listed: &'a [String],
 }
 
 impl<'a> Columns<'a> {
-    pub fn find(rows: &'a [Row], chosen: Chosen) -> Result<Self> {
-        let names = Wanted {
-            what: "names",
-            flag: "--name-column",
-            chosen: chosen.name,
-            fits: is_name_header,
+    /// `needs_keys` is false in a class with passwords.
+    pub fn find(rows: &'a [Row], chosen: &Chosen, needs_keys: bool) -> Result<Self> {
+        let header = chosen.header_among(rows);
+        let is_answer =
+            |row: &&Row| header.is_none_or(|it| row.number > it.number && row.cells != it.cells);
+        let answers = Vec::from_iter(rows.iter().filter(is_answer));
+        let table = Table {
+            headers: header.map_or(&[], |it| &it.cells),
+            answers: &answers,
+            listed: header.or(rows.first()).map_or(&[], |it| &it.cells),
         };
-        let keys = Wanted {
-            what: "keys",
-            flag: "--key-column",
-            chosen: chosen.key,
-            fits: is_key_header,
+        let flagged = |flag, column: &Option<String>| {
+            column.as_ref().map(|it| table.chosen(flag, it)).transpose()
         };
-        let known_headers = |row: &Row| {
-            let found = [&names, &keys].map(|wanted| wanted.by_header(row));
-            found.iter().filter(|columns| !columns.is_empty()).count()
-        };
-        // Given both places, a wider row is no likelier to be the header.
-        let places = chosen
-            .name
-            .and_then(by_position)
-            .zip(chosen.key.and_then(by_position));
-        let enough = places.map_or(usize::MAX, |(name, key)| name.max(key).saturating_add(1));
-        // A title may stand above the header, but no key does. Of equals, the first wins.
-        let above_keys: Vec<_> = rows.iter().take_while(|row| !row.is_sign_up()).collect();
-        let header = above_keys.into_iter().rev().max_by_key(|row| {
-            (
-                row.filled() > 1,
-                known_headers(row),
-                row.filled().min(enough),
-            )
-        });
 
-        let mut candidates = names.candidates(header);
-        // Beside "Surname", "Name" is half of one.
-        if let (None, Some(header), &[only]) = (chosen.name, header, candidates.as_slice())
-            && subject(header.cell(only)) == ["name"]
-            && !header.cell(only).to_lowercase().contains("full")
-        {
-            let columns = 0..header.cells.len();
-            candidates = columns
-                .filter(|it| *it == only || is_name_part(header.cell(*it)))
-                .collect();
-        }
-        let name = names.among(candidates, header, rows)?;
-        let mut candidates = keys.candidates(header);
-        // "Do you have an SSH key?" is told from the key itself by the answers.
-        let holds_keys = |column: &usize| rows.iter().any(|row| row.has_key_in(*column));
-        if candidates.iter().any(holds_keys) {
-            candidates.retain(holds_keys);
-        }
-        let key = keys.among(candidates, header, rows)?;
-        if name == key {
-            bail!("names and keys cannot both be in column {}", letter(name));
-        }
-        Ok(Self {
-            header,
-            header_is_assumed: places.is_some() && header.is_some_and(|row| known_headers(row) < 2),
-            name,
-            key,
-        })
-    }
-}
-
-impl Wanted<'_> {
-    fn by_header(&self, row: &Row) -> Vec<usize> {
-        let place = self.chosen.and_then(by_position);
-        let fits = |cell: &str| match self.chosen.filter(|_| place.is_none()) {
-            Some(chosen) => !cell.is_empty() && words(cell) == words(chosen),
-            None => (self.fits)(cell),
-        };
-        let columns = (0..row.cells.len()).filter(|column| place.is_none_or(|it| it == *column));
-        columns.filter(|column| fits(row.cell(*column))).collect()
-    }
-
-    fn candidates(&self, header: Option<&Row>) -> Vec<usize> {
-        match self.chosen.and_then(by_position) {
-            Some(column) => vec![column],
-            None => header.map(|row| self.by_header(row)).unwrap_or_default(),
-        }
-    }
-
-    /// The only candidate, or an error that lists the columns to choose from.
-    fn among(&self, candidates: Vec<usize>, header: Option<&Row>, rows: &[Row]) -> Result<usize> {
-        let Self { what, flag, .. } = self;
-        let cells = header.or(rows.first()).map_or(&[][..], |row| &row.cells);
-        let cause = match (candidates.as_slice(), self.chosen) {
-            (&[column], _) if column < cells.len() => return Ok(column),
-            ([] | [_], Some(chosen)) => format!("there is no column {}", excerpt(chosen)),
-            ([] | [_], None) => format!("no header says which column holds the {what}"),
-            _ => {
-                let letters: Vec<_> = candidates.into_iter().map(letter).collect();
-                format!("the {what} could be in column {}", letters.join(" or "))
+        let id = flagged("--id-column", &chosen.id_column)?;
+        let github = flagged("--github-column", &chosen.github_column)?;
+        let name = match chosen.name_column.as_slice() {
+            [] => table.name(id)?,
+            parts => {
+                (parts.iter().map(|it| table.chosen("--name-column", it))).collect::<Result<_>>()?
             }
         };
-        let listed = cells.iter().enumerate();
-        let listed = listed.map(|(column, cell)| format!("{} {}", letter(column), excerpt(cell)));
-        let listed = listed.collect::<Vec<_>>().join(", ");
-        bail!("{cause}; choose one with {flag}. The columns are {listed}")
+        let key = match flagged("--key-column", &chosen.key_column)? {
+            None => table.key(needs_keys && github.is_none())?,
+            key => key,
+        };
+        if let Some(key) = key {
+            let is_apart = !name.contains(&key) && id != Some(key);
+            ensure!(
+                is_apart,
+                "names and keys cannot both be in column {}",
+                letter(key)
+            );
+        }
+        let (email, doubt_of_emails) = match flagged("--email-column", &chosen.email_column)? {
+            None if !chosen.no_email => table.email(),
+            email => (email, None),
+        };
+        let placed = chosen.places().count().min(2);
+        Ok(Self {
+            header,
+            header_is_assumed: header.is_some_and(|it| chosen.known_headers(it) < placed),
+            answers,
+            name,
+            id,
+            key,
+            github,
+            email,
+            doubt_of_emails,
+        })
+    }
+
+    /// The columns that name a user.
+    pub fn user(&self) -> &[usize] {
+        self.id.as_ref().map_or(&self.name, slice::from_ref)
     }
 }
 
-fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric());
-    let words = words.filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+impl Chosen {
+    fn all(&self) -> impl Iterator<Item = &String> {
+        let others = [
+            &self.key_column,
+            &self.email_column,
+            &self.id_column,
+            &self.github_column,
+        ];
+        self.name_column.iter().chain(others.into_iter().flatten())
+    }
+
+    fn places(&self) -> impl Iterator<Item = usize> {
+        self.all().filter_map(|it| by_position(it))
+    }
+
+    fn header_among<'a>(&self, rows: &'a [Row]) -> Option<&'a Row> {
+        // Where the flags give places, a row that is wider than those is no likelier to be the header.
+        let enough = self
+            .places()
+            .max()
+            .map_or(usize::MAX, |it| it.saturating_add(1));
+        // A title may stand above the header, but no key does. A question may show how one starts.
+        let rows = rows.iter().map(|row| (row, self.known_headers(row)));
+        let above_keys =
+            Vec::from_iter(rows.take_while(|(row, known)| *known > 1 || !row.is_sign_up()));
+        // Of equals, the first wins.
+        let best = above_keys.into_iter().rev();
+        let best =
+            best.max_by_key(|(row, known)| (row.filled() > 1, *known, row.filled().min(enough)));
+        best.map(|(row, _)| row)
+    }
+
+    /// How many of the kinds of column that are looked for this row has a header for.
+    fn known_headers(&self, row: &Row) -> usize {
+        let is_name = |it: &str| header::is_name(it) || header::is_last_name(it);
+        let has = |fits: &dyn Fn(&str) -> bool| row.cells.iter().any(|it| fits(it));
+        let usual = [has(&is_name), has(&header::is_key), has(&header::is_email)];
+        let flagged = self.all().filter(|it| by_position(it).is_none());
+        let flagged = flagged.map(|chosen| has(&|cell| is_called(cell, chosen)));
+        flagged.chain(usual).filter(|it| *it).count()
+    }
 }
 
-/// The words that matter: not filler, and not a remark in brackets.
-fn subject(header: &str) -> Vec<String> {
-    let mut words = words(header.split(BRACKETS).next().unwrap_or(header));
-    words.retain(|word| !FILLER.contains(&word.as_str()));
-    words
+impl Table<'_, '_> {
+    fn header(&self, column: usize) -> &str {
+        self.headers.get(column).map_or("", String::as_str)
+    }
+
+    fn headed(&self, fits: impl Fn(&str) -> bool) -> Vec<usize> {
+        Vec::from_iter((0..self.headers.len()).filter(|it| fits(self.header(*it))))
+    }
+
+    fn values(&self, column: usize) -> impl Iterator<Item = &str> {
+        let cells = self.answers.iter().map(move |row| row.cell(column));
+        cells.filter(|it| !it.is_empty())
+    }
+
+    fn holds_only_emails(&self, column: usize) -> bool {
+        self.values(column).all(|it| email_in(it).is_some())
+    }
+
+    fn chosen(&self, flag: &str, chosen: &str) -> Result<usize> {
+        let found = match by_position(chosen) {
+            Some(column) => Vec::from_iter((column < self.listed.len()).then_some(column)),
+            None => self.headed(|it| is_called(it, chosen)),
+        };
+        let cause = match found.as_slice() {
+            &[column] => return Ok(column),
+            [] => format!("there is no column {}", excerpt(chosen)),
+            _ => format!(
+                "{} could be column {}",
+                excerpt(chosen),
+                either(&alone(found))
+            ),
+        };
+        Err(self.question(&cause, flag))
+    }
+
+    fn name(&self, id: Option<usize>) -> Result<Vec<usize>> {
+        let mut readings = self.readings_of_names(id);
+        self.drop_repeats(&mut readings, |row, it| folded(&row.joined(it)));
+        let cause = match readings.as_slice() {
+            [only] => return Ok(only.clone()),
+            [] if id.is_some() => return Ok(Vec::new()),
+            [] => "no header says which column holds the names".into(),
+            _ => format!("the names could be in column {}", either(&readings)),
+        };
+        Err(self.question(&cause, "--name-column"))
+    }
+
+    /// Each column, or pair of columns, that the names may be in.
+    fn readings_of_names(&self, id: Option<usize>) -> Vec<Vec<usize>> {
+        let mut whole = self.headed(header::is_name);
+        let has_letters = |it: usize| self.values(it).any(|it| it.contains(char::is_alphabetic));
+        whole.retain(|&it| {
+            Some(it) != id && (header::says_name(self.header(it)) || has_letters(it))
+        });
+        let [first, last] = [header::is_first_name, header::is_last_name].map(|it| self.headed(it));
+        let pair = match (first.as_slice(), last.as_slice()) {
+            (&[first], &[last]) => Some(vec![first, last]),
+            _ => None,
+        };
+        // Microsoft Forms adds a "Name" that may be empty, and Google Forms a "Username" of addresses.
+        if pair.is_some() || whole.iter().any(|it| !self.holds_only_emails(*it)) {
+            whole.retain(|it| !self.holds_only_emails(*it));
+        }
+        let &[only] = whole.as_slice() else {
+            return alone(whole).into_iter().chain(pair).collect();
+        };
+        let is_just_name = header::is_just_name(self.header(only));
+        match (first.as_slice(), last.as_slice(), pair) {
+            (.., Some(pair)) if is_just_name || !header::says_name(self.header(only)) => {
+                vec![vec![only], pair]
+            }
+            _ if !is_just_name => vec![vec![only]],
+            (&[first], [], _) => vec![vec![first, only]],
+            ([], &[last], _) => vec![vec![only, last]],
+            _ => alone(self.headed(|it| it == self.header(only) || header::mentions_a_part(it))),
+        }
+    }
+
+    fn key(&self, is_needed: bool) -> Result<Option<usize>> {
+        let holds_keys = |column: &usize| self.answers.iter().any(|row| row.has_key_in(*column));
+        let mut found = self.headed(header::is_key);
+        if found.iter().any(holds_keys) {
+            found.retain(holds_keys);
+        } else {
+            found.retain(|it| !header::asks_yes_or_no(self.header(*it)));
+        }
+        if found.is_empty() {
+            found.extend((0..self.listed.len()).filter(holds_keys));
+        }
+        let cause = match found.as_slice() {
+            &[column] => return Ok(Some(column)),
+            [] if !is_needed => return Ok(None),
+            [] => "no header says which column holds the keys".into(),
+            _ => format!("the keys could be in column {}", either(&alone(found))),
+        };
+        Err(self.question(&cause, "--key-column"))
+    }
+
+    /// A sheet can do without, so a doubt does not stop it.
+    fn email(&self) -> (Option<usize>, Option<String>) {
+        let mut found = self.headed(|it| header::is_email(it) || header::is_name(it));
+        found.retain(|&column| {
+            self.values(column).any(|it| email_in(it).is_some())
+                && (header::is_email(self.header(column)) || self.holds_only_emails(column))
+        });
+        let mut readings = alone(found);
+        self.drop_repeats(&mut readings, |row, it| email_in(&row.joined(it)));
+        if readings.len() < 2 {
+            return (readings.concat().pop(), None);
+        }
+        let doubt = format!(
+            "the emails could be in column {}, so people are known by name; choose one with --email-column",
+            either(&readings)
+        );
+        (None, Some(doubt))
+    }
+
+    /// Between readings that give the same in every row, there is nothing to choose.
+    fn drop_repeats<T: Eq>(&self, readings: &mut Vec<Vec<usize>>, read: fn(&Row, &[usize]) -> T) {
+        readings.dedup_by(|a, b| self.answers.iter().all(|row| read(row, a) == read(row, b)));
+    }
+
+    fn question(&self, cause: &str, flag: &str) -> Error {
+        let listed = self.listed.iter().enumerate();
+        let listed = listed.map(|(column, cell)| format!("{} {}", letter(column), excerpt(cell)));
+        let listed = Vec::from_iter(listed).join(", ");
+        anyhow!("{cause}; choose one with {flag}. The columns are {listed}")
+    }
 }
 
-fn is_name_header(header: &str) -> bool {
-    let (subject, words) = (subject(header), words(header));
-    let is_harmless = |word: &String| {
-        [NAME_WORDS, FILLER, REMARK_WORDS]
-            .iter()
-            .any(|it| it.contains(&word.as_str()))
-    };
-    let has = |word: &str| words.iter().any(|it| it == word);
-    !subject.is_empty()
-        && subject.iter().all(|it| NAME_WORDS.contains(&it.as_str()))
-        && words.iter().all(is_harmless)
-        && has("first") == has("last")
+fn is_called(header: &str, chosen: &str) -> bool {
+    !header.is_empty() && words(&folded(header)) == words(&folded(chosen))
 }
 
-fn is_name_part(header: &str) -> bool {
-    let header = words(header).concat();
-    header.contains("name") && PART_WORDS.iter().any(|part| header.contains(part))
+fn alone(columns: Vec<usize>) -> Vec<Vec<usize>> {
+    columns.into_iter().map(|it| vec![it]).collect()
 }
 
-fn is_key_header(header: &str) -> bool {
-    let subject = subject(header).concat();
-    let has = |word| subject.contains(word);
-    subject == "key" || has("key") && (has("ssh") || has("pub")) && !has("private")
+/// Such as `A or B+C`.
+fn either(readings: &[Vec<usize>]) -> String {
+    let joined = |it: &Vec<usize>| Vec::from_iter(it.iter().copied().map(letter)).join("+");
+    Vec::from_iter(readings.iter().map(joined)).join(" or ")
 }
 
 /// `3` and `C` are both the third column.

@@ -1,12 +1,10 @@
-//! Sign-ups as the rows of a CSV or TSV export.
+//! The rows of a CSV or TSV export, and what a mistake with quotes does to them.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use csv::ReaderBuilder;
 
-use super::columns::{Chosen, Columns};
-use super::sign_up::SignUp;
-use crate::cli::diagnostics::Diagnostics;
-use crate::cli::source::Source;
+use super::columns::Columns;
+use super::row::{MAX_ROWS, Row, looks_like_key};
 use crate::parameters::public_key;
 use crate::problem::redact;
 
@@ -16,87 +14,85 @@ const SEPARATORS: [u8; 3] = *b",;\t";
 /// A last row of our own, which an open quote swallows. No source holds a NUL.
 const END_MARK: &str = "\0";
 
-/// A row that is not empty, with its cells trimmed.
+/// A key in a cell may take many lines, and is as many rows to the wrong separator.
+const MAX_LINES: usize = 100 * MAX_ROWS;
+
 #[derive(Debug)]
-pub struct Row {
-    pub line: usize,
-    pub cells: Vec<String>,
+pub struct Delimited {
+    pub rows: Vec<Row>,
+    /// The row whose quote is never closed, so that it has taken in all below it.
+    pub unclosed: Option<Row>,
+    separator: char,
 }
 
-impl Row {
-    pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", String::as_str)
+impl Delimited {
+    /// Splits at the separator that leaves the most keys in a cell of their own.
+    pub fn read(text: &str) -> Result<Self> {
+        // The reader counts lines by line feeds, which Excel for Mac leaves out.
+        let text = text.replace("\r\n", "\n").replace('\r', "\n") + "\n" + END_MARK;
+        ensure!(
+            text.lines().nth(MAX_LINES).is_none(),
+            "it has over {MAX_LINES} lines"
+        );
+        let readings = SEPARATORS.map(|it| Ok((rows(&text, it)?, char::from(it))));
+        let readings = readings.into_iter().collect::<Result<Vec<_>>>()?;
+        let best = readings.into_iter().max_by_key(|(rows, _)| {
+            let is_key = |cell: &String| cell.contains("AAAA") && public_key::parse(cell).is_ok();
+            let split = rows.iter().filter(|row| row.cells.len() > 1);
+            let with_key = split.clone().filter(|row| row.cells.iter().any(is_key));
+            (with_key.count(), split.count())
+        });
+        let (mut rows, separator) = best.unwrap_or_default();
+        let unclosed = rows.pop().filter(|last| last.cells != [END_MARK]);
+        drop_private_key_bodies(&mut rows);
+        Ok(Self {
+            rows,
+            unclosed,
+            separator,
+        })
     }
 
-    pub fn has_key_in(&self, column: usize) -> bool {
-        public_key::parse(self.cell(column)).is_ok()
-    }
-
-    pub fn has_key(&self) -> bool {
-        (0..self.cells.len()).any(|column| self.has_key_in(column))
-    }
-
-    /// Whether it holds a key, even a damaged one, as no title or header does.
-    pub fn is_sign_up(&self) -> bool {
-        self.has_key() || self.cells.iter().any(|cell| looks_like_key(cell))
-    }
-
-    pub fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-}
-
-pub fn read(source: &Source, chosen: Chosen, diagnostics: &mut Diagnostics) -> Result<Vec<SignUp>> {
-    let file = &source.name;
-    let mut rows = split(&source.text).with_context(|| file.clone())?;
-    if let Some(Row { line, .. }) = rows.pop().filter(|last| last.cells != [END_MARK]) {
-        diagnostics.error(format_args!(
-            "{file}:{line}: a quote is never closed, so this row and all below it are left out"
-        ));
-    }
-    drop_private_key_bodies(&mut rows);
-    if rows.is_empty() {
-        return Ok(Vec::new());
-    }
-    let columns = Columns::find(&rows, chosen).with_context(|| file.clone())?;
-    let header = columns.header;
-    if let Some(Row { line, .. }) = header.filter(|_| columns.header_is_assumed) {
-        diagnostics.warning(format_args!(
-            "{file}:{line}: taken as the header; it and any rows above it are left out"
-        ));
-    }
-
-    let is_data = |row: &&Row| header.is_none_or(|it| row.line > it.line && row.cells != it.cells);
-    let mut sign_ups = Vec::new();
-    for row in rows.iter().filter(is_data) {
-        let place = format!("{file}:{}", row.line);
-        match damage(row, &columns) {
-            Some(damage) => diagnostics.error(format_args!("{place}: {damage}")),
-            None => sign_ups.push(SignUp {
-                place,
-                name: row.cell(columns.name).into(),
-                key: row.cell(columns.key).into(),
-                encoding: source.encoding,
-            }),
+    /// What a mistake with quotes leaves behind. Each would lose or rename a user unnoticed.
+    pub fn damage(&self, row: &Row, columns: &Columns) -> Option<&'static str> {
+        let width = columns.header.map_or(usize::MAX, |it| it.cells.len());
+        let runs_on = |(column, cell): (usize, &String)| {
+            if Some(column) == columns.key {
+                let mut below_key = cell.lines().skip_while(|it| !it.contains("AAAA")).skip(1);
+                return below_key.any(|line| self.is_like_a_row(line.trim(), 2));
+            }
+            let mut later_lines = cell.lines().skip(1);
+            later_lines.any(|line| looks_like_key(line) || self.is_like_a_row(line, width))
+        };
+        // An empty cell too many is harmless unless the name may have moved. A key after it rules that out.
+        let name = columns.user().last().copied().unwrap_or_default();
+        let mut after_name = row.cells.iter().skip(name).skip(1);
+        let may_be_shifted = row.cells.len() > width
+            && columns.key.is_none_or(|key| key < name)
+            && after_name.any(|cell| !cell.is_empty());
+        let has_moved_key = columns
+            .key
+            .is_some_and(|it| !row.has_key_in(it) && row.has_key());
+        if row.cells.iter().enumerate().any(runs_on) {
+            Some("a cell runs on over other rows; close its quote")
+        } else if may_be_shifted || row.cells.iter().skip(width).any(|cell| !cell.is_empty()) {
+            Some(
+                "the row has more cells than the header; put quotes around one that holds a separator",
+            )
+        } else if has_moved_key {
+            Some(
+                "the key is in another column; move it, or put quotes around a cell that holds a separator",
+            )
+        } else {
+            None
         }
     }
-    Ok(sign_ups)
-}
 
-/// Splits at the separator that leaves the most keys in a cell of their own.
-fn split(text: &str) -> Result<Vec<Row>> {
-    // The reader counts lines by line feeds, which Excel for Mac leaves out.
-    let text = text.replace("\r\n", "\n").replace('\r', "\n") + "\n" + END_MARK;
-    let readings = SEPARATORS.iter().map(|separator| rows(&text, *separator));
-    let readings = readings.collect::<Result<Vec<_>>>()?;
-    let best = readings.into_iter().max_by_key(|rows| {
-        let split = rows.iter().filter(|row| row.cells.len() > 1);
-        (
-            split.clone().filter(|row| row.has_key()).count(),
-            split.count(),
-        )
-    });
-    Ok(best.unwrap_or_default())
+    /// In a sentence, a space follows each comma.
+    fn is_like_a_row(&self, line: &str, width: usize) -> bool {
+        let cells = line.split(self.separator);
+        let is_tight = |cell: &str| !cell.is_empty() && !cell.starts_with(' ');
+        cells.clone().count() >= width && cells.skip(1).any(is_tight)
+    }
 }
 
 fn rows(text: &str, separator: u8) -> Result<Vec<Row>> {
@@ -106,17 +102,20 @@ fn rows(text: &str, separator: u8) -> Result<Vec<Row>> {
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());
-    let mut rows = Vec::new();
+    let (mut rows, mut number) = (Vec::new(), 0_usize);
     for record in reader.records() {
         let record = record?;
         let start = record.position().context("a row has no position")?;
         // The position is that of any blank lines before the row.
         let rest = text.get(usize::try_from(start.byte())?..).unwrap_or("");
         let blank_lines = rest.bytes().take_while(|byte| *byte == b'\n').count();
-        let line = usize::try_from(start.line())?.saturating_add(blank_lines);
-        let cells: Vec<_> = record.iter().map(|cell| cell.trim().to_owned()).collect();
-        if cells.iter().any(|cell| !cell.is_empty()) {
-            rows.push(Row { line, cells });
+        number = number.saturating_add(blank_lines).saturating_add(1);
+        if record.iter().any(|cell| !cell.trim().is_empty()) {
+            rows.push(Row {
+                number,
+                line: Some(usize::try_from(start.line())?.saturating_add(blank_lines)),
+                cells: record.iter().map(|cell| cell.trim().into()).collect(),
+            });
         }
     }
     Ok(rows)
@@ -148,34 +147,4 @@ fn drop_private_key_bodies(rows: &mut Vec<Row>) {
         is_in_key = (is_body || is_private) && !is_last;
         !is_body
     });
-}
-
-fn looks_like_key(text: &str) -> bool {
-    text.contains("ssh-") && text.contains(" AAAA")
-}
-
-/// What a mistake with quotes leaves behind. Either would lose or rename a user unnoticed.
-fn damage(row: &Row, columns: &Columns) -> Option<&'static str> {
-    let width = columns.header.map_or(usize::MAX, |it| it.cells.len());
-    let others = row.cells.iter().enumerate();
-    let mut later_lines = others
-        .filter(|(column, _)| *column != columns.key)
-        .flat_map(|(_, cell)| cell.lines().skip(1));
-    let from_key = row
-        .cell(columns.key)
-        .lines()
-        .skip_while(|line| !line.contains("AAAA"));
-    let mut below_key = from_key.skip(1).flat_map(|line| line.trim().bytes());
-    // An empty cell too many is harmless unless the name may have moved. A key after it rules that out.
-    let mut after_name = row.cells.iter().skip(columns.name).skip(1);
-    let may_be_shifted = row.cells.len() > width
-        && columns.key < columns.name
-        && after_name.any(|cell| !cell.is_empty());
-    if later_lines.any(looks_like_key) || below_key.any(|byte| SEPARATORS.contains(&byte)) {
-        Some("a cell runs on over other rows; close its quote")
-    } else if may_be_shifted || row.cells.iter().skip(width).any(|cell| !cell.is_empty()) {
-        Some("the row has more cells than the header; put quotes around one that holds a separator")
-    } else {
-        None
-    }
 }

@@ -1,78 +1,165 @@
 //! `roster`: from sign-ups to the users of an UpboxSet.
+//!
+//! ```text
+//! sheet, folder  ->  sign-ups  ->  people  ->  changes to users  ->  the set's file
+//! ```
 
 mod columns;
+mod delimited;
 mod folder;
+mod github;
+mod header;
+mod listed;
+mod people;
+mod report;
+mod row;
 mod set_file;
 mod sheet;
 mod sign_up;
 mod users;
+mod workbook;
 
+use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use serde_json::{Map, json};
+use anyhow::{Context, Result, ensure};
+use serde_json::{Map, Value, json};
 
 use super::diagnostics::Diagnostics;
-use super::source::{self, Source};
-use super::yaml;
+use super::{source, yaml};
+use crate::parameters::MAX_USERS;
+use columns::Chosen;
+use github::GitHub;
+use listed::Listed;
+use report::Report;
 use set_file::SetFile;
+use sign_up::SignUp;
+use users::Rules;
 
 const EXAMPLES: &str = "\
 Examples:
-  function-upbox roster sign-ups.csv
-  function-upbox roster sign-ups.csv --name-column 'First name' --key-column D
-  function-upbox roster keys/ --set class.yaml > class.new.yaml";
+  function-upbox roster sign-ups.xlsx --set class.yaml --write --rejects chase.csv
+  function-upbox roster user-02.pub --set class.yaml --write --replace-keys
+  function-upbox roster sign-ups.csv --id-column 'Student ID' --github-column D";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// A CSV or TSV export, a folder of NAME.pub files, or one such file; - is standard input
+    /// A CSV, TSV, .xlsx or .ods file, a folder of NAME.pub files, or one such file; - is standard input
     source: PathBuf,
 
     /// Print this UpboxSet with the users merged in; no user is removed
     #[arg(long, value_name = "FILE")]
     set: Option<PathBuf>,
 
-    /// The column of names: its header, its letter, or its number from 1
-    #[arg(long, value_name = "COLUMN")]
-    name_column: Option<String>,
+    /// Replace the set's file instead of printing it; its comments stay
+    #[arg(short, long, requires = "set")]
+    write: bool,
 
-    /// The column of public keys: its header, its letter, or its number from 1
-    #[arg(long, value_name = "COLUMN")]
-    key_column: Option<String>,
+    /// Where a user in the set has another key, take the new one
+    #[arg(long, requires = "set")]
+    replace_keys: bool,
+
+    /// Write whom to chase to this CSV file, with the email and the reason
+    #[arg(long, value_name = "FILE")]
+    rejects: Option<PathBuf>,
+
+    #[command(flatten)]
+    columns: Chosen,
+
+    #[command(flatten)]
+    github: GitHub,
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    source::ensure_stdin_once(options.set.iter().chain([&options.source]))?;
+    options.check_files()?;
     let set = options.set.as_deref();
-    let set = set
-        .map(|path| SetFile::read(path, diagnostics))
-        .transpose()?;
-
-    let path = &options.source;
-    let mut sign_ups = if path.is_dir() || source::has_extension(path, "pub") {
-        ensure!(
-            options.name_column.is_none() && options.key_column.is_none(),
-            "--name-column and --key-column are for a sheet; a .pub file's name is its user's"
-        );
-        folder::read(path, diagnostics)?
-    } else {
-        let chosen = columns::Chosen {
-            name: options.name_column.as_deref(),
-            key: options.key_column.as_deref(),
-        };
-        sheet::read(&Source::read(path)?, chosen, diagnostics)?
+    let set = set.map(|it| SetFile::read(it, diagnostics)).transpose()?;
+    let rules = Rules {
+        has_passwords: set.as_ref().is_some_and(SetFile::has_passwords),
+        // To name one person's key is to ask for it, as long as nothing is overwritten.
+        replaces_keys: options.replace_keys || (options.is_one_key() && !options.write),
     };
-    let has_rows = !sign_ups.is_empty() || diagnostics.has_errors();
-    ensure!(has_rows, "{} holds no sign-ups", path.display());
+
+    let mut report = Report::new(diagnostics);
+    let mut sign_ups = options.sign_ups(&rules, &mut report)?;
     if let Some(set) = &set {
-        sign_ups.retain(|sign_up| set.can_take(sign_up, diagnostics));
+        sign_ups.retain(|sign_up| set.can_take(sign_up, &mut report));
+    }
+    options.github.fill_in(&mut sign_ups, &mut report)?;
+    let people = people::group(sign_ups, &mut report);
+    let no_users = Map::new();
+    let existing = set.as_ref().and_then(SetFile::users).unwrap_or(&no_users);
+    let changes = users::admit(&people, &Listed::new(existing), &rules, &mut report);
+    let rejects = report.finish()?;
+    if let Some(path) = &options.rejects {
+        fs::write(path, rejects).with_context(|| format!("cannot write {}", path.display()))?;
     }
 
-    let existing = set.as_ref().and_then(SetFile::users);
-    let users = users::admit(sign_ups, existing.unwrap_or(&Map::new()), diagnostics);
-    match set {
-        Some(set) => set.print_with(&users, diagnostics),
-        None => yaml::print(&[json!({"users": users::entries(&users)})]),
+    let added = changes
+        .iter()
+        .filter(|it| !existing.contains_key(it.user))
+        .count();
+    let total = existing.len().saturating_add(added);
+    if total > MAX_USERS {
+        let error = format!(
+            "that makes {total} users, and a set takes at most {MAX_USERS}; split the class"
+        );
+        ensure!(!options.write, error);
+        diagnostics.error(error);
+    }
+    match &set {
+        Some(set) if options.write => {
+            set.write_with(&changes)?;
+            let changed = changes.len().saturating_sub(added);
+            Ok(format!(
+                "Users: {added} added, {changed} changed, {total} in all.\n"
+            ))
+        }
+        Some(set) => set.print_with(&changes, diagnostics),
+        None => {
+            let users = changes.into_iter().map(|it| (it.user, it.fields));
+            yaml::print(&[json!({"users": Value::from_iter(users)})])
+        }
+    }
+}
+
+impl Options {
+    fn is_one_key(&self) -> bool {
+        source::has_extension(&self.source, "pub")
+    }
+
+    fn check_files(&self) -> Result<()> {
+        let inputs = || self.set.iter().chain([&self.source]);
+        source::ensure_stdin_once(inputs())?;
+        let is_piped = self.set.as_deref().is_some_and(source::is_stdin);
+        ensure!(!(self.write && is_piped), "--write needs the set in a file");
+        if let Some(rejects) = self.rejects.as_ref().and_then(|it| it.canonicalize().ok()) {
+            ensure!(
+                inputs().all(|it| it.canonicalize().ok().as_ref() != Some(&rejects)),
+                "--rejects would overwrite a file that is being read; give it another name"
+            );
+        }
+        Ok(())
+    }
+
+    fn sign_ups(&self, rules: &Rules, report: &mut Report) -> Result<Vec<SignUp>> {
+        let path = &self.source;
+        let mut sign_ups = if path.is_dir() || self.is_one_key() {
+            ensure!(
+                self.columns == Chosen::default(),
+                "--name-column and the like are for a sheet; a .pub file's name is its user's"
+            );
+            folder::read(path, report)?
+        } else {
+            sheet::read(path, &self.columns, !rules.has_passwords, report)?
+        };
+        let has_rows = !sign_ups.is_empty() || report.has_rejects();
+        ensure!(has_rows, "{} holds no sign-ups", path.display());
+        sign_ups.retain(|sign_up| {
+            let fault = sign_up.fault_of_name();
+            fault.map(|it| report.reject(sign_up, it)).is_none()
+        });
+        Ok(sign_ups)
     }
 }

@@ -1,28 +1,34 @@
-//! The file of an UpboxSet, printed again with more users.
+//! The file of an UpboxSet, and its text with the users changed.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
+use super::report::Report;
 use super::sign_up::SignUp;
-use super::users::{self, User};
-use crate::cli::diagnostics::{Diagnostics, excerpt};
-use crate::cli::object::{Object, text};
-use crate::cli::source::{Source, is_misread};
-use crate::cli::yaml;
+use super::users::Change;
+use crate::cli::diagnostics::Diagnostics;
+use crate::cli::object::Object;
+use crate::cli::source::{self, Source};
+use crate::cli::{save, yaml};
 use crate::xr::Kind;
 
 /// A file that holds one UpboxSet, and perhaps other objects.
 #[derive(Debug)]
-pub struct SetFile {
+pub struct SetFile<'a> {
+    path: &'a Path,
     source: Source,
     objects: Vec<Object>,
 }
 
-impl SetFile {
-    pub fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Self> {
-        let source = Source::read(path)?;
+impl<'a> SetFile<'a> {
+    pub fn read(path: &'a Path, diagnostics: &mut Diagnostics) -> Result<Self> {
+        let source = Source::manifest(path)?;
+        // Written again, the byte would be lost; and in a name, it would hide who that user is.
+        if let Some(error) = source.bad_byte() {
+            bail!(error);
+        }
         let objects = Object::parse(&source, diagnostics)?;
         let count = objects.iter().filter(|object| is_set(object)).count();
         ensure!(
@@ -30,56 +36,50 @@ impl SetFile {
             "{} holds {count} UpboxSets; --set takes one",
             source.name
         );
-        let set = Self { source, objects };
-        let mut names = set.users().into_iter().flat_map(Map::keys);
-        if let Some(name) = names.find(|name| is_misread(name, set.source.encoding)) {
-            bail!(
-                "{}: {}: {}",
-                set.source.place_of(name),
-                excerpt(name),
-                users::GARBLED
-            );
-        }
-        Ok(set)
+        Ok(Self {
+            path,
+            source,
+            objects,
+        })
     }
 
     /// A name that the set has without quotes, such as `007`, would be added a second time.
-    pub fn can_take(
-        &self,
-        SignUp { place, name, .. }: &SignUp,
-        diagnostics: &mut Diagnostics,
-    ) -> bool {
+    pub fn can_take(&self, sign_up: &SignUp, report: &mut Report) -> bool {
+        let name = &sign_up.name;
         let has = |name: &str| self.users().is_some_and(|it| it.contains_key(name));
         let read_as = yaml::retyped_key(name)
             .filter(|key| has(key) && !has(name) && self.source.text.contains(&format!("{name}:")));
         let Some(key) = read_as else { return true };
-        diagnostics.error(format_args!(
-            "{place}: {}: the set has this name without quotes, and so as \"{key}\"; \
-             sign up as {key}, or put it in quotes there, which replaces a box that exists",
-            excerpt(name)
-        ));
+        let reason = format_args!(
+            "the set has this name without quotes, and so as \"{key}\"; \
+             sign up as {key}, or put it in quotes there, which replaces a box that exists"
+        );
+        report.reject(sign_up, reason);
         false
     }
 
     pub fn users(&self) -> Option<&Map<String, Value>> {
-        let set = self.objects.iter().find(|object| is_set(object))?;
-        set.map("/spec/parameters/users")
+        self.set()?.map("/spec/parameters/users")
     }
 
-    /// Edits the text, so that comments and anchors stay. If that would not
-    /// read back as the merged set, prints the merged set afresh.
-    pub fn print_with(&self, users: &[User], diagnostics: &mut Diagnostics) -> Result<String> {
-        let merged = self.merged(users)?;
-        let edited = Source {
-            name: String::new(),
-            text: self.edited(users)?,
-            encoding: self.source.encoding,
+    pub fn has_passwords(&self) -> bool {
+        let secret = |set: &Object| {
+            set.text("/spec/parameters/passwordSecretRef/name")
+                .is_some()
         };
-        let read_back = Object::parse(&edited, &mut Diagnostics::default());
-        if read_back.is_ok_and(|objects| objects.iter().map(|it| &it.value).eq(&merged)) {
-            return Ok(edited.text);
+        self.set().is_some_and(secret)
+    }
+
+    fn set(&self) -> Option<&Object> {
+        self.objects.iter().find(|object| is_set(object))
+    }
+
+    pub fn print_with(&self, changes: &[Change], diagnostics: &mut Diagnostics) -> Result<String> {
+        let merged = self.merged(changes)?;
+        if let Some(edited) = self.edited(&merged) {
+            return Ok(edited);
         }
-        if self.source.text.contains('#') {
+        if yaml::has_comments(&self.source.text) {
             let file = &self.source.name;
             diagnostics.warning(format_args!(
                 "{file}: printed afresh, without any comments, as its users cannot be edited in place"
@@ -88,84 +88,47 @@ impl SetFile {
         yaml::print(&merged)
     }
 
-    fn merged(&self, users: &[User]) -> Result<Vec<Value>> {
+    pub fn write_with(&self, changes: &[Change]) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let merged = self.merged(changes)?;
+        let text = match self.edited(&merged) {
+            Some(edited) => edited,
+            None if yaml::has_comments(&self.source.text) => bail!(
+                "{} is left as it is: its users cannot be edited in place, as when one that changes \
+                 is an anchor for others, and its comments would be lost. Without --write, the set is printed",
+                self.source.name
+            ),
+            None if source::has_extension(self.path, "json") => {
+                merged.iter().map(|it| format!("{it:#}\n")).collect()
+            }
+            None => yaml::print(&merged)?,
+        };
+        save::replace(self.path, &text)
+    }
+
+    fn edited(&self, merged: &[Value]) -> Option<String> {
+        let old = Vec::from_iter(self.objects.iter().map(|it| it.value.clone()));
+        yaml::edit(&self.source.text, &old, merged)
+    }
+
+    fn merged(&self, changes: &[Change]) -> Result<Vec<Value>> {
         let mut objects = self.objects.clone();
         for set in objects.iter_mut().filter(|object| is_set(object)) {
-            for User { name, key, .. } in users {
-                let entry = set.map_mut(&["spec", "parameters", "users", name]);
+            for Change { user, fields, .. } in changes {
+                let entry = set.map_mut(&["spec", "parameters", "users", user]);
                 let entry = entry.with_context(|| {
                     let file = &self.source.name;
                     format!("{file}: spec.parameters.users must map each name to {{publicKey: …}}")
                 })?;
-                entry.insert("publicKey".into(), key.as_str().into());
+                entry.extend(fields.clone());
             }
         }
         Ok(objects.into_iter().map(|object| object.value).collect())
-    }
-
-    /// The text with changed keys replaced and new users appended, as far as lines tell.
-    fn edited(&self, users: &[User]) -> Result<String> {
-        let mut edited = self.source.text.clone();
-        let mut added = users::entries(users);
-        for User { name, key, .. } in users {
-            let entry = self.users().and_then(|users| users.get(name));
-            if let Some(old_key) = entry.and_then(|entry| text(entry, "/publicKey")) {
-                edited = edited.replacen(old_key, key, 1);
-                added.shift_remove(name);
-            } else if let Some(with_key) = fill_empty_entry(&edited, name, key) {
-                edited = with_key;
-                added.shift_remove(name);
-            }
-        }
-        if added.is_empty() {
-            return Ok(edited);
-        }
-        let added = yaml::print(&[added.into()])?;
-        Ok(append_to_users(&edited, &added).unwrap_or(edited))
     }
 }
 
 fn is_set(object: &Object) -> bool {
     object.our_kind() == Some(Kind::UpboxSet)
-}
-
-/// Gives a key to the user who is listed as `name: {}`.
-fn fill_empty_entry(text: &str, name: &str, key: &str) -> Option<String> {
-    let is_entry = |line: &&str| {
-        let start = line.split_once(": {}").map(|it| it.0.trim_start());
-        start.is_some_and(|it| it.trim_matches(['"', '\'']) == name)
-    };
-    let line = text.split_inclusive('\n').find(is_entry)?;
-    let margin = line.strip_suffix(line.trim_start())?;
-    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let heading = line.trim_end().replacen(": {}", ":", 1);
-    let key = yaml::print(&[json!({"publicKey": key})]).ok()?;
-    let key = key.trim_end();
-    Some(text.replacen(line, &format!("{heading}{end}{margin}  {key}{end}"), 1))
-}
-
-/// Puts `entries` after the last line that is indented under `users:`.
-fn append_to_users(text: &str, entries: &str) -> Option<String> {
-    let indent = |line: &str| line.chars().take_while(|c| *c == ' ').count();
-    let mut lines: Vec<String> = text.lines().map(Into::into).collect();
-    let mut content = lines.iter().enumerate().filter(|(_, line)| {
-        let line = line.trim();
-        !line.is_empty() && !line.starts_with('#')
-    });
-    let (start, heading) = content.find(|(_, line)| line.trim_start().starts_with("users:"))?;
-    let depth = indent(heading);
-    let block: Vec<_> = content
-        .take_while(|(_, line)| indent(line) > depth)
-        .collect();
-    let margin = block.first().map(|(_, line)| indent(line));
-    let margin = " ".repeat(margin.unwrap_or(depth.saturating_add(2)));
-    let last = block.last().map_or(start, |(index, _)| *index);
-
-    let heading = lines.get_mut(start)?;
-    *heading = heading.replacen("users: {}", "users:", 1);
-    let after = lines.split_off(last.saturating_add(1));
-    lines.extend(entries.lines().map(|line| format!("{margin}{line}")));
-    lines.extend(after);
-    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    Some(lines.iter().flat_map(|line| [line, line_end]).collect())
 }

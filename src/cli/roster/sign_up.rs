@@ -1,14 +1,138 @@
 //! What a sheet and a folder are both read into.
 
-use encoding_rs::Encoding;
+use std::fmt;
+use std::path::Path;
 
-/// A row of a sheet or a file in a folder, not yet checked.
+use crate::parameters::public_key::{self, Refusal};
+use crate::problem::redact;
+
+/// Longer text in the name column is a pasted key or an answer to another question.
+const MAX_NAME_CHARS: usize = 100;
+const MAX_EMAIL_BYTES: usize = 254;
+
+/// What people type where they have nothing to give. Some of these are also accounts on GitHub.
+const NOTHING: &[&str] = &["", "n/a", "na", "nil", "no", "none", "null", "tbd", "todo"];
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    /// Puts the rows of one sheet in order.
+    pub row: usize,
+    /// The file, and the row if it has many.
+    pub text: String,
+}
+
+impl Place {
+    pub fn of_file(path: &Path) -> Self {
+        let text = path.display().to_string();
+        Self { row: 0, text }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// A row of a sheet or a file in a folder.
 #[derive(Debug)]
 pub struct SignUp {
-    /// The file, and the line if it has many.
-    pub place: String,
+    pub place: Place,
+    /// What a new user would be called.
     pub name: String,
-    pub key: String,
-    /// What the name was decoded from.
-    pub encoding: &'static Encoding,
+    /// The person's name, where users are named by an id.
+    pub display_name: Option<String>,
+    /// In lower case.
+    pub email: Option<String>,
+    pub keys: Keys,
+    /// A handle or a profile's URL, as typed.
+    pub github: String,
+}
+
+#[derive(Clone, Debug)]
+pub enum Keys {
+    Missing,
+    /// Each is a line that EC2 imports. Only GitHub gives more than one.
+    Usable {
+        first: String,
+        more: Vec<String>,
+    },
+    Refused(Refusal),
+    /// With the reason.
+    NotFetched(String),
+}
+
+impl SignUp {
+    /// Why it cannot be stored under its name.
+    pub fn fault_of_name(&self) -> Option<String> {
+        let mut names = [&self.name].into_iter().chain(&self.display_name);
+        names.find_map(|it| fault_of_name(it))
+    }
+
+    /// The first key without its comment.
+    pub fn blob(&self) -> Option<&str> {
+        match &self.keys {
+            Keys::Usable { first, .. } => public_key::blob_in(first),
+            _ => None,
+        }
+    }
+}
+
+impl Keys {
+    pub fn pasted(answer: &str) -> Self {
+        if is_nothing(answer) {
+            return Self::Missing;
+        }
+        match public_key::find_in(answer) {
+            Ok(first) => Self::Usable {
+                first,
+                more: Vec::new(),
+            },
+            Err(refusal) => Self::Refused(refusal),
+        }
+    }
+
+    /// Why an answer that was given is of no use.
+    pub fn fault(&self) -> Option<String> {
+        match self {
+            Self::Missing | Self::Usable { .. } => None,
+            Self::Refused(it) => Some(format!("{}: the key {}", it.reason.name(), it.message)),
+            Self::NotFetched(reason) => Some(reason.clone()),
+        }
+    }
+}
+
+pub fn is_nothing(answer: &str) -> bool {
+    let word = answer.trim_matches(|it: char| !it.is_alphanumeric());
+    NOTHING.iter().any(|it| it.eq_ignore_ascii_case(word))
+}
+
+/// The one address in a cell, also in `Name <address>` or a `mailto:` link.
+pub fn email_in(cell: &str) -> Option<String> {
+    let words = cell.split(|it: char| it.is_whitespace() || "<>()\",;:".contains(it));
+    let mut addresses = words.filter(|it| it.contains('@'));
+    let address = addresses.next()?.trim_matches(['.', '\'']);
+    let (account, domain) = address.split_once('@')?;
+    let is_one = addresses.next().is_none() && !account.is_empty() && domain.contains('.');
+    let is_sound = address.len() <= MAX_EMAIL_BYTES
+        && !domain.contains('@')
+        && !address.contains(char::is_control);
+    (is_one && is_sound).then(|| address.to_lowercase())
+}
+
+fn fault_of_name(name: &str) -> Option<String> {
+    Some(if name.is_empty() {
+        "the name is missing".into()
+    } else if redact::holds_private_key(name) {
+        "the name is a private key, which is no longer secret".into()
+    } else if name.contains(char::REPLACEMENT_CHARACTER) {
+        "the name is garbled, as when a file mixes encodings; retype it, and save the file as UTF-8"
+            .into()
+    } else if name.contains(char::is_control) {
+        "the name holds a line break or another control character".into()
+    } else if name.chars().count() > MAX_NAME_CHARS {
+        format!("the name is over {MAX_NAME_CHARS} characters long")
+    } else {
+        return None;
+    })
 }

@@ -1,185 +1,266 @@
-//! Decides which sign-ups become users.
+//! Decides who becomes a user, and what changes for those who are one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use encoding_rs::WINDOWS_1252;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::sign_up::SignUp;
-use crate::cli::diagnostics::{Diagnostics, excerpt};
+use super::github;
+use super::listed::{self, Listed, box_name};
+use super::people::Person;
+use super::report::Report;
+use super::sign_up::{Keys, SignUp};
+use crate::cli::diagnostics::excerpt;
+use crate::cli::fold::folded;
 use crate::cli::object::text;
-use crate::cli::source::is_misread;
-use crate::names;
-use crate::parameters::{MAX_USERS, public_key};
-use crate::problem::redact;
+use crate::parameters::Parameter;
+use crate::parameters::public_key::{self, Refusal};
+use crate::problem::{Reason, redact};
 
-pub const GARBLED: &str = "the name is garbled, as when a file mixes encodings; \
-                           save the file as UTF-8, and retype what then looks wrong";
-
-/// Longer text in the name column is a pasted key or an answer to another question.
-const MAX_NAME_CHARS: usize = 100;
-
-/// A sign-up whose key is checked and mended.
+/// What is to be written in one user's entry. For a new user with only a password, that is nothing.
 #[derive(Debug)]
-pub struct User {
-    pub name: String,
-    pub key: String,
-    place: String,
+pub struct Change<'a> {
+    pub user: &'a str,
+    pub fields: Map<String, Value>,
+    answer: &'a SignUp,
 }
 
-/// The users to add to a set's `existing` ones, or to give another key, in the order they came.
-pub fn admit(
-    sign_ups: Vec<SignUp>,
-    existing: &Map<String, Value>,
-    diagnostics: &mut Diagnostics,
-) -> Vec<User> {
-    let in_set: HashMap<_, _> = existing.keys().map(|it| (box_name(it), it)).collect();
-    let mut seen = HashMap::<String, usize>::new();
-    let mut users = Vec::<User>::new();
-    for sign_up in sign_ups {
-        let who = match sign_up.name.as_str() {
-            "" => sign_up.place.clone(),
-            name => format!("{}: {}", sign_up.place, excerpt(name)),
-        };
-        let user = match check(sign_up) {
-            Ok(user) => user,
-            Err(fault) => {
-                diagnostics.error(format_args!("{who}: {fault}"));
+pub struct Rules {
+    pub has_passwords: bool,
+    pub replaces_keys: bool,
+}
+
+/// A change for each person who is new or differs from their entry, in the order they came.
+pub fn admit<'a>(
+    people: &'a [Person],
+    listed: &Listed<'a>,
+    rules: &Rules,
+    report: &mut Report,
+) -> Vec<Change<'a>> {
+    let mut taken = HashMap::<String, &SignUp>::new();
+    let (mut changes, mut without_key) = (Vec::new(), Vec::new());
+    for person in people {
+        let answer = &person.last;
+        let found = listed.find(person);
+        let entry = found.as_ref().ok().and_then(|it| listed.users.get((*it)?));
+        let has = |pointer| entry.is_some_and(|it| text(it, pointer).is_some());
+        let has_key = person.keyed_answer().is_some() || has("/publicKey");
+        let has_password = rules.has_passwords || has("/passwordSecretRef/name");
+        report_keys(person, has_key, has_password, report);
+        if !has_key && !has_password {
+            continue;
+        }
+        let user = match found {
+            Ok(user) => user.unwrap_or(&answer.name),
+            Err(reason) => {
+                report.reject(answer, reason);
                 continue;
             }
         };
-        let box_name = box_name(&user.name);
-        let first = seen.get(&box_name).and_then(|index| users.get(*index));
-        let namesake = in_set.get(&box_name);
-        match (
-            first,
-            namesake.filter(|_| !existing.contains_key(&user.name)),
-        ) {
-            (Some(User { name, key, place }), _) if *name == user.name && *key == user.key => {
-                diagnostics.warning(format_args!("{who}: repeats {place}, with the same key"));
-            }
-            (Some(User { name, place, .. }), _) => diagnostics.error(format_args!(
-                "{who}: would share a box with {} at {place}, which is kept; \
-                 remove or rename one of the two",
-                excerpt(name)
-            )),
-            (None, Some(name)) => diagnostics.error(format_args!(
-                "{who}: would share a box with {} in the set; spell it the same, or rename it",
-                excerpt(name)
-            )),
-            (None, None) => {
-                seen.insert(box_name, users.len());
-                users.push(user);
-            }
+        // Users of the set have their boxes, however alike their names are.
+        let claims = match entry {
+            Some(_) => vec![format!("user {user}")],
+            None => vec![
+                format!("name {}", folded(user)),
+                format!("box {}", box_name(user)),
+            ],
+        };
+        if let Some(first) = claims.iter().find_map(|it| taken.get(it)) {
+            report.reject(answer, clash(answer, first));
+            continue;
+        }
+        taken.extend(claims.into_iter().map(|it| (it, answer)));
+
+        let old = entry.unwrap_or(&Value::Null);
+        let mut fields = new_keys(person, old, rules, report);
+        fields.extend(new_details(answer, user, old, report));
+        if entry.is_none() && !has_key {
+            without_key.push(user);
+        }
+        if entry.is_none() || !fields.is_empty() {
+            changes.push(Change {
+                user,
+                fields,
+                answer,
+            });
         }
     }
-    users.retain(|user| is_change(user, existing, diagnostics));
-    warn_of_shared_keys(&users, existing, diagnostics);
-
-    let added = users.iter().filter(|it| !existing.contains_key(&it.name));
-    let total = existing.len().saturating_add(added.count());
-    if total > MAX_USERS {
-        diagnostics.error(format_args!(
-            "that makes {total} users, and a set takes at most {MAX_USERS}; split the class"
+    if !without_key.is_empty() {
+        report.diagnostics.warning(format_args!(
+            "added with no key, to log in with the password: {}",
+            redact::names(&without_key)
         ));
     }
-    users
+    warn_of_shared_keys(&changes, listed.users, report);
+    changes
 }
 
-/// The users as they stand in an UpboxSet.
-pub fn entries(users: &[User]) -> Map<String, Value> {
-    let entry = |user: &User| (user.name.clone(), json!({"publicKey": user.key}));
-    users.iter().map(entry).collect()
-}
-
-fn check(
-    SignUp {
-        place,
-        name,
-        key,
-        encoding,
-    }: SignUp,
-) -> Result<User, String> {
-    if name.is_empty() {
-        return Err("the name is missing".into());
-    }
-    if redact::holds_private_key(&name) {
-        return Err("the name is a private key, which is no longer secret".into());
-    }
-    // An earlier program may have misread it, and saved that as UTF-8.
-    if name.contains('\u{fffd}') || is_misread(&name, encoding) || is_misread(&name, WINDOWS_1252) {
-        return Err(GARBLED.into());
-    }
-    if name.contains(char::is_control) {
-        return Err("the name holds a line break or another control character".into());
-    }
-    if name.chars().count() > MAX_NAME_CHARS {
-        return Err(format!("the name is over {MAX_NAME_CHARS} characters long"));
-    }
-    if key.trim().is_empty() {
-        return Err("the key is missing".into());
-    }
-    match public_key::parse(&key) {
-        Ok(key) => Ok(User {
-            name,
-            key: key.text().into(),
-            place,
-        }),
-        Err(refusal) => Err(format!(
-            "{}: the key {}",
-            refusal.reason.name(),
-            refusal.message
-        )),
-    }
-}
-
-/// Whether the set lacks this user or this key. A key that only reads differently is left alone.
-fn is_change(user: &User, existing: &Map<String, Value>, diagnostics: &mut Diagnostics) -> bool {
-    let old = existing.get(&user.name);
-    let old = old.and_then(|entry| text(entry, "/publicKey"));
-    let Some(Ok(old)) = old.map(public_key::parse) else {
-        return true;
+fn clash(answer: &SignUp, first: &SignUp) -> String {
+    let (name, place) = (excerpt(&first.name), &first.place);
+    let cause = match answer.email.as_ref().zip(first.email.as_ref()) {
+        Some(_) => "has another email, and would",
+        None => "would",
     };
-    let is_new = !old.is_same_as(&user.key);
-    if is_new {
-        let (place, name) = (&user.place, excerpt(&user.name));
-        diagnostics.warning(format_args!(
-            "{place}: {name}: replaces the key in the set; \
-             a box that exists keeps the old one until it is reset"
-        ));
+    format!(
+        "{cause} share a box with {name} at {place}, which is kept; remove or rename one of the two"
+    )
+}
+
+/// A bad key that a later answer has mended needs no chasing, but a private one stays leaked.
+fn report_keys(person: &Person, has_key: bool, has_password: bool, report: &mut Report) {
+    let is_bad = |it: &&SignUp| it.keys.fault().is_some();
+    let mut since_good = person.answers().take_while(|it| it.blob().is_none());
+    let standing = since_good.find(is_bad);
+    for answer in person.answers() {
+        let Some(fault) = answer.keys.fault() else {
+            continue;
+        };
+        match (
+            &answer.keys,
+            standing.is_some_and(|it| it.place == answer.place),
+        ) {
+            // Such as "I don't have one".
+            (Keys::Refused(Refusal::NOT_A_KEY), true) if has_password => {
+                report.warn(answer, &fault);
+                report.chase(answer, fault);
+            }
+            (_, true) => report.reject(answer, fault),
+            (Keys::Refused(it), false) if it.reason == Reason::PrivateKeyGiven => {
+                report.warn(answer, fault);
+            }
+            (_, false) => {}
+        }
     }
-    is_new
+    if standing.is_none() && !has_key && !has_password {
+        report.reject(&person.last, "the key is missing");
+    }
+}
+
+/// A key that only reads differently is left alone.
+fn new_keys(
+    person: &Person,
+    entry: &Value,
+    rules: &Rules,
+    report: &mut Report,
+) -> Map<String, Value> {
+    let mut fields = Map::new();
+    let Some(
+        answer @ SignUp {
+            keys: Keys::Usable { first, more },
+            ..
+        },
+    ) = person.keyed_answer()
+    else {
+        return fields;
+    };
+    let additional = Parameter::AdditionalPublicKeys.name();
+    let old_more = entry.get(additional).and_then(Value::as_array);
+    let is_fetched = |it: &&Value| {
+        let comment = it
+            .as_str()
+            .and_then(|it| it.split_ascii_whitespace().nth(2));
+        comment.is_some_and(|it| it.starts_with(github::COMMENT))
+    };
+    let (fetched, typed): (Vec<_>, Vec<_>) = old_more.into_iter().flatten().partition(is_fetched);
+
+    if let Some(Ok(old)) = text(entry, "/publicKey").map(public_key::parse) {
+        let old = [old.text()]
+            .into_iter()
+            .chain(fetched.iter().filter_map(|it| it.as_str()));
+        let new = [first].into_iter().chain(more).map(String::as_str);
+        if blobs(old) == blobs(new) {
+            return fields;
+        }
+        if !rules.replaces_keys {
+            report.warn(
+                answer,
+                "the set has another key, which is kept; pass --replace-keys to take this one",
+            );
+            return fields;
+        }
+        report.warn(
+            answer,
+            "replaces the key in the set; a box that exists keeps the old one until you run sync",
+        );
+    }
+    fields.insert(Parameter::PublicKey.name().into(), first.as_str().into());
+    if !fetched.is_empty() || !more.is_empty() {
+        let keys = typed
+            .into_iter()
+            .cloned()
+            .chain(more.iter().map(|it| it.as_str().into()));
+        fields.insert(additional.into(), keys.collect());
+    }
+    fields
+}
+
+fn blobs<'a>(keys: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
+    keys.filter_map(public_key::blob_in).collect()
+}
+
+/// A user keeps the name that their box, password and DNS name follow from. A respelt one goes on the card.
+fn new_details(
+    answer: &SignUp,
+    user: &str,
+    entry: &Value,
+    report: &mut Report,
+) -> Map<String, Value> {
+    let mut fields = Map::new();
+    if let Some(email) = answer
+        .email
+        .clone()
+        .filter(|_| answer.email != listed::email(entry))
+    {
+        fields.insert(Parameter::Email.name().into(), email.into());
+    }
+    let old = text(entry, "/displayName");
+    let is_respelt = |name: &&String| {
+        [Some(user), old]
+            .iter()
+            .flatten()
+            .all(|it| folded(it) != folded(name))
+    };
+    let respelt = Some(&answer.name).filter(is_respelt);
+    if let Some(name) = answer
+        .display_name
+        .as_ref()
+        .or(respelt)
+        .filter(|it| old != Some(it))
+    {
+        if old.is_some() || answer.display_name.is_none() {
+            let (user, name) = (excerpt(user), excerpt(name));
+            report.warn(
+                answer,
+                format_args!("is {user} in the set, whose card now reads {name}"),
+            );
+        }
+        fields.insert(Parameter::DisplayName.name().into(), name.as_str().into());
+    }
+    fields
 }
 
 /// One key under two names is mostly one person, who would get two boxes.
-fn warn_of_shared_keys(
-    users: &[User],
-    existing: &Map<String, Value>,
-    diagnostics: &mut Diagnostics,
-) {
-    let blob = |key: &str| key.split_ascii_whitespace().nth(1).map(str::to_owned);
-    let changed = entries(users);
+fn warn_of_shared_keys(changes: &[Change], existing: &Map<String, Value>, report: &mut Report) {
+    let blob = |key: &Value| Some(public_key::parse(key.as_str()?).ok()?.blob()?.to_owned());
+    let key = Parameter::PublicKey.name();
+    let changed = changes
+        .iter()
+        .filter_map(|it| Some((it, blob(it.fields.get(key)?)?)));
+    let changed = Vec::from_iter(changed);
+    let has_new_key = BTreeSet::from_iter(changed.iter().map(|it| it.0.user));
     let kept = existing
         .iter()
-        .filter(|(name, _)| !changed.contains_key(*name));
+        .filter(|(user, _)| !has_new_key.contains(user.as_str()));
     let mut holders: HashMap<_, _> = kept
-        .filter_map(|(name, entry)| {
-            let key = public_key::parse(text(entry, "/publicKey")?).ok()?;
-            Some((blob(key.text()), name))
-        })
+        .filter_map(|(user, entry)| Some((blob(entry.get(key)?)?, user.as_str())))
         .collect();
-    for User { name, key, place } in users {
-        let holder = *holders.entry(blob(key)).or_insert(name);
-        if holder != name {
-            let (name, holder) = (excerpt(name), excerpt(holder));
-            diagnostics.warning(format_args!(
-                "{place}: {name}: has the same key as {holder}; if they are one person, keep one name"
-            ));
+    for (change, blob) in changed {
+        let holder = *holders.entry(blob).or_insert(change.user);
+        if holder != change.user {
+            let holder = excerpt(holder);
+            report.warn(
+                change.answer,
+                format_args!("has the same key as {holder}; if they are one person, keep one name"),
+            );
         }
     }
-}
-
-/// Two names that give one box name do so under any company and owner.
-fn box_name(user: &str) -> String {
-    names::box_name("a", "a", user)
 }

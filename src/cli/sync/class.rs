@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Error, Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow};
 
 use super::wait::wait_for_edit;
 use crate::cli::kubectl::Kubectl;
-use crate::cli::object::{self, Identity, Object, text};
-use crate::crossplane::Scope;
+use crate::cli::named;
+use crate::cli::object::{Identity, Object, text};
 use crate::ec2::{self, ForProvider};
+use crate::problem::Reason;
 use crate::problem::conditions::{self, VALID};
-use crate::problem::{Reason, redact};
-use crate::xr::{self, Kind, Phase};
+use crate::xr::{Kind, Phase};
 
 pub struct Class {
     /// Also when only one of its boxes was named.
@@ -24,16 +24,8 @@ pub struct Class {
 }
 
 impl Class {
-    pub fn read(kubectl: &Kubectl, name: &str, namespace: Option<&str>) -> Result<Self> {
-        // As `kubectl get -o name` prints it.
-        let name = name.split_once('/').map_or(name, |(kind, rest)| {
-            if kind.to_ascii_lowercase().starts_with("upbox") {
-                rest
-            } else {
-                name
-            }
-        });
-        let found = find(kubectl, name, namespace)?;
+    pub fn read(kubectl: &Kubectl, name: &str) -> Result<Self> {
+        let found = named::find(kubectl, name)?.xr;
         let (scope, identity) = (found.scope(), found.identity());
         let set = (found.owner().into_iter().chain([found.identity()]))
             .find(|it| it.kind == Kind::UpboxSet.name());
@@ -42,7 +34,7 @@ impl Class {
         }
 
         // Read after the wait, as one list could show the set's new state beside a box's old one.
-        let xrs = list(kubectl, scope)?;
+        let xrs = named::list(kubectl, scope)?;
         let set = xrs.iter().find(|it| Some(it.identity()) == set).cloned();
         let is_member =
             |it: &Object| it.identity() == identity || it.owner().as_ref() == Some(&identity);
@@ -109,45 +101,4 @@ impl Class {
 /// The name by which the trainer knows a box.
 pub fn whose(upbox: &Object) -> &str {
     upbox.user().or(upbox.name()).unwrap_or_default()
-}
-
-pub fn list(kubectl: &Kubectl, scope: Scope) -> Result<Vec<Object>> {
-    kubectl.list(
-        xr::api_version(scope),
-        &Kind::ALL.map(Kind::name),
-        scope.namespace(),
-    )
-}
-
-/// A namespace picks the namespaced API. Without one, the cluster-scoped API comes first.
-fn find(kubectl: &Kubectl, name: &str, namespace: Option<&str>) -> Result<Object> {
-    let mut sets = Vec::new();
-    for api in [Scope::Cluster, Scope::Namespace("")] {
-        let crd = format!("upboxsets.{}", object::group(xr::api_version(api)));
-        if (api == Scope::Cluster && namespace.is_some()) || !kubectl.serves(&crd)? {
-            continue;
-        }
-        let mut xrs = match (api, namespace) {
-            (Scope::Cluster, _) => list(kubectl, api)?,
-            (_, Some(namespace)) => list(kubectl, Scope::Namespace(namespace))?,
-            (_, None) => list(kubectl, Scope::Namespace(&kubectl.default_namespace()?))?,
-        };
-        xrs.sort_by_key(|it| it.our_kind() != Some(Kind::UpboxSet));
-        if let Some(found) = xrs.iter().find(|it| it.name() == Some(name)) {
-            return Ok(found.clone());
-        }
-        let named = xrs
-            .iter()
-            .filter(|it| it.our_kind() == Some(Kind::UpboxSet));
-        sets.extend(named.filter_map(|it| it.name().map(String::from)));
-    }
-    let hint = match (sets.is_empty(), namespace) {
-        (false, _) => format!("the sets there are {}", redact::names(&sets)),
-        (true, None) => "check --context, and -n for a namespaced one".into(),
-        (true, Some(_)) => "check --context and -n, which only a namespaced one takes".into(),
-    };
-    bail!(
-        "the cluster has no UpboxSet or Upbox named {}; {hint}",
-        redact::name(name)
-    )
 }

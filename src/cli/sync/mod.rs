@@ -7,14 +7,12 @@ mod wait;
 mod wanted;
 
 use std::path::PathBuf;
-use std::sync::Mutex;
-use std::thread;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::diagnostics::Diagnostics;
-use super::kubectl::{self, Kubectl, Wording};
+use super::kubectl::{self, Kubectl, Target, Wording};
+use super::parallel;
 use crate::problem::redact;
 use crate::xr::annotation;
 use class::Class;
@@ -41,13 +39,8 @@ pub struct Options {
     #[arg(value_name = "SET")]
     name: String,
 
-    /// The set's namespace, under the namespaced API [default: kubectl's]
-    #[arg(short, long)]
-    namespace: Option<String>,
-
-    /// The kubeconfig context of the cluster [default: kubectl's]
-    #[arg(long)]
-    context: Option<String>,
+    #[command(flatten)]
+    target: Target,
 
     /// A private key to log in with, as for ssh; may be repeated
     #[arg(short, long, value_name = "FILE")]
@@ -60,8 +53,8 @@ pub struct Options {
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     ssh::check(&options.identity)?;
-    let kubectl = Kubectl::new(options.context.clone(), WORDING);
-    let class = Class::read(&kubectl, &options.name, options.namespace.as_deref())?;
+    let kubectl = Kubectl::new(&options.target, WORDING);
+    let class = Class::read(&kubectl, &options.name)?;
 
     let mut failures = class.refused_entries();
     let mut jobs = Vec::new();
@@ -72,7 +65,8 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         }
     }
     let (mut synced, mut overridden) = (0_usize, Vec::new());
-    for (job, outcome) in in_parallel(&jobs, options.parallel, |job| finish(job, options))? {
+    let outcomes = parallel::map(&jobs, options.parallel, "boxes", |job| finish(job, options))?;
+    for (job, outcome) in outcomes {
         synced = synced.saturating_add(outcome.is_ok().into());
         match outcome {
             Ok(Installed::Whole) => {}
@@ -105,31 +99,7 @@ fn finish(job: &Job, options: &Options) -> Result<Installed> {
         annotation::synced(&job.instance_id),
         job.wanted.receipt.to_string(),
     );
-    kubectl::annotate(options.context.as_deref(), &job.upbox, receipt)
+    kubectl::annotate(&options.target, &job.upbox, receipt)
         .context("the box has the new keys and variables, but goes on reporting ResetRequired")?;
     Ok(installed)
-}
-
-/// Returns each job with what came of it. The bar shows only on a terminal.
-fn in_parallel<T: Send>(
-    jobs: &[Job],
-    workers: u16,
-    work: impl Fn(&Job) -> T + Sync,
-) -> Result<Vec<(&Job, T)>> {
-    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} boxes")?;
-    let bar = ProgressBar::new(jobs.len() as u64).with_style(style);
-    bar.tick();
-    let waiting = Mutex::new(jobs.iter());
-    let worker = || {
-        let taken = std::iter::from_fn(|| waiting.lock().ok()?.next());
-        Vec::from_iter(taken.map(|job| (job, work(job))).inspect(|_| bar.inc(1)))
-    };
-    let outcomes = thread::scope(|scope| {
-        let workers: Vec<_> = (0..workers).map(|_| scope.spawn(worker)).collect();
-        let ended = workers.into_iter().map(|it| it.join().ok());
-        ended.collect::<Option<Vec<_>>>()
-    });
-    bar.finish_and_clear();
-    let outcomes = outcomes.context("a worker crashed; run sync again")?;
-    Ok(outcomes.into_iter().flatten().collect())
 }

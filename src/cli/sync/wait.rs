@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 
-use super::class;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::dry_run::{self, Cluster, Elsewhere, Inputs};
 use crate::cli::kubectl::Kubectl;
+use crate::cli::named;
 use crate::cli::object::{Identity, Object, text};
 use crate::crossplane::Scope;
 use crate::parameters::Parameter;
@@ -37,7 +37,7 @@ pub fn wait_for_edit(kubectl: &Kubectl, scope: Scope, set: &Identity) -> Result<
                 );
             }
             // Crossplane v1 does not say which generation it has seen.
-            if seen.is_some() || has_reached_the_boxes(live, class::list(kubectl, scope)?)? {
+            if seen.is_some() || has_reached_the_boxes(live, named::list(kubectl, scope)?)? {
                 return Ok(());
             }
         }

@@ -3,12 +3,14 @@
 //! A general YAML library reads `no`, `08` and a late merge key otherwise than
 //! `kubectl` does, and a preview must agree with the cluster.
 
+mod edit;
 mod read;
 mod scalar;
 
 use anyhow::Result;
 use serde_json::Value;
 
+pub use edit::{edit, has_comments};
 pub use read::read;
 
 /// The key that Kubernetes makes of `typed` without quotes, if that is not text.
@@ -26,4 +28,13 @@ pub fn print(documents: &[Value]) -> Result<String> {
     let print = |document| serde_saphyr::to_string_with_options(document, options.clone());
     let texts: Result<Vec<_>, _> = documents.iter().map(print).collect();
     Ok(texts?.join("---\n"))
+}
+
+/// Text as a value on one line, in quotes if it needs them.
+pub fn inline(text: &str) -> Result<String> {
+    let printed = print(&[text.into()])?;
+    Ok(match printed.trim_end() {
+        line if !line.contains('\n') => line.into(),
+        _ => Value::from(text).to_string(),
+    })
 }

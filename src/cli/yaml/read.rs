@@ -2,10 +2,12 @@
 //!
 //! No error quotes the source, as any line may hold a secret.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use granit_parser::{Event, Marker, Parser, ScalarStyle, StrInput, Tag};
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::scalar;
@@ -18,9 +20,10 @@ const MAX_COPIED_MIB: usize = 256;
 
 /// Reads every document that is not empty. JSON is YAML too.
 pub fn read(source: &Source, diagnostics: &mut Diagnostics) -> Result<Vec<Value>> {
+    let text = with_json_parted(&source.text);
     let options = granit_parser::options! { emit_comments: false };
     let mut reader = Reader {
-        parser: Parser::new_from_str_with_options(&source.text, options),
+        parser: Parser::new_from_str_with_options(&text, options),
         at: Marker::new(0, 1, 0),
         anchors: HashMap::new(),
         room: MAX_COPIED_MIB << 20,
@@ -28,18 +31,32 @@ pub fn read(source: &Source, diagnostics: &mut Diagnostics) -> Result<Vec<Value>
         diagnostics,
     };
     let documents = reader.documents();
-    let documents = documents.or_else(|error| json_stream(&source.text).ok_or(error));
     documents.with_context(|| {
         let (line, column) = (reader.at.line(), reader.at.col().saturating_add(1));
         format!("{}:{line}:{column}", source.name)
     })
 }
 
-/// Objects one after another, as `jq '.items[]'` prints them: `kubectl` takes that, YAML does not.
-fn json_stream(text: &str) -> Option<Vec<Value>> {
-    let values = serde_json::Deserializer::from_str(text).into_iter();
-    let values: Vec<Value> = values.collect::<Result<_, _>>().ok()?;
-    (values.len() > 1).then_some(values)
+/// Puts `---` between objects that follow one another, as `jq '.items[]'` prints them: `kubectl`
+/// takes that, and YAML does not. An object that starts a line keeps its line number.
+fn with_json_parted(text: &str) -> Cow<'_, str> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let (mut parted, mut copied) = (String::new(), 0);
+    while let Some(Ok(_)) = stream.next() {
+        let rest = text.get(stream.byte_offset()..).unwrap_or_default();
+        let next = rest.trim_ascii_start();
+        if !next.starts_with('{') {
+            break;
+        }
+        let start = text.len().saturating_sub(next.len());
+        let before = text.get(copied..start).unwrap_or_default();
+        parted.extend([before.strip_suffix('\n').unwrap_or(before), "\n--- "]);
+        copied = start;
+    }
+    match text.get(copied..) {
+        Some(last) if copied > 0 => (parted + last).into(),
+        _ => text.into(),
+    }
 }
 
 struct Reader<'a> {

@@ -34,7 +34,7 @@ pub fn blob_in(line: &str) -> Option<&str> {
     pairs.find(is_key).map(|(_, blob)| blob)
 }
 
-fn parse(text: &str) -> Result<Cow<'_, str>, Refusal> {
+pub fn parse(text: &str) -> Result<Cow<'_, str>, Refusal> {
     scan::refuse_private(text)?;
     if text.split('\n').all(is_valid_as_typed) {
         return Ok(text.into());
@@ -68,7 +68,7 @@ fn is_valid_as_typed(line: &str) -> bool {
 }
 
 /// sshd ignores a whole line whose options it does not know, as when a name stands before the key.
-fn are_options(text: &str) -> bool {
+pub fn are_options(text: &str) -> bool {
     const OPTIONS: &str = "agent-forwarding cert-authority command environment expiry-time from permitlisten \
         permitopen port-forwarding principals pty restrict touch-required tunnel user-rc verify-required x11-forwarding";
     let text = text.replace("\\\"", "").to_ascii_lowercase();

@@ -4,6 +4,7 @@
 
 mod authorized;
 pub(crate) mod fingerprint;
+mod pasted;
 mod refusal;
 mod scan;
 
@@ -11,8 +12,9 @@ use std::borrow::Cow;
 
 use ssh_key::Algorithm;
 
-pub(crate) use authorized::blob_in;
 pub use authorized::read_authorized;
+pub(crate) use authorized::{blob_in, parse as parse_authorized};
+pub(crate) use pasted::find_in;
 pub use refusal::Refusal;
 
 use crate::first_boot::MAX_USER_DATA_BYTES;

@@ -10,7 +10,7 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub(super) const NOT_A_KEY: Self = Self {
+    pub(crate) const NOT_A_KEY: Self = Self {
         reason: Reason::InvalidPublicKey,
         message: "is not an SSH public key; paste the output of `cat ~/.ssh/id_ed25519.pub`",
     };

@@ -9,7 +9,7 @@ use crate::problem::redact;
 const MAX_PIECES: usize = 100;
 
 /// How the blobs of RSA and DSA, Ed25519, ECDSA and the two `sk-` types start.
-const BLOB_STARTS: &[&str] = &[
+pub const BLOB_STARTS: &[&str] = &[
     "AAAAB3NzaC1",
     "AAAAC3NzaC1",
     "AAAAE2VjZHN",
@@ -149,7 +149,7 @@ fn split_at_blob(text: &str) -> Option<(&str, &str)> {
 }
 
 /// Joins words until they make a whole key, and returns what is left.
-fn join_blob(mut rest: &str) -> Option<(Algorithm, String, &str)> {
+pub fn join_blob(mut rest: &str) -> Option<(Algorithm, String, &str)> {
     let mut blob = String::new();
     for _ in 0..MAX_PIECES {
         let words = Some(rest.trim_start()).filter(|words| !words.is_empty())?;

@@ -1,0 +1,105 @@
+//! The users that a set has already, and which of them a person is.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+
+use super::people::Person;
+use crate::cli::diagnostics::excerpt;
+use crate::cli::fold::folded;
+use crate::cli::object::text;
+use crate::names;
+use crate::parameters::public_key;
+
+pub struct Listed<'a> {
+    pub users: &'a Map<String, Value>,
+    by_email: HashMap<String, Vec<&'a str>>,
+    by_name: HashMap<String, Vec<&'a str>>,
+    by_display_name: HashMap<String, Vec<&'a str>>,
+    by_box_name: HashMap<String, Vec<&'a str>>,
+}
+
+impl<'a> Listed<'a> {
+    pub fn new(users: &'a Map<String, Value>) -> Self {
+        let index = |key: fn(&str, &Value) -> Option<String>| {
+            let mut index = HashMap::<_, Vec<_>>::new();
+            for (user, entry) in users {
+                if let Some(key) = key(user, entry) {
+                    index.entry(key).or_default().push(user.as_str());
+                }
+            }
+            index
+        };
+        Self {
+            users,
+            by_email: index(|_, entry| email(entry)),
+            by_name: index(|user, _| Some(folded(user))),
+            by_display_name: index(|_, entry| text(entry, "/displayName").map(folded)),
+            by_box_name: index(|user, _| Some(box_name(user))),
+        }
+    }
+
+    /// The user that `person` is, if any; or why they can be neither that user nor a new one.
+    pub fn find(&self, person: &Person) -> Result<Option<&'a str>, String> {
+        let name = &person.last.name;
+        let look_up = |index: &HashMap<_, Vec<&'a str>>, key: &String| index.get(key).cloned();
+        let mut emails = person.answers().filter_map(|it| it.email.as_ref());
+        if let Some(users) = emails.find_map(|it| look_up(&self.by_email, it)) {
+            return one_of(&users, name).map(Some);
+        }
+
+        let exact = self.users.get_key_value(name).map(|it| vec![it.0.as_str()]);
+        let mut names = person.answers().map(|it| folded(&it.name));
+        let users = exact
+            .or_else(|| names.find_map(|it| look_up(&self.by_name, &it)))
+            .or_else(|| look_up(&self.by_display_name, &folded(name)));
+        let Some(user) = users.map(|it| one_of(&it, name)).transpose()? else {
+            return match self
+                .by_box_name
+                .get(&box_name(name))
+                .and_then(|it| it.first())
+            {
+                None => Ok(None),
+                Some(user) => Err(format!(
+                    "would share a box with {} in the set; spell it the same, or rename it",
+                    excerpt(user)
+                )),
+            };
+        };
+
+        // An entry with an email was not found by it, so a person who has one has another.
+        let entry = self.users.get(user).unwrap_or(&Value::Null);
+        let blob = text(entry, "/publicKey").and_then(public_key::blob_in);
+        let has_same_key = blob.is_some() && person.answers().any(|it| it.blob() == blob);
+        if person.last.email.is_some() && email(entry).is_some() && !has_same_key {
+            return Err(format!(
+                "the set has {} with another email; if they are two people change this name, and otherwise the email there",
+                excerpt(user)
+            ));
+        }
+        Ok(Some(user))
+    }
+}
+
+fn one_of<'a>(users: &[&'a str], name: &str) -> Result<&'a str, String> {
+    if let &[only] = users {
+        return Ok(only);
+    }
+    let exact = users.iter().copied().find(|it| *it == name);
+    exact.ok_or_else(|| {
+        let users = Vec::from_iter(users.iter().map(|it| excerpt(it)));
+        format!(
+            "could be {} in the set; spell it as one of them",
+            users.join(" or ")
+        )
+    })
+}
+
+pub fn email(entry: &Value) -> Option<String> {
+    text(entry, "/email").map(|it| it.trim().to_lowercase())
+}
+
+/// Two names that give one box name do so under any company and owner.
+pub fn box_name(user: &str) -> String {
+    names::box_name("a", "a", user)
+}

@@ -1,0 +1,164 @@
+//! `access` with a set's name, and `--watch`. The end-to-end test has the real `kubectl`.
+
+use std::{env, fs};
+
+use pretty_assertions::assert_eq;
+use serde_json::{Value, json};
+
+use crate::access::access;
+use crate::crossplane::{Class, SEED, Scene, password_secret};
+use crate::programs::write_program;
+use crate::support::{Edit, Folder, Output};
+
+/// Each read of the class moves on to its next state, until the last.
+const KUBECTL: &str = r#"#!/bin/sh
+echo "$*" >> calls
+case $1$2 in
+  api-resources*) echo "upboxsets.${2#*=}" ;;
+  config*) echo '{}' ;;
+  getSecret*) cat secret.json ;;
+  *) set -- state-*; cat "$1"; [ $# = 1 ] || rm "$1" ;;
+esac
+"#;
+
+fn cluster(states: &[Vec<Value>]) -> Folder {
+    let folder = (states.iter().enumerate()).fold(Folder::new(), |folder, (n, objects)| {
+        let xrs = objects
+            .iter()
+            .filter(|it| it["kind"].as_str().unwrap().starts_with("Upbox"));
+        folder.with_objects(&format!("state-{n}"), &Vec::from_iter(xrs.cloned()))
+    });
+    write_program(&folder.path().join("kubectl"), KUBECTL);
+    folder.with("secret.json", password_secret(SEED).to_string())
+}
+
+fn run(folder: &Folder, arguments: &str) -> Output {
+    let path = format!("{}:{}", folder.path().display(), env::var("PATH").unwrap());
+    Output::of(
+        folder
+            .command(&format!("access {arguments}"))
+            .env("PATH", path),
+        "",
+    )
+}
+
+fn running() -> Vec<Value> {
+    Class::running(Scene::set(2).with_password()).objects()
+}
+
+/// The class while the box of `user-02` has a false `condition`.
+fn waiting(condition: &str) -> Vec<Value> {
+    let mut objects = running();
+    objects[0]["status"]["conditions"] = json!([{"type": "Ready", "status": "False"}]);
+    let condition = json!({"type": condition, "status": "False", "reason": "Why", "message": "so"});
+    objects[2]["status"] = json!({"phase": "Creating", "conditions": [condition]});
+    objects
+}
+
+/// What the watch said, without its clock.
+fn progress(output: &Output) -> Vec<&str> {
+    let lines = output.stderr.lines();
+    Vec::from_iter(lines.map(|it| it.split_once("   ").map_or(it, |it| it.1)))
+}
+
+#[test]
+fn a_name_gives_what_the_files_of_that_class_give() {
+    let other = running().remove(0).with("/metadata/name", "other");
+    let files = [running(), vec![password_secret(SEED)]].concat();
+    for format in ["table", "html", "csv", "ssh-config", "ansible"] {
+        let folder = cluster(&[[running(), vec![other.clone()]].concat()]);
+        let output = run(
+            &folder,
+            &format!("class -f {format} --context c --kubeconfig k"),
+        );
+        assert_eq!(output.clean(), access(&files, format));
+        let calls = folder.read("calls");
+        assert!(
+            calls
+                .lines()
+                .all(|it| it.contains("--context=c --kubeconfig=k"))
+        );
+        let reads = usize::from(["html", "csv"].contains(&format));
+        assert_eq!(
+            calls.matches("get Secret/lab-password").count(),
+            reads,
+            "{calls}"
+        );
+    }
+}
+
+#[test]
+fn a_folder_of_the_same_name_wins_unless_the_cluster_is_asked_for() {
+    let folder = cluster(&[running()]).with("class/notes.txt", "");
+    assert!(
+        run(&folder, "class")
+            .stderr
+            .contains("or upboxset/NAME to read the cluster")
+    );
+    assert!(!folder.path().join("calls").exists());
+    for arguments in ["upboxset/class", "class --context c"] {
+        assert!(run(&folder, arguments).clean().stdout.contains("user-02"));
+    }
+    run(&folder, "clas").says(
+        2,
+        &["error: the cluster has no UpboxSet or Upbox named clas; the sets there are class"],
+    );
+    run(&folder, "class.yaml --watch").says(
+        2,
+        &["error: --watch, -n, --context and --kubeconfig are for the cluster"],
+    );
+}
+
+#[test]
+fn cards_are_printed_for_someone_who_may_not_read_the_secret() {
+    let folder = cluster(&[running()]);
+    fs::remove_file(folder.path().join("secret.json")).unwrap();
+    let output = run(&folder, "class -f html");
+    assert!(
+        output
+            .stderr
+            .contains("no password is printed for user-01, user-02")
+    );
+    assert_eq!(
+        (output.status, output.stdout.matches("<article>").count()),
+        (0, 2)
+    );
+}
+
+#[test]
+fn a_watch_shows_each_change_and_then_prints_the_class_that_is_up() {
+    let mut stale = waiting("CloudAccepted");
+    stale[0]["metadata"]["generation"] = json!(2);
+    stale[0]["status"]["conditions"] =
+        json!([{"type": "Ready", "status": "True", "observedGeneration": 1}]);
+    let output = run(&cluster(&[stale, running()]), "class --watch");
+    let lines = [
+        "user-01   Running    ssh ubuntu@203.0.113.1",
+        "user-02   Creating   Why: so",
+        "user-02   Running    ssh ubuntu@203.0.113.1",
+    ];
+    assert_eq!((output.status, progress(&output)), (0, lines.to_vec()));
+    assert_eq!(output.stdout, access(&running(), "table").stdout);
+}
+
+#[test]
+fn a_watch_ends_when_only_a_correction_can_help_or_the_time_is_up() {
+    for (condition, flags, error) in [
+        ("Valid", "", "error: the class is up as far as it can be"),
+        (
+            "CloudAccepted",
+            "--timeout 0s",
+            "error: the class is not up yet",
+        ),
+    ] {
+        let output = run(
+            &cluster(&[waiting(condition)]),
+            &format!("class --watch {flags}"),
+        );
+        assert!(progress(&output)[2].starts_with(error), "{output:?}");
+        assert_eq!(
+            (output.status, output.stdout),
+            (1, access(&waiting(condition), "table").stdout)
+        );
+    }
+}

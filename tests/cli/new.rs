@@ -1,0 +1,99 @@
+//! `new`.
+
+use pretty_assertions::assert_eq;
+use serde_json::json;
+
+use crate::support::{Folder, KEY_1, KEY_2, Output, documents};
+
+const NEW: &str = "new spring --ami ami-0123456789abcdef0 --from 2130-03-11 --until 2130-07-15 --time-zone Europe/Berlin";
+
+#[test]
+fn the_file_has_the_safe_settings() {
+    let set = Folder::new().run(NEW).clean().documents().remove(0);
+    let parameters = &set["spec"]["parameters"];
+    let schedule = json!({"timeZone": "Europe/Berlin", "start": "08:00", "stop": "19:00", "from": "2130-03-11", "until": "2130-07-15"});
+    assert_eq!(parameters["schedule"], schedule);
+    assert_eq!(parameters["keepFor"], "72h");
+    assert_eq!(parameters["expiresAt"], "2130-07-15T19:00:00+02:00");
+    assert_eq!(parameters["tags"]["workshop"], "spring");
+}
+
+#[test]
+fn every_form_of_it_takes_attendees_and_renders_with_no_warning() {
+    for (flags, boxes) in [
+        ("", 1),
+        ("--key trainer.pub --company 'Acme: #1 Café'", 1),
+        ("--passwords", 2),
+        ("--passwords -n no", 2),
+    ] {
+        let folder = Folder::new()
+            .with("trainer.pub", format!("{KEY_2} #: é\r\n"))
+            .with("Üser 1.pub", KEY_1);
+        folder
+            .run(&format!("{NEW} {flags} --output class.yaml"))
+            .clean();
+        let comments = || folder.read("class.yaml").matches("# ").count();
+        let before = comments();
+        folder
+            .run("roster 'Üser 1.pub' --set class.yaml --write")
+            .clean();
+        assert_eq!(comments(), before);
+        assert_eq!(documents(&folder.read("class.yaml")).len(), boxes);
+        let rendered = folder
+            .run("render class.yaml --region eu-west-1 --show-secrets")
+            .clean();
+        assert_eq!(rendered.of_kind("Instance").len(), boxes, "{flags}");
+        assert_eq!(rendered.stdout.contains(KEY_2), flags.contains("--key"));
+    }
+}
+
+#[test]
+fn each_class_gets_a_seed_of_its_own() {
+    let seed =
+        || Folder::new().run(&format!("{NEW} --passwords")).documents()[0]["data"]["seed"].clone();
+    assert_ne!(seed(), seed());
+}
+
+#[test]
+fn with_no_flags_it_says_what_is_left_to_fill_in_and_so_does_render() {
+    let folder = Folder::new();
+    let output = Output::of(folder.command("new").env("TZ", "Asia/Tokyo"), "");
+    let output = output.says(
+        0,
+        &[
+            "warning: amiId is empty",
+            "warning: the class is for today alone",
+        ],
+    );
+    assert!(output.stdout.contains("timeZone: Asia/Tokyo"));
+    let error = "error: standard input: UpboxSet workshop: spec.parameters.amiId: MissingField";
+    folder
+        .pipe(&output.stdout, "render - --region eu-west-1")
+        .says(1, &[error]);
+}
+
+#[test]
+fn a_slip_overwrites_nothing_and_writes_no_private_key() {
+    let private = "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2";
+    let folder = Folder::new().with("class.yaml", "mine").with("id", private);
+    for (flags, error) in [
+        (
+            "--output class.yaml",
+            "error: cannot write class.yaml: it exists",
+        ),
+        ("--key id", "error: id: holds a private key"),
+        (
+            "--from 2020-03-11",
+            "error: the last day, 2020-03-11, has passed",
+        ),
+        (
+            "--from 2130-03-11 --until 2130-03-10",
+            "error: --until is before --from",
+        ),
+    ] {
+        let output = folder
+            .run(&format!("new --time-zone UTC {flags}"))
+            .says(2, &[error]);
+        assert_eq!((&*output.stdout, &*folder.read("class.yaml")), ("", "mine"));
+    }
+}
