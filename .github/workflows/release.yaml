@@ -48,3 +48,48 @@ jobs:
         with:
           name: function-upbox-${{ github.ref_name }}
           path: dist
+
+  command:
+    needs: checks
+    strategy:
+      matrix:
+        include:
+          # A static glibc may crash in the host's own resolver modules, and roster looks up github.com.
+          - {os: ubuntu-24.04, target: x86_64-unknown-linux-musl, name: linux-amd64}
+          - {os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, name: linux-arm64}
+          - {os: macos-15, target: x86_64-apple-darwin, name: darwin-amd64}
+          - {os: macos-15, target: aarch64-apple-darwin, name: darwin-arm64}
+          - {os: windows-2025, target: x86_64-pc-windows-msvc, name: windows-amd64}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes musl-tools
+      - run: scripts/command ${{ matrix.target }} ${{ matrix.name }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: command-${{ matrix.name }}
+          path: dist/*.tar.gz
+
+  release:
+    needs: [publish, command]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: command-*
+          merge-multiple: true
+      - env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          sha256sum -- *.tar.gz >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes -- *.tar.gz SHA256SUMS

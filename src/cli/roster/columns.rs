@@ -38,7 +38,7 @@ pub struct Chosen {
 
     /// GitHub handles or profile URLs; for a row with no key, fetch those that GitHub publishes
     #[arg(long, value_name = "COLUMN")]
-    github_column: Option<String>,
+    pub github_column: Option<String>,
 
     /// The sheet of a workbook, by its name [default: the one that has these columns]
     #[arg(long, value_name = "NAME")]

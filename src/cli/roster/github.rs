@@ -38,6 +38,7 @@ pub struct GitHub {
 impl GitHub {
     /// Gives keys to each sign-up that names an account and has no key of its own.
     pub fn fill_in(&self, sign_ups: &mut [SignUp], report: &mut Report) -> Result<()> {
+        super::ensure_desktop("fetch keys from GitHub")?;
         let has_no_key =
             |it: &SignUp| matches!(it.keys, Keys::Missing | Keys::Refused(Refusal::NOT_A_KEY));
         let wanting = sign_ups

@@ -86,7 +86,9 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     if let Some(set) = &set {
         sign_ups.retain(|sign_up| set.can_take(sign_up, &mut report));
     }
-    options.github.fill_in(&mut sign_ups, &mut report)?;
+    if options.columns.github_column.is_some() {
+        options.github.fill_in(&mut sign_ups, &mut report)?;
+    }
     let people = people::group(sign_ups, &mut report);
     let no_users = Map::new();
     let existing = set.as_ref().and_then(SetFile::users).unwrap_or(&no_users);
@@ -122,6 +124,16 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
             yaml::print(&[json!({"users": Value::from_iter(users)})])
         }
     }
+}
+
+/// In a build without that feature, the compiler drops all that follows a call of this.
+#[inline(always)]
+fn ensure_desktop(action: &str) -> Result<()> {
+    ensure!(
+        cfg!(feature = "desktop"),
+        "the image's binary cannot {action}; use the kubectl plugin"
+    );
+    Ok(())
 }
 
 impl Options {
