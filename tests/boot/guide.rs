@@ -18,7 +18,8 @@ fn line(start: &str) -> String {
     let mut lines = Vec::from_iter(lines.filter(|it| it.starts_with(start)));
     lines.dedup();
     assert_eq!(lines.len(), 1, "{start}: {lines:?}");
-    lines[0].into()
+    // There is no real kubectl here to find the plugin.
+    lines[0].replace("kubectl upbox", "function-upbox")
 }
 
 #[test]
@@ -31,12 +32,15 @@ fn the_guides_ssh_config_and_inventory_reach_the_boxes_whatever_their_addresses(
     let move_key = "mv .ssh/id_ed25519 .ssh/work; echo 'IdentityFile ~/.ssh/work' > .ssh/config";
     run(&mut lab.trainer.shell(move_key));
     let log_in = |lab: &mut Lab| {
-        lab.save();
         let script = [
-            line("function-upbox access boxes.yaml --format ssh-config"),
+            line("kubectl upbox access workshop --format ssh-config"),
             line("ssh -F"),
         ];
-        assert!(run(&mut lab.trainer.shell(&script.join(" && "))).contains("load average"));
+        let output = lab.with_cluster(&script.join(" && "));
+        assert!(
+            String::from_utf8_lossy(&output.stdout).contains("load average"),
+            "{output:?}"
+        );
         run(&mut lab
             .trainer
             .shell("cut -d ' ' -f 1 .ssh/known_hosts | sort -u"))
@@ -56,14 +60,14 @@ fn the_guides_ssh_config_and_inventory_reach_the_boxes_whatever_their_addresses(
     log_in(&mut lab);
 
     // Without --standalone, it may be included.
-    let include = "function-upbox access boxes.yaml -f ssh-config > .ssh/class; sed -i '1i Include class' .ssh/config";
+    let include = "function-upbox access workshop -f ssh-config > .ssh/class; sed -i '1i Include class' .ssh/config";
     run(&mut lab.trainer.shell(&format!(
         "{include}; ssh acme-workshop-{USER} true; sed -i 1d .ssh/config"
     )));
 
     run(&mut lab
         .trainer
-        .shell(&line("function-upbox access boxes.yaml --format ansible")));
+        .shell(&line("kubectl upbox access workshop --format ansible")));
     let listed = run(&mut lab
         .trainer
         .shell("ansible-inventory -i inventory.yaml --list"));
@@ -97,7 +101,7 @@ fn the_guides_ssh_config_and_inventory_reach_the_boxes_whatever_their_addresses(
     let attendee = Person::new("guide", "attendee");
     lab.edit(json!({"users": {USER: {"publicKey": attendee.key}}}));
     assert!(
-        lab.with_cluster(&line("function-upbox sync"))
+        lab.with_cluster(&line("kubectl upbox sync"))
             .status
             .success()
     );

@@ -134,10 +134,7 @@ fn keys_that_have_left_github_go_when_asked_and_the_trainers_own_stay() {
     let folder = Folder::new()
         .with("in.csv", "Name,GitHub\na,user-01")
         .with("set.json", before.to_string());
-    assert_eq!(
-        fetch(&folder, "--set set.json").0.documents(),
-        [before.clone()]
-    );
+    assert_eq!(fetch(&folder, "--set set.json").0.documents()[0], before);
     let after = before.with_parameter("users/a/additionalPublicKeys", json!([KEY_3]));
     assert_eq!(
         fetch(&folder, "--set set.json --replace-keys")

@@ -1,60 +1,82 @@
 //! The trainer's guide, followed from top to bottom with the page's own commands.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs, vec};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::assert_contains;
-use crate::class::{Site, public_key, user};
+use crate::class::{Site, public_key};
 use crate::local_ssh;
 use crate::plane::PATIENCE;
 use crate::plane::api::{is_true, text};
-use crate::programs::{empty_folder, function_binary, in_repository};
+use crate::programs::{empty_folder, in_repository};
 use crate::provider::Kind;
 
 /// The year of the page's class. It will pass, so the test moves it.
 const YEAR: &str = "2030-";
-/// When the boxes stop on the day that the class is set up. The test moves it too, to play a night.
-const SET_UP_UNTIL: &str = "2030-03-04 17:00";
+/// As attendees type them. The page's own commands name only `user-02`.
+const ACCENTED: &str = "Üser Ñúmero 01";
+const KEYLESS: &str = "Üser Sans Clé 03";
+const TRAINER: &str = "trainer";
 
 pub fn the_trainers_guide_works_as_written(site: Site) {
-    let in_an_hour = (Timestamp::now() + SignedDuration::from_hours(1)).to_string();
-    let mut guide = Guide::open(site, &in_an_hour);
+    let mut guide = Guide::open(site);
     let class = site.class("workshop");
     site.create_network("lab-network");
 
-    let set = guide.next_block("yaml");
-    let rows = (1..=3)
-        .map(user)
-        .map(|user| format!("{user},{}\n", public_key(&user)));
-    guide.write("class.yaml", &set);
-    guide.write(
-        "sign-ups.csv",
-        &format!("Your name,SSH public key\n{}", String::from_iter(rows)),
-    );
-    guide.write("workshop.env", "ANTHROPIC_API_KEY=example-key\n");
-    guide.run("create secret");
-    guide.run("roster sign-ups.csv");
+    write_sign_ups(&guide.folder.join("Sign-ups (Responses).xlsx"));
+    fs::create_dir_all(guide.folder.join(".ssh")).unwrap();
+    guide.write(".ssh/id_ed25519.pub", &public_key(TRAINER));
+    let script = guide.next_block("sh");
+    assert!(script.matches("kubectl ").count() <= 5, "{script}");
+    assert_contains(&guide.shell(&script, 0), "Users: 3 added");
+    assert_contains(&guide.read("chase.csv"), "user-03@example.org");
     let first = class.machine("user-02");
-    assert_contains(text(&first.settings["userData"]), "trainer@example.org");
-    assert_contains(
-        text(&first.settings["userData"]),
-        "ANTHROPIC_API_KEY='example-key'",
+    assert_contains(text(&first.settings["userData"]), &public_key(TRAINER));
+    let composed = json!([class.boxes(), class.all_managed()]).to_string();
+    assert_contains(&composed, &public_key("corrected"));
+    assert!(!composed.contains("first-try") && !composed.contains("user-03@example.org"));
+    assert_eq!(
+        class.set()["spec"]["parameters"]["users"][KEYLESS]["email"],
+        "user-03@example.org"
     );
 
-    let table = guide.run("access boxes.yaml");
+    let table = guide.run("--format ssh-config");
     let (cards, address) = (guide.read("cards.html"), class.address("user-02"));
     for output in [&table, &cards, &guide.read("ssh-config")] {
-        assert_contains(output, address.as_ref().unwrap());
+        for user in [ACCENTED, "user-02", KEYLESS] {
+            assert_contains(output, user);
+            assert_contains(output, &class.address(user).unwrap());
+        }
     }
-    assert_contains(&guide.read("ssh-config"), "Host acme-workshop-user-02\n");
+    assert_contains(&guide.read("ssh-config"), " user-numero-01\n");
     assert_contains(&guide.read("inventory.yaml"), "acme-workshop-spare-1:");
-    assert_eq!(cards.matches("<dt>Password</dt><dd><code>").count(), 4);
+    for on_each in [
+        "<dt>Password</dt><dd><code>",
+        "11–15 Mar 2130",
+        "Wi-Fi: Lab guests",
+    ] {
+        assert_eq!(cards.matches(on_each).count(), 4, "{on_each}");
+    }
 
-    let past = Timestamp::now().to_string();
-    guide.edit_class(&in_an_hour, &past);
+    let with_variables = format!("  parameters:\n{}", guide.next_block("yaml"));
+    guide.edit_class("  parameters:\n", &with_variables);
+    guide.write("workshop.env", "ANTHROPIC_API_KEY=example-key\n");
+    assert_contains(&guide.run("create secret"), "Synced 4 of 4 boxes.");
+    assert_contains(
+        &local_ssh::read(&guide.folder, &first.id, ".upbox/env"),
+        "example-key",
+    );
+
+    // To play a night, the time for trying the boxes is made to end now.
+    let file = guide.read("class.yaml");
+    let set_up_until = file
+        .lines()
+        .find_map(|it| it.trim().strip_prefix("keepOnUntil: "));
+    let (set_up_until, past) = (set_up_until.unwrap(), Timestamp::now().to_string());
+    guide.edit_class(set_up_until, &past);
     // A new box would run for 15 minutes before its first stop.
     let long_ago = json!({"crossplane.io/external-create-pending": "2020-01-01T00:00:00Z"});
     class.annotate_instances(&long_ago);
@@ -69,7 +91,7 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
     let late = format!("user-02:\n{}", guide.next_block("yaml"));
     guide.edit_class("user-02:\n", &late);
     assert_contains(&guide.run("apply"), "Plan: 1 started");
-    guide.edit_class(&past, &in_an_hour);
+    guide.edit_class(&past, set_up_until);
     guide.apply_class();
     let morning = class.machine("user-02");
     assert_eq!(morning.settings["instanceState"], "running");
@@ -78,6 +100,11 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
     guide.write("user-04.pub", &public_key("user-04"));
     let table = guide.run("roster user-04.pub");
     assert_contains(&table, &class.address("user-04").unwrap());
+    let walk_in = class.machine("user-04");
+    assert_contains(
+        text(&walk_in.settings["userData"]),
+        "ANTHROPIC_API_KEY='example-key'",
+    );
 
     guide.write("user-02.pub", &public_key("a-new-laptop"));
     assert_contains(&guide.run("sync workshop"), "Synced 5 of 5 boxes.");
@@ -119,6 +146,32 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
     );
 }
 
+/// As Google Forms has them, with an answer that was corrected and one with no key.
+fn write_sign_ups(path: &Path) {
+    let pasted = format!(
+        "$ cat ~/.ssh/id_ed25519.pub\n{}\n$",
+        public_key("corrected")
+    );
+    let rows = [
+        ["Email Address", "First name", "Last name", "SSH public key"],
+        ["user-01@example.org", "Üsr", "01", &public_key("first-try")],
+        ["user-02@example.org", "user-02", "", &public_key("user-02")],
+        [
+            "user-03@example.org",
+            "Üser",
+            "Sans Clé 03",
+            "I don't have one",
+        ],
+        ["User-01@example.org", "Üser", "Ñúmero 01", &pasted],
+    ];
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    workbook
+        .add_worksheet()
+        .write_row_matrix(0, 0, rows)
+        .unwrap();
+    workbook.save(path).unwrap();
+}
+
 /// The page's code blocks but those that reach a box, and the trainer's folder.
 struct Guide<'a> {
     site: Site<'a>,
@@ -127,14 +180,18 @@ struct Guide<'a> {
 }
 
 impl<'a> Guide<'a> {
-    fn open(site: Site<'a>, set_up_until: &str) -> Self {
+    fn open(site: Site<'a>) -> Self {
         let page = fs::read_to_string(in_repository("docs/trainer-guide.md")).unwrap();
-        let pieces = page.split(SET_UP_UNTIL).map(|it| it.replace(YEAR, "2130-"));
-        let page = Vec::from_iter(pieces).join(set_up_until);
+        let page = page.replace(YEAR, "2130-");
         let blocks = page.split("```").skip(1).step_by(2);
         let blocks = blocks.filter(|block| !block.starts_with("console\n"));
         let folder = empty_folder(site.plane.folder.join("trainer"));
-        std::os::unix::fs::symlink(function_binary(), folder.join("function-upbox")).unwrap();
+        // The binary that serves may be the image's, which reads no workbook.
+        std::os::unix::fs::symlink(
+            env!("CARGO_BIN_EXE_function-upbox"),
+            folder.join("kubectl-upbox"),
+        )
+        .unwrap();
         local_ssh::install(&folder);
         Self {
             site,
@@ -189,6 +246,7 @@ impl<'a> Guide<'a> {
         let output = shell
             .current_dir(&self.folder)
             .env("PATH", path)
+            .env("HOME", &self.folder)
             .output()
             .unwrap();
         assert_eq!(output.status.code(), Some(status), "{script}{output:?}");
