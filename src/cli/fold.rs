@@ -2,6 +2,9 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+/// How alike two words must be, from 0 to 1. One slip in four letters passes.
+const ALIKE: f64 = 0.85;
+
 /// The same for names that differ only in case, spacing, or how Unicode spells an accent.
 pub fn folded(name: &str) -> String {
     let is_invisible = |it: &char| matches!(it, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{feff}');
@@ -10,4 +13,22 @@ pub fn folded(name: &str) -> String {
     Vec::from_iter(name.split_whitespace())
         .join(" ")
         .to_uppercase()
+}
+
+/// Whether one name could be a correction of the other: they have a word that is nearly the same.
+pub fn are_alike(one: &str, other: &str) -> bool {
+    let words = |name: &str| {
+        let name = deunicode::deunicode(name).to_lowercase();
+        let words = name
+            .split(|it: char| !it.is_alphabetic())
+            .filter(|it| !it.is_empty());
+        Vec::from_iter(words.map(String::from))
+    };
+    let (ones, others) = (words(one), words(other));
+    let is_near = |word: &String| {
+        others
+            .iter()
+            .any(|it| strsim::jaro_winkler(word, it) >= ALIKE)
+    };
+    folded(one) == folded(other) || ones.iter().any(is_near)
 }

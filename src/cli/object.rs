@@ -16,8 +16,6 @@ use crate::xr::{BOX_KEY_PREFIX, GROUP, Kind, NAMESPACED_GROUP, annotation};
 /// How the field path of a user's entry in a set starts.
 pub const USERS: &str = "spec.parameters.users.";
 
-pub const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
-
 /// A map that has an `apiVersion` and a `kind`, and the file that it came from.
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -42,11 +40,7 @@ impl Object {
             let mut files = vec![path.clone()];
             if path.is_dir() {
                 files = source::files_in(path)?;
-                files.retain(|file| {
-                    MANIFEST_EXTENSIONS
-                        .iter()
-                        .any(|it| source::has_extension(file, it))
-                });
+                files.retain(|file| source::is_manifest(file));
             }
             for file in files {
                 let source = Source::manifest(&file)?;

@@ -17,6 +17,7 @@ pub const MAX_BYTES: u64 = MAX_MIB << 20;
 pub struct Source {
     pub name: String,
     pub text: String,
+    pub encoding: &'static Encoding,
     /// Whether a byte was not valid, and stands in the text as U+FFFD.
     has_bad_byte: bool,
 }
@@ -42,12 +43,13 @@ impl Source {
         Self {
             name: name.into(),
             text,
+            encoding: UTF_8,
             has_bad_byte: false,
         }
     }
 
     fn decode(name: String, bytes: &[u8], encoding: &'static Encoding) -> Result<Self> {
-        let (text, _, has_bad_byte) = encoding.decode(bytes);
+        let (text, encoding, has_bad_byte) = encoding.decode(bytes);
         ensure!(
             !text.contains('\0'),
             "{name} is not text: it holds NUL bytes. Save text as UTF-8, and a workbook as a file \
@@ -56,6 +58,7 @@ impl Source {
         Ok(Self {
             name,
             text: text.into_owned(),
+            encoding,
             has_bad_byte,
         })
     }
@@ -114,6 +117,12 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         .collect();
     paths.sort();
     Ok(paths)
+}
+
+pub fn is_manifest(path: &Path) -> bool {
+    ["yaml", "yml", "json"]
+        .iter()
+        .any(|it| has_extension(path, it))
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {

@@ -288,3 +288,9 @@ A retired disk is deleted at its time. If it is needed, undo the edit or move ex
         assert_eq!(cards.matches("kept until 2030-01-04T09:00:00Z").count(), 1);
     }
 }
+
+#[test]
+fn a_set_whose_kind_is_misspelt_is_not_left_out_in_silence() {
+    let objects = [class(), class().with("/kind", "upboxset")];
+    access(&objects, "table").says(0, &["warning: in.json: skipped upboxset class"]);
+}

@@ -17,7 +17,7 @@ case $1$2 in
   api-resources*) echo "upboxsets.${2#*=}" ;;
   config*) echo '{}' ;;
   getSecret*) cat secret.json ;;
-  *) set -- state-*; cat "$1"; [ $# = 1 ] || rm "$1" ;;
+  *) set -- state-*; state=$(cat "$1"); [ $# = 1 ] || rm "$1"; printf %s "${state:?}" ;;
 esac
 "#;
 
@@ -161,4 +161,18 @@ fn a_watch_ends_when_only_a_correction_can_help_or_the_time_is_up() {
             (1, access(&waiting(condition), "table").stdout)
         );
     }
+}
+
+#[test]
+fn a_watch_outlasts_a_failed_read_and_a_status_that_lacks_a_new_user() {
+    // Crossplane v1 gives no generation.
+    let mut stale = running();
+    stale[0]["spec"]["parameters"]["users"]["walk-in"] = json!({});
+    stale[0]["status"]["conditions"] = json!([{"type": "Ready", "status": "True"}]);
+    let folder = cluster(&[stale, vec![], running()]).with("state-1", "");
+    let output = run(&folder, "class --watch");
+    assert_eq!(
+        (output.status, output.stdout),
+        (0, access(&running(), "table").stdout)
+    );
 }

@@ -91,9 +91,13 @@ fn a_sheet_gives_the_same_in_every_encoding() {
             utf16(&sheet, u16::to_be_bytes),
             encoding_rs::WINDOWS_1252.encode(&sheet).0.into_owned(),
         ];
-        for bytes in encodings {
+        let warning = "warning: in.txt is read as windows-1252";
+        for (bytes, warnings) in encodings
+            .into_iter()
+            .zip([&[][..], &[], &[], &[], &[warning]])
+        {
             let output = Folder::new().with("in.txt", bytes).run("roster in.txt");
-            assert_eq!(output.clean().stdout, users(first, second));
+            assert_eq!(output.says(0, warnings).stdout, users(first, second));
         }
     }
 }
@@ -255,7 +259,8 @@ fn first_and_last_names_are_joined() {
         ("Attendee first name,Attendee Surname", ""),
         ("Name,Surname", ""),
         ("First name,Name", ""),
-        ("Vorname,Nachname", "--name-column vorname --name-column B"),
+        ("Vorname,Name", ""),
+        ("Prénom,Nom", "--name-column prénom --name-column B"),
     ] {
         let output = roster(&format!("{header},Key\nUser,Ünö,K1\n,Solo,K2\n"), flags);
         assert_eq!(output.clean().stdout, users("User Ünö", "Solo"), "{header}");

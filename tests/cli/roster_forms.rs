@@ -142,3 +142,9 @@ fn a_workbook_that_unpacks_past_the_limit_is_refused_unread() {
         .run("roster in.xlsx")
         .says(2, &[error]);
 }
+
+#[test]
+fn names_that_may_be_tickets_are_warned_of() {
+    roster("Attendee,Prénom,Key\nT-1001,a,K1", "")
+        .says(0, &["warning: in.csv: users are named by column A"]);
+}

@@ -108,15 +108,57 @@ fn two_people_with_one_name_are_an_error_and_the_first_is_kept() {
 }
 
 #[test]
-fn two_people_who_share_an_email_are_told_apart_by_a_flag() {
-    let sheet = format!("{HEADER}a,{A},K1\nb,{A},K2");
-    assert!(
-        roster(&sheet, "")
-            .stderr
-            .contains("if they are two people, pass --no-email")
+fn a_group_that_was_booked_under_one_email_or_id_is_not_merged() {
+    let sheet = format!("Order,{HEADER}9,First,{A},K1\n9,Second,{A},K2");
+    let first = json!({"First": {"publicKey": KEY_1, "email": A}});
+    let error = r#"error: in.csv:3: "Second": has the email of "First" at in.csv:2, who is kept"#;
+    assert_eq!(users_in(&roster(&sheet, "").says(1, &[error])), first);
+    let error = r#"error: in.csv:3: "9": has the id of "First" at in.csv:2"#;
+    roster(&sheet, "--no-email --id-column order").says(1, &[error]);
+
+    let (users, output) = merge(
+        &with_users(&first),
+        &format!("{HEADER}Second,{A},K2"),
+        "--replace-keys",
     );
-    let both = json!({"a": {"publicKey": KEY_1}, "b": {"publicKey": KEY_2}});
-    assert_eq!(users_in(&roster(&sheet, "--no-email").clean()), both);
+    output.says(
+        1,
+        &[r#"error: in.csv:2: "Second": has the email of "First" in the set"#],
+    );
+    assert_eq!(users, first);
+    let (users, output) = merge(&with_users(&first), &sheet, "--no-email");
+    output.clean();
+    assert_eq!(users, first.with("/Second/publicKey", KEY_2));
+}
+
+#[test]
+fn a_card_follows_each_correction_and_keeps_a_name_of_the_trainers_own() {
+    for (before, rows, after) in [
+        (None, vec!["User One"], Some("User One")),
+        (
+            Some("user 0ne"),
+            vec!["user 0ne", "user one"],
+            Some("user one"),
+        ),
+        (Some("Dr One"), vec!["user one"], Some("Dr One")),
+    ] {
+        let entry = json!({"user one": {"publicKey": KEY_1, "email": A, "displayName": before}});
+        let rows = String::from_iter(rows.iter().map(|it| format!("{it},{A},K1\n")));
+        let (users, _) = merge(&with_users(&entry), &format!("{HEADER}{rows}"), "");
+        assert_eq!(users["user one"]["displayName"].as_str(), after);
+    }
+}
+
+#[test]
+fn an_email_is_found_under_any_header_but_someone_elses() {
+    for (header, email) in [
+        ("Contact email", Some(A)),
+        ("E-Mail-Adresse", Some(A)),
+        ("Email (of your manager)", None),
+    ] {
+        let output = roster(&format!("Name,{header},Key\na,{A},K1"), "").clean();
+        assert_eq!(users_in(&output)["a"]["email"].as_str(), email, "{header}");
+    }
 }
 
 #[test]
@@ -205,8 +247,10 @@ fn with_passwords_a_row_with_no_key_is_a_user() {
 }
 
 #[test]
-fn with_passwords_a_mistake_with_quotes_still_renames_and_loses_nobody() {
+fn with_passwords_a_damaged_row_still_gets_no_box() {
     for (rows, error) in [
+        ("Total: 2,,", r#""Total: 2": the row names nobody"#),
+        ("---,,", r#""---": the row names nobody"#),
         ("Last, First,K1", "the key is in another column"),
         ("a,,\"see you\nb,,\"bye\"", "a cell runs on over other rows"),
     ] {

@@ -70,7 +70,7 @@ fn a_slip_leaves_the_file_as_it_was() {
         ("mistyped.csv", "cannot read mistyped.csv"),
         ("empty.csv", "holds no sign-ups"),
         ("set.yaml", "no header says"),
-        ("in.csv --rejects ./set.yaml", "--rejects would overwrite"),
+        ("in.csv --rejects ./set.yaml", "--rejects writes a CSV file"),
         ("in.csv --rejects in.csv", "--rejects would overwrite"),
         ("many.csv", "that makes 1001 users"),
         ("in.csv", "its comments would be lost"),
@@ -159,4 +159,14 @@ fn the_rejects_say_whom_to_chase_and_why() {
     let folder = folder.with("in.csv", keyed("Name,Key\na,K1"));
     folder.run("roster in.csv --rejects chase.csv").clean();
     assert_eq!(folder.read("chase.csv"), header);
+}
+
+#[test]
+fn not_even_an_invalid_key_is_replaced_unasked() {
+    let two_keys = entry("a", &format!("{KEY_1} {KEY_1}"));
+    let folder = folder(&two_keys, "Name,Key\na,K2");
+    folder
+        .run(WRITE)
+        .says(0, &[r#"warning: in.csv:2: "a": the set has another key"#]);
+    assert_eq!(folder.read("set.yaml"), typed(&two_keys));
 }

@@ -9,7 +9,7 @@ use super::password;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::kubectl::{Kubectl, Target, Wording};
 use crate::cli::named::{self, Named};
-use crate::cli::object::{MANIFEST_EXTENSIONS, Object};
+use crate::cli::object::Object;
 use crate::cli::source;
 use crate::names;
 
@@ -27,10 +27,8 @@ pub struct Live<'a> {
 pub fn name_in(operand: &Path, asks_for_cluster: bool) -> Option<&str> {
     let text = operand.to_str()?;
     let name = named::without_kind(text).unwrap_or(text);
-    let is_manifest = MANIFEST_EXTENSIONS
-        .iter()
-        .any(|it| source::has_extension(operand, it));
-    let is_name = names::is_object_name(name, names::MAX_OBJECT_NAME) && !is_manifest;
+    let is_name =
+        names::is_object_name(name, names::MAX_OBJECT_NAME) && !source::is_manifest(operand);
     (is_name && (asks_for_cluster || !operand.exists())).then_some(name)
 }
 

@@ -10,6 +10,9 @@ use super::terms::Terms;
 use crate::problem::remedy;
 use crate::xr::{self, Phase};
 
+/// The namespace, the set and the user.
+pub type Key = (Option<String>, Option<String>, String);
+
 pub struct Seat {
     pub namespace: Option<String>,
     pub set: Option<String>,
@@ -102,7 +105,7 @@ impl Seat {
         [self.namespace.as_deref(), self.set.as_deref()]
     }
 
-    pub fn key(&self) -> (Option<String>, Option<String>, String) {
+    pub fn key(&self) -> Key {
         (self.namespace.clone(), self.set.clone(), self.user.clone())
     }
 }

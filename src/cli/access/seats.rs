@@ -13,6 +13,7 @@ use super::password::Login;
 use super::seat::{Problem, Seat};
 use super::terms::Terms;
 use crate::cli::diagnostics::Diagnostics;
+use crate::cli::fold::folded;
 use crate::cli::object::{self, Object, USERS, text};
 use crate::problem::conditions::{ACTIVE, CLOUD_ACCEPTED, NETWORK_FOUND, SPEC_APPLIED, VALID};
 use crate::problem::remedy;
@@ -32,6 +33,14 @@ const CONDITIONS: [&str; 5] = [VALID, NETWORK_FOUND, CLOUD_ACCEPTED, SPEC_APPLIE
 pub fn all(objects: &[Object], diagnostics: &mut Diagnostics) -> Vec<Seat> {
     let of_kind = |kind| objects.iter().filter(move |it| it.our_kind() == Some(kind));
     let secrets: Vec<_> = objects.iter().filter(|it| it.is_secret()).collect();
+    let is_misspelt =
+        |it: &&Object| it.our_kind().is_none() && folded(it.kind()).starts_with("UPBOX");
+    for object in objects.iter().filter(is_misspelt) {
+        let (file, identity) = (&object.file, object.identity());
+        diagnostics.warning(format_args!(
+            "{file}: skipped {identity}: check its kind and its apiVersion"
+        ));
+    }
     let mut seats = BTreeMap::new();
     for set in of_kind(Kind::UpboxSet) {
         warn_of_set(set, diagnostics);

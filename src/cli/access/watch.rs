@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::live::Live;
-use super::seat::Seat;
+use super::seat::{self, Seat};
 use super::seats;
 use crate::cli::column::{GAP, padded};
 use crate::cli::diagnostics::{Diagnostics, one_line};
@@ -30,21 +30,14 @@ enum Progress {
 
 pub fn until_up(live: &Live, timeout: Duration, diagnostics: &mut Diagnostics) -> Result<()> {
     let (start, mut shown, mut before) = (Instant::now(), HashMap::new(), Progress::Coming);
+    // A first read that fails is a wrong name or cluster. After that, kubectl says why and may recover.
+    let mut read = Ok(live.read()?);
     loop {
-        let classes = live.read()?;
-        let now = classes.iter().map(of_class).max().unwrap_or(Progress::Up);
-        let objects = Vec::from_iter(classes.into_iter().flat_map(Named::into_objects));
-        let seats = seats::all(&objects, &mut Diagnostics::default());
-        let users = padded(seats.iter().map(|it| one_line(&it.user)).collect());
-        for (seat, user) in seats.iter().zip(users) {
-            let state = state(seat);
-            if shown.insert(seat.key(), state.clone()).as_ref() != Some(&state) {
-                let seconds = start.elapsed().as_secs();
-                let clock = format!("{:2}:{:02}", seconds / 60, seconds % 60);
-                // The output may still be wanted when nobody reads this.
-                _ = writeln!(io::stderr(), "{}", [clock, user, state].join(GAP));
-            }
-        }
+        let now = read.map_or(Progress::Coming, |it: Vec<Named>| {
+            let progress = it.iter().map(of_class).max();
+            show_changes(it, start.elapsed(), &mut shown);
+            progress.unwrap_or(Progress::Up)
+        });
         let error = match (before, now) {
             (_, Progress::Up) => return Ok(()),
             // The set and its boxes are not read at one instant, so once may be chance.
@@ -57,11 +50,26 @@ pub fn until_up(live: &Live, timeout: Duration, diagnostics: &mut Diagnostics) -
             _ => {
                 before = now;
                 thread::sleep(PAUSE);
+                read = live.read();
                 continue;
             }
         };
         diagnostics.error(error);
         return Ok(());
+    }
+}
+
+fn show_changes(classes: Vec<Named>, elapsed: Duration, shown: &mut HashMap<seat::Key, String>) {
+    let objects = Vec::from_iter(classes.into_iter().flat_map(Named::into_objects));
+    let seats = seats::all(&objects, &mut Diagnostics::default());
+    let users = padded(seats.iter().map(|it| one_line(&it.user)).collect());
+    let clock = format!("{:2}:{:02}", elapsed.as_secs() / 60, elapsed.as_secs() % 60);
+    for (seat, user) in seats.iter().zip(users) {
+        let state = state(seat);
+        if shown.insert(seat.key(), state.clone()).as_ref() != Some(&state) {
+            // The output may still be wanted when nobody reads this.
+            _ = writeln!(io::stderr(), "{}", [&*clock, &user, &state].join(GAP));
+        }
     }
 }
 
@@ -81,6 +89,20 @@ fn state(seat: &Seat) -> String {
 }
 
 fn of_class(Named { xr, boxes }: &Named) -> Progress {
+    if xr.is_being_deleted() {
+        return Progress::Stuck;
+    }
+    // Under Crossplane v1, this is the only sign that a status is from before the last apply.
+    if let Some((users, members)) = xr
+        .map("/spec/parameters/users")
+        .zip(xr.map("/status/boxes"))
+        && xr
+            .condition("Ready")
+            .is_some_and(|it| it.get("observedGeneration").is_none())
+        && !users.keys().all(|it| members.contains_key(it))
+    {
+        return Progress::Coming;
+    }
     let has_every_box = || {
         let members = xr
             .map("/status/boxes")

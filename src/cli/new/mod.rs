@@ -87,6 +87,8 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     }
     if options.from.or(options.until).is_none() {
         diagnostics.warning("the class is for today alone; correct from, until and expiresAt, or pass --from and --until");
+    } else if options.from.is_none() {
+        diagnostics.warning("the boxes run every day from today; correct from, or pass --from");
     }
     Ok(printed)
 }

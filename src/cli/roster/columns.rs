@@ -7,7 +7,7 @@ use std::slice;
 use anyhow::{Error, Result, anyhow, ensure};
 
 use super::header::{self, words};
-use super::row::Row;
+use super::row::{Row, looks_like_key};
 use super::sign_up::email_in;
 use crate::cli::diagnostics::excerpt;
 use crate::cli::fold::folded;
@@ -58,8 +58,8 @@ pub struct Columns<'a> {
     pub key: Option<usize>,
     pub github: Option<usize>,
     pub email: Option<usize>,
-    /// Why there is no `email`, if several columns could be it.
-    pub doubt_of_emails: Option<String>,
+    /// What the trainer should check of this choice.
+    pub doubts: Vec<String>,
 }
 
 /// The sheet that is being searched.
@@ -111,6 +111,9 @@ impl<'a> Columns<'a> {
             None if !chosen.no_email => table.email(),
             email => (email, None),
         };
+        let doubt_of_names = table
+            .doubt_of_names(&name)
+            .filter(|_| chosen.name_column.is_empty());
         let placed = chosen.places().count().min(2);
         Ok(Self {
             header,
@@ -121,7 +124,7 @@ impl<'a> Columns<'a> {
             key,
             github,
             email,
-            doubt_of_emails,
+            doubts: doubt_of_names.into_iter().chain(doubt_of_emails).collect(),
         })
     }
 
@@ -252,6 +255,14 @@ impl Table<'_, '_> {
         }
     }
 
+    fn doubt_of_names(&self, name: &[usize]) -> Option<String> {
+        let &[column] = name else { return None };
+        let has_digits = self.values(column).all(|it| it.contains(char::is_numeric));
+        (has_digits && !header::says_name(self.header(column))).then(|| {
+            format!("users are named by column {}, which may hold tickets or ids; if it does, pass --name-column", letter(column))
+        })
+    }
+
     fn key(&self, is_needed: bool) -> Result<Option<usize>> {
         let holds_keys = |column: &usize| self.answers.iter().any(|row| row.has_key_in(*column));
         let mut found = self.headed(header::is_key);
@@ -261,7 +272,9 @@ impl Table<'_, '_> {
             found.retain(|it| !header::asks_yes_or_no(self.header(*it)));
         }
         if found.is_empty() {
-            found.extend((0..self.listed.len()).filter(holds_keys));
+            let has_damaged_keys = |it: &usize| self.values(*it).any(looks_like_key);
+            found
+                .extend((0..self.listed.len()).filter(|it| holds_keys(it) || has_damaged_keys(it)));
         }
         let cause = match found.as_slice() {
             &[column] => return Ok(Some(column)),

@@ -26,9 +26,27 @@ const FIRST_WORDS: &[&str] = &[
     "forenames",
     "given",
     "givenname",
+    "vorname",
 ];
-const LAST_WORDS: &[&str] = &["family", "familyname", "last", "lastname", "surname"];
-const EMAIL_WORDS: &[&str] = &["address", "e", "email", "emailaddress", "mail", "work"];
+const LAST_WORDS: &[&str] = &[
+    "family",
+    "familyname",
+    "last",
+    "lastname",
+    "nachname",
+    "surname",
+];
+/// An email under one of these words is not the attendee's.
+const OTHER_PEOPLE: &[&str] = &[
+    "billing",
+    "buyer",
+    "emergency",
+    "manager",
+    "parent",
+    "purchaser",
+    "supervisor",
+    "trainer",
+];
 /// A remark in brackets of these words alone leaves a header's meaning as it is.
 const REMARK_WORDS: &[&str] = &["and", "first", "last", "optional", "required"];
 const BRACKETS: [char; 3] = ['(', '[', '（'];
@@ -111,8 +129,7 @@ pub fn mentions_a_part(header: &str) -> bool {
 }
 
 pub fn is_email(header: &str) -> bool {
-    let subject = subject(header);
-    are_among(&subject, &[EMAIL_WORDS, NAME_WORDS]) && subject.concat().contains("mail")
+    subject(header).concat().contains("mail") && !has_any(&words(header), OTHER_PEOPLE)
 }
 
 pub fn is_key(header: &str) -> bool {

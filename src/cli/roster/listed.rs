@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::people::Person;
 use crate::cli::diagnostics::excerpt;
-use crate::cli::fold::folded;
+use crate::cli::fold::{are_alike, folded};
 use crate::cli::object::text;
 use crate::names;
 use crate::parameters::public_key;
@@ -45,7 +45,15 @@ impl<'a> Listed<'a> {
         let look_up = |index: &HashMap<_, Vec<&'a str>>, key: &String| index.get(key).cloned();
         let mut emails = person.answers().filter_map(|it| it.email.as_ref());
         if let Some(users) = emails.find_map(|it| look_up(&self.by_email, it)) {
-            return one_of(&users, name).map(Some);
+            let user = one_of(&users, name)?;
+            return match self.has_key_of(user, person) || self.is_named_like(user, person) {
+                true => Ok(Some(user)),
+                false => Err(format!(
+                    "has the email of {} in the set, and quite another name; if they are two people \
+                     pass --no-email, and otherwise give that user this displayName",
+                    excerpt(user)
+                )),
+            };
         }
 
         let exact = self.users.get_key_value(name).map(|it| vec![it.0.as_str()]);
@@ -68,16 +76,34 @@ impl<'a> Listed<'a> {
         };
 
         // An entry with an email was not found by it, so a person who has one has another.
-        let entry = self.users.get(user).unwrap_or(&Value::Null);
-        let blob = text(entry, "/publicKey").and_then(public_key::blob_in);
-        let has_same_key = blob.is_some() && person.answers().any(|it| it.blob() == blob);
-        if person.last.email.is_some() && email(entry).is_some() && !has_same_key {
+        let has_email = self.users.get(user).and_then(email).is_some();
+        if person.last.email.is_some() && has_email && !self.has_key_of(user, person) {
             return Err(format!(
                 "the set has {} with another email; if they are two people change this name, and otherwise the email there",
                 excerpt(user)
             ));
         }
         Ok(Some(user))
+    }
+
+    fn field(&self, user: &str, pointer: &str) -> Option<&'a str> {
+        text(self.users.get(user)?, pointer)
+    }
+
+    fn has_key_of(&self, user: &str, person: &Person) -> bool {
+        let blob = self.field(user, "/publicKey").and_then(public_key::blob_in);
+        blob.is_some() && person.answers().any(|it| it.blob() == blob)
+    }
+
+    fn is_named_like(&self, user: &str, person: &Person) -> bool {
+        let names = [Some(user), self.field(user, "/displayName")];
+        person.answers().any(|answer| {
+            answer.name == user
+                || names
+                    .iter()
+                    .flatten()
+                    .any(|it| are_alike(it, answer.own_name()))
+        })
     }
 }
 

@@ -146,6 +146,11 @@ impl Options {
         source::ensure_stdin_once(inputs())?;
         let is_piped = self.set.as_deref().is_some_and(source::is_stdin);
         ensure!(!(self.write && is_piped), "--write needs the set in a file");
+        let is_no_list = |it: &PathBuf| source::is_stdin(it) || source::is_manifest(it);
+        ensure!(
+            !self.rejects.as_ref().is_some_and(is_no_list),
+            "--rejects writes a CSV file; name it like chase.csv"
+        );
         if let Some(rejects) = self.rejects.as_ref().and_then(|it| it.canonicalize().ok()) {
             ensure!(
                 inputs().all(|it| it.canonicalize().ok().as_ref() != Some(&rejects)),

@@ -6,7 +6,7 @@ use std::mem;
 use super::report::Report;
 use super::sign_up::{Keys, SignUp};
 use crate::cli::diagnostics::excerpt;
-use crate::cli::fold::folded;
+use crate::cli::fold::{are_alike, folded};
 
 #[derive(Debug)]
 pub struct Person {
@@ -26,22 +26,29 @@ impl Person {
         (self.answers()).find(|it| matches!(it.keys, Keys::Usable { .. }))
     }
 
+    fn has_key_of(&self, answer: &SignUp) -> bool {
+        answer.blob().is_some() && answer.blob() == self.last.blob()
+    }
+
     /// Whether an answer under one of this person's names is theirs. With another email it is not,
     /// unless the key is the same, as when a mistyped address is corrected.
     fn may_have_sent(&self, answer: &SignUp) -> bool {
-        let has_same_key = || answer.blob().is_some_and(|it| self.last.blob() == Some(it));
-        answer.email.is_none() || self.last.email.is_none() || has_same_key()
+        answer.email.is_none() || self.last.email.is_none() || self.has_key_of(answer)
+    }
+
+    /// Whoever books for a group may give their own email or order number for everyone in it.
+    fn is_other_than(&self, answer: &SignUp) -> bool {
+        !self.has_key_of(answer) && !are_alike(self.last.own_name(), answer.own_name())
     }
 
     fn add(&mut self, mut answer: SignUp, report: &mut Report) {
         let SignUp { place, name, .. } = &self.last;
-        let has_same_key = answer.blob().is_some() && answer.blob() == self.last.blob();
         let message = if folded(name) != folded(&answer.name) {
             let name = excerpt(name);
             format!(
                 "has the email of {name} at {place}, and replaces that answer; if they are two people, pass --no-email"
             )
-        } else if has_same_key {
+        } else if self.has_key_of(&answer) {
             format!("repeats {place}, with the same key")
         } else if answer.email.is_some() && answer.email == self.last.email {
             format!("replaces the answer at {place}")
@@ -76,6 +83,20 @@ pub fn group(sign_ups: Vec<SignUp>, report: &mut Report) -> Vec<Person> {
             }
             (None, _) => people.len(),
         };
+        if let Some(Person { last, .. }) = people.get(index).filter(|it| it.is_other_than(&answer))
+        {
+            let (name, place) = (excerpt(last.own_name()), &last.place);
+            let (shared, remedy) = match known {
+                Some(_) => ("email", "pass --no-email"),
+                None => ("id", "change one id"),
+            };
+            let reason = format_args!(
+                "has the {shared} of {name} at {place}, who is kept, and quite another name; \
+                 if they are two people {remedy}, and otherwise remove that row"
+            );
+            report.reject(&answer, reason);
+            continue;
+        }
         // Two are enough to know that the name does not tell who it is.
         if namesakes.len() < 2 && !namesakes.contains(&index) {
             namesakes.push(index);

@@ -56,7 +56,7 @@ impl<'d> Report<'d> {
 
     /// Lists a person without a word on standard error.
     pub fn chase(&mut self, sign_up: &SignUp, reason: impl Display) {
-        let name = quotable(sign_up.display_name.as_ref().unwrap_or(&sign_up.name));
+        let name = quotable(sign_up.own_name());
         let email = sign_up.email.clone().unwrap_or_default();
         self.rejects.push((
             sign_up.place.clone(),

@@ -96,8 +96,8 @@ impl<'a> SetFile<'a> {
         let text = match self.edited(&merged) {
             Some(edited) => edited,
             None if yaml::has_comments(&self.source.text) => bail!(
-                "{} is left as it is: its users cannot be edited in place, as when one that changes \
-                 is an anchor for others, and its comments would be lost. Without --write, the set is printed",
+                "{} is left as it is: its users cannot be edited in place, as in a List or under an \
+                 anchor, and its comments would be lost. Without --write, the set is printed",
                 self.source.name
             ),
             None if source::has_extension(self.path, "json") => {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 use super::columns::{Chosen, Columns};
 use super::delimited::Delimited;
@@ -28,7 +29,19 @@ pub fn read(
         chosen.sheet.is_none(),
         "--sheet is for an .xlsx or .ods file"
     );
-    let Source { name, text, .. } = Source::in_any_encoding(path)?;
+    let Source {
+        name,
+        text,
+        encoding,
+        ..
+    } = Source::in_any_encoding(path)?;
+    // Only these are certain. UTF-8 with one stray byte is taken for another encoding too.
+    if ![UTF_8, UTF_16LE, UTF_16BE].contains(&encoding) {
+        let encoding = encoding.name();
+        report.diagnostics.warning(format_args!(
+            "{name} is read as {encoding}; if an accent looks wrong, save it as .xlsx or as UTF-8"
+        ));
+    }
     let text = Delimited::read(&text).with_context(|| name.clone())?;
     if let Some(row) = &text.unclosed {
         let fault = "a quote is never closed, so this row and all below it are left out";
@@ -82,7 +95,7 @@ fn sign_ups(
             header.place(file)
         ));
     }
-    if let Some(doubt) = &columns.doubt_of_emails {
+    for doubt in &columns.doubts {
         report.diagnostics.warning(format_args!("{file}: {doubt}"));
     }
 

@@ -63,8 +63,25 @@ pub enum Keys {
 }
 
 impl SignUp {
+    /// What the person is called, as opposed to their id.
+    pub fn own_name(&self) -> &str {
+        self.display_name.as_ref().unwrap_or(&self.name)
+    }
+
     /// Why it cannot be stored under its name.
     pub fn fault_of_name(&self) -> Option<String> {
+        // With passwords, a name is all that it takes to get a box.
+        let first_word = self.name.split([':', ' ']).next().unwrap_or_default();
+        let is_nobody = is_nothing(&self.name)
+            || first_word.eq_ignore_ascii_case("total")
+            || self.name == "Info Requested";
+        if is_nobody
+            && !self.name.is_empty()
+            && matches!(self.keys, Keys::Missing)
+            && self.github.is_empty()
+        {
+            return Some("the row names nobody; remove it, or give it a name".into());
+        }
         let mut names = [&self.name].into_iter().chain(&self.display_name);
         names.find_map(|it| fault_of_name(it))
     }

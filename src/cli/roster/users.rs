@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
 
 use super::github;
 use super::listed::{self, Listed, box_name};
@@ -72,7 +73,7 @@ pub fn admit<'a>(
 
         let old = entry.unwrap_or(&Value::Null);
         let mut fields = new_keys(person, old, rules, report);
-        fields.extend(new_details(answer, user, old, report));
+        fields.extend(new_details(person, user, old, report));
         if entry.is_none() && !has_key {
             without_key.push(user);
         }
@@ -162,8 +163,9 @@ fn new_keys(
     };
     let (fetched, typed): (Vec<_>, Vec<_>) = old_more.into_iter().flatten().partition(is_fetched);
 
-    if let Some(Ok(old)) = text(entry, "/publicKey").map(public_key::parse) {
-        let old = [old.text()]
+    if let Some(old) = text(entry, "/publicKey") {
+        let mended = public_key::parse(old).ok();
+        let old = (mended.as_ref().map(|it| it.text()))
             .into_iter()
             .chain(fetched.iter().filter_map(|it| it.as_str()));
         let new = [first].into_iter().chain(more).map(String::as_str);
@@ -173,7 +175,7 @@ fn new_keys(
         if !rules.replaces_keys {
             report.warn(
                 answer,
-                "the set has another key, which is kept; pass --replace-keys to take this one",
+                "the set has another key, which is kept; pass --replace-keys to take each key that differs",
             );
             return fields;
         }
@@ -199,12 +201,12 @@ fn blobs<'a>(keys: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
 
 /// A user keeps the name that their box, password and DNS name follow from. A respelt one goes on the card.
 fn new_details(
-    answer: &SignUp,
+    person: &Person,
     user: &str,
     entry: &Value,
     report: &mut Report,
 ) -> Map<String, Value> {
-    let mut fields = Map::new();
+    let (answer, mut fields) = (&person.last, Map::new());
     if let Some(email) = answer
         .email
         .clone()
@@ -213,19 +215,18 @@ fn new_details(
         fields.insert(Parameter::Email.name().into(), email.into());
     }
     let old = text(entry, "/displayName");
-    let is_respelt = |name: &&String| {
-        [Some(user), old]
-            .iter()
-            .flatten()
-            .all(|it| folded(it) != folded(name))
+    let name = answer.own_name();
+    let is_respelt = match old {
+        // One that no answer ever had is the trainer's own.
+        Some(old) => {
+            name != old
+                && (folded(name) != folded(user) || person.answers().any(|it| it.own_name() == old))
+        }
+        // Only an email tells that another letter case is a correction, and not a file's name.
+        None if answer.email.is_some() => !name.nfc().eq(user.nfc()),
+        None => folded(name) != folded(user),
     };
-    let respelt = Some(&answer.name).filter(is_respelt);
-    if let Some(name) = answer
-        .display_name
-        .as_ref()
-        .or(respelt)
-        .filter(|it| old != Some(it))
-    {
+    if is_respelt {
         if old.is_some() || answer.display_name.is_none() {
             let (user, name) = (excerpt(user), excerpt(name));
             report.warn(
@@ -233,7 +234,7 @@ fn new_details(
                 format_args!("is {user} in the set, whose card now reads {name}"),
             );
         }
-        fields.insert(Parameter::DisplayName.name().into(), name.as_str().into());
+        fields.insert(Parameter::DisplayName.name().into(), name.into());
     }
     fields
 }
