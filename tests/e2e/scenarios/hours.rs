@@ -23,8 +23,6 @@ pub fn a_class_sleeps_and_wakes_and_its_cards_stay_true(site: Site) {
     let users = json!({"user-01": {"stableAddress": true}});
     let mut file = class.manifest(3, json!({"dns": dns(class), "users": users}));
     trainer.apply(&file);
-    let cards = trainer.access("html");
-    assert_contains(&cards, &format!("ssh ubuntu@{}", host(class, "user-02")));
     let machines = USERS.map(|user| class.machine(user).id);
     let before = USERS.map(|user| class.address(user));
 
@@ -37,6 +35,9 @@ pub fn a_class_sleeps_and_wakes_and_its_cards_stay_true(site: Site) {
     parameters["schedule"] = json!({"timeZone": ZONE, "start": clock(&dawn), "stop": clock(&dusk)});
     parameters["users"]["user-03"]["keepOnUntil"] = dawn.datetime().to_string().into();
     trainer.apply(&file);
+    let cards = trainer.access("html");
+    assert_contains(&cards, &format!("ssh ubuntu@{}", host(class, "user-02")));
+    assert_contains(&cards, &format!("{}–{} {ZONE}", clock(&dawn), clock(&dusk)));
 
     wait_for_change(class, &dusk, ["stopped", "stopped", "running"]);
     class.wait_for_phase("user-02", "Stopped");

@@ -17,7 +17,22 @@ fn replace(class: &Class, manifest: &Value) {
     manifest["spec"] = json!({"parameters": manifest["spec"]["parameters"]});
     let file = plane.folder.join(format!("{}.json", class.name));
     fs::write(&file, manifest.to_string()).unwrap();
-    plane.kubectl(&["replace", "--filename", file.to_str().unwrap()]);
+    // kubectl reads the version and then writes, and Crossplane may write in between.
+    let try_once = || {
+        let mut kubectl = plane.command("kubectl");
+        let output = kubectl
+            .args(["replace", "--filename"])
+            .arg(&file)
+            .output()
+            .unwrap();
+        let error = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.success() || error.contains("(Conflict)"),
+            "{error}"
+        );
+        json!(output.status.success())
+    };
+    plane.wait_for("the object is replaced", try_once, |it| it == true);
 }
 
 pub fn a_replaced_set_loses_only_the_user_who_left(site: Site) {
