@@ -4,6 +4,7 @@
 //! sheet, folder  ->  sign-ups  ->  people  ->  changes to users  ->  the set's file
 //! ```
 
+mod chosen;
 mod columns;
 mod delimited;
 mod folder;
@@ -28,7 +29,7 @@ use serde_json::{Map, Value, json};
 use super::diagnostics::Diagnostics;
 use super::{source, yaml};
 use crate::parameters::MAX_USERS;
-use columns::Chosen;
+use chosen::Chosen;
 use github::GitHub;
 use listed::Listed;
 use report::Report;

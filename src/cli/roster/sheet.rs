@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
-use super::columns::{Chosen, Columns};
+use super::chosen::Chosen;
+use super::columns::Columns;
 use super::delimited::Delimited;
 use super::report::Report;
 use super::row::{MAX_ROWS, Row};
