@@ -39,9 +39,9 @@ impl Source {
     }
 
     /// For text that was never a file.
-    pub fn of(name: &str, text: String) -> Self {
+    pub fn unnamed(text: String) -> Self {
         Self {
-            name: name.into(),
+            name: String::new(),
             text,
             encoding: UTF_8,
             has_bad_byte: false,

@@ -1,6 +1,6 @@
 //! `--watch`: a line for each box that changes, until nothing more will come by itself.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -104,24 +104,22 @@ fn of_class(Named { xr, boxes }: &Named) -> Progress {
         return Progress::Coming;
     }
     let has_every_box = || {
+        let names: HashSet<_> = boxes.iter().filter_map(Object::name).collect();
         let members = xr
             .map("/status/boxes")
             .into_iter()
             .flat_map(|it| it.values());
         members
             .filter_map(|it| text(it, "/name"))
-            .all(|name| boxes.iter().any(|it| it.name() == Some(name)))
+            .all(|name| names.contains(name))
     };
-    let own = match of_xr(xr) {
-        // A set that is only waiting for its boxes is as far as they are.
-        Progress::Coming if boxes.iter().any(|it| of_xr(it) == Progress::Stuck) => Progress::Stuck,
-        own => own,
-    };
-    match boxes.iter().map(of_xr).max() {
-        _ if own == Progress::Up => Progress::Up,
-        Some(Progress::Coming) => Progress::Coming,
+    match (of_xr(xr), boxes.iter().map(of_xr).max()) {
+        (Progress::Up, _) => Progress::Up,
+        (_, Some(Progress::Coming)) => Progress::Coming,
         _ if !has_every_box() => Progress::Coming,
-        _ => own,
+        // A set that is only waiting for its boxes is as far as they are.
+        (_, Some(Progress::Stuck)) => Progress::Stuck,
+        (own, _) => own,
     }
 }
 

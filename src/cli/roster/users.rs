@@ -217,7 +217,7 @@ fn new_details(
     let old = text(entry, "/displayName");
     let name = answer.own_name();
     let is_respelt = match old {
-        // One that no answer ever had is the trainer's own.
+        // While the sheet has the user's own name, a displayName that no answer had is the trainer's.
         Some(old) => {
             name != old
                 && (folded(name) != folded(user) || person.answers().any(|it| it.own_name() == old))

@@ -21,7 +21,7 @@ pub fn edit(text: &str, old: &[Value], new: &[Value]) -> Option<String> {
         update(&map, old.as_object()?, new.as_object()?)?;
     }
     // The editor follows YAML 1.2, so only our reader can tell what kubectl will make of this.
-    let edited = Source::of("", file.to_string());
+    let edited = Source::unnamed(file.to_string());
     let read_back = super::read(&edited, &mut Diagnostics::default()).ok()?;
     (read_back == new && file.comments().count() == comments).then_some(edited.text)
 }
