@@ -1,7 +1,6 @@
 //! What a step is given.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -10,12 +9,6 @@ use crate::crossplane::proto::{
     Requirements, Resource, ResourceSelector, Resources, RunFunctionRequest,
 };
 use crate::crossplane::{Conditions, Reader, Scope, Value};
-
-/// How soon to be called again when nothing is under way.
-pub const SETTLED_TTL: Duration = Duration::from_secs(60);
-
-/// The same while something is awaited. Crossplane before v2.4 does not watch a VPC or a Secret.
-pub const WAITING_TTL: Duration = Duration::from_secs(15);
 
 /// One request, with the XR's outer fields picked out.
 #[derive(Clone, Copy)]
@@ -102,21 +95,5 @@ impl<'a> Call<'a> {
         let answer = request.required_resources.get(key);
         let Resources { items } = answer.or(request.extra_resources.get(key))?;
         Some(items.iter().map(|item| reader.resource(item)))
-    }
-
-    /// Whether Crossplane's circuit breaker is open for this XR, so that only the TTL wakes it.
-    pub fn is_throttled(&self) -> bool {
-        let [responsive] = self.conditions.pick(["Responsive"]);
-        responsive.is_false()
-    }
-
-    /// `usual`, cut short so that the next call comes at `deadline` if that lies ahead.
-    pub fn ttl(&self, usual: Duration, deadline: Option<Timestamp>) -> Duration {
-        let left = deadline.filter(|&deadline| deadline > self.now);
-        let left = left.map(|deadline| deadline.duration_since(self.now).as_secs());
-        // A TTL of zero means none.
-        left.map_or(usual, |left| {
-            usual.min(Duration::from_secs(left.unsigned_abs().max(1)))
-        })
     }
 }

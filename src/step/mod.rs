@@ -1,6 +1,8 @@
-//! What both steps have in common: the request, and finding resources that it should have held.
+//! What both steps have in common: the request, the TTL, and finding resources that are not listed.
 
 mod call;
+mod ttl;
 pub mod unlisted;
 
-pub use call::{Call, SETTLED_TTL, WAITING_TTL};
+pub use call::Call;
+pub use ttl::{SETTLED_TTL, UNSETTLED_TTL, WAITING_TTL};

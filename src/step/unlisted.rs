@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::call::{Call, WAITING_TTL};
+use super::{Call, WAITING_TTL};
 use crate::crossplane::proto::resource_selector::Match;
 use crate::crossplane::proto::{MatchLabels, Requirements};
 use crate::crossplane::{KEY_ANNOTATION, Metadata, Reply, ReplyError, Value};

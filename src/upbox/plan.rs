@@ -48,6 +48,8 @@ pub struct Plan<'a> {
     pub states: Vec<InstanceState<'a>>,
     /// Set while the provider's last readings are out of date. Each new time makes it read again.
     pub recheck: Option<Timestamp>,
+    /// When a wait ends that the function has set itself, such as the time for a first boot.
+    pub waits_until: Option<Timestamp>,
     pub summary: Summary<'a>,
 }
 
@@ -225,6 +227,27 @@ pub struct Summary<'a> {
     pub retirement: Option<Retirement<'a>>,
     /// An instance whose termination the function did not ask for, and has not yet announced.
     pub lost_instance: Option<&'a str>,
+}
+
+impl<'a> Decision<'a> {
+    /// The present generation, the retired ones, what outlives them, and the box's summary.
+    pub fn parts(
+        &self,
+    ) -> (
+        Option<&Plan<'a>>,
+        &[Plan<'a>],
+        Option<&Lasting<'a>>,
+        Summary<'a>,
+    ) {
+        match self {
+            Self::Compose {
+                present,
+                retired,
+                lasting,
+            } => (Some(present), retired, Some(lasting), present.summary),
+            Self::Wait(summary) | Self::Refuse(summary) => (None, &[], None, *summary),
+        }
+    }
 }
 
 impl<'a> Lasting<'a> {

@@ -1,24 +1,21 @@
-//! The report stage: conditions, status and when to be called again.
+//! The report stage: conditions and status.
 
 use std::borrow::Cow;
-use std::time::Duration;
 
-use jiff::SignedDuration;
 use serde::Deserialize;
 
-use super::lookup::{Lookups, Network, Route53};
+use super::lookup::{Lookups, Network};
 use super::plan::{Cause, Decision, Lasting, Plan, Retirement, Summary};
+use super::ttl;
 use crate::crossplane::{DesiredCondition, Reply, ReplyError};
 use crate::parameters::read::OnExpiry;
 use crate::problem::conditions::{self, ACTIVE, EXPIRING_SOON, NETWORK_FOUND};
 use crate::problem::{Problem, Problems, redact};
 use crate::retirement;
-use crate::step::{Call, SETTLED_TTL, WAITING_TTL};
+use crate::step::Call;
 use crate::timetable::Outlook;
 use crate::xr::status::{RetiredDisk, UpboxStatus};
 use crate::xr::{self, Kind, Phase};
-
-const WARNING_BEFORE_EXPIRY: SignedDuration = SignedDuration::from_hours(1);
 
 pub fn report(
     call: &Call,
@@ -27,14 +24,7 @@ pub fn report(
     problems: &Problems,
     reply: &mut Reply,
 ) -> Result<(), ReplyError> {
-    let (plan, retired, lasting, summary) = match decision {
-        Decision::Compose {
-            present,
-            retired,
-            lasting,
-        } => (Some(&**present), &**retired, Some(lasting), present.summary),
-        Decision::Wait(summary) | Decision::Refuse(summary) => (None, &[][..], None, *summary),
-    };
+    let (plan, retired, lasting, summary) = decision.parts();
     let condition = |&condition| match (condition, lookups.network) {
         (ACTIVE, _) => active(call, summary),
         (NETWORK_FOUND, Network::Unknown | Network::Asked) => conditions::unchecked(condition),
@@ -44,7 +34,7 @@ pub fn report(
         .iter()
         .map(condition)
         .collect();
-    let ttl = ttl(call, plan, retired, lasting, summary, &lookups);
+    let ttl = ttl::of(call, decision, &lookups, problems);
     reply.requirements = lookups.requirements;
 
     if let Decision::Refuse(_) = decision {
@@ -130,46 +120,12 @@ pub fn keep_status(call: &Call, reply: &mut Reply) -> Result<(), ReplyError> {
     reply.set_status(&UpboxStatus::deserialize(&status).unwrap_or_default())
 }
 
-fn ttl(
-    call: &Call,
-    plan: Option<&Plan>,
-    retired: &[Plan],
-    lasting: Option<&Lasting>,
-    summary: Summary,
-    lookups: &Lookups,
-) -> Option<Duration> {
-    // A response that only asks gets no TTL, or Crossplane's cache would replay it as the answer. But
-    // v1 never answers for a Secret, and with no TTL a live box would not be called to stop there.
-    let change = summary.outlook.and_then(Outlook::change).map(|it| it.at);
-    let deadlines = [summary.expiry.map(|it| it.at), change]
-        .into_iter()
-        .flatten();
-    let has_deadline =
-        (deadlines.clone().count() > 0 && summary.instance_id.is_some()) || !retired.is_empty();
-    if lookups.network == Network::Asked
-        || lookups.route53 == Route53::Asked
-        || (lookups.secrets.is_any_asked() && !has_deadline)
-    {
-        return None;
-    }
-    let is_settled = plan.is_some_and(|it| it.is_ready() && it.recheck.is_none())
-        && retired.iter().all(|it| it.summary.phase == Phase::Retired)
-        && lasting.is_some_and(Lasting::is_ready)
-        && !lookups.lack_something()
-        && !call.is_throttled();
-    let usual = if is_settled { SETTLED_TTL } else { WAITING_TTL };
-    let deletions =
-        (plan.into_iter().chain(retired)).filter_map(|it| it.summary.retirement?.delete_at.time());
-    let deadlines = deletions.chain(deadlines);
-    Some(call.ttl(usual, deadlines.filter(|&it| it > call.now).min()))
-}
-
 fn active(call: &Call, summary: Summary) -> DesiredCondition {
     let is_running = summary.phase == Phase::Running;
     let soon = summary
         .expiry
         .filter(|_| summary.retirement.is_none())
-        .filter(|it| call.now < it.at && it.at.duration_since(call.now) <= WARNING_BEFORE_EXPIRY);
+        .filter(|it| (it.warns_from()..it.at).contains(&call.now));
     let message = soon.map_or_else(
         || with_outlook(summary),
         |expiry| {

@@ -9,6 +9,7 @@ mod lookup;
 mod observe;
 mod plan;
 mod report;
+mod ttl;
 
 use crate::crossplane::{Reply, ReplyError};
 use crate::parameters::{Parameters, Place, Values};

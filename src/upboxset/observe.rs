@@ -48,6 +48,8 @@ pub struct ObservedBox<'a> {
     /// Set while the set keeps it for a user who has left.
     pub delete_at: Option<DeleteAt<'a>>,
     pub ready: bool,
+    /// Since when it has not been ready, if that is known.
+    pub unready_since: Option<Timestamp>,
     pub sync: Sync<'a>,
     pub phase: Phase,
     pub public_ip: Option<&'a str>,
@@ -110,7 +112,7 @@ impl<'a> ObservedBox<'a> {
                 action: next_action.filled(),
             });
         // At the hour, a box that is ready may still be so for the hour before.
-        let is_late = next_change.is_some_and(|it| it.at <= now);
+        let late_since = next_change.map(|it| it.at).filter(|&it| it <= now);
         let [ready, synced, active, retired, checks @ ..] = Conditions(conditions).pick([
             "Ready",
             "Synced",
@@ -130,7 +132,11 @@ impl<'a> ObservedBox<'a> {
             renamed_to: user.filled(),
             name: name.filled(),
             delete_at: delete_at.filled().map(DeleteAt::read),
-            ready: ready.is_true() && !is_deleting && !is_behind && !is_late,
+            ready: ready.is_true() && !is_deleting && !is_behind && late_since.is_none(),
+            unready_since: match ready.is_true() || is_behind {
+                true => late_since.or(deleted_at.time()),
+                false => late_since.max(ready.changed_at()),
+            },
             sync: match synced.is_false().then(|| synced.reason()) {
                 Some("ReconcilePaused") => Sync::Paused,
                 Some(_) => Sync::Failed(synced.message()),

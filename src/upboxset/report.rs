@@ -1,21 +1,17 @@
 //! The report stage: who is up, where, and what is wrong.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::observe::ObservedBox;
 use super::plan::{Member, Plan, Retired};
+use super::ttl;
 use crate::crossplane::{Reply, ReplyError};
 use crate::problem::{Problem, Problems, Reason, conditions, redact};
 use crate::retirement;
-use crate::step::{Call, SETTLED_TTL};
+use crate::step::Call;
 use crate::xr::status::{MemberStatus, SetStatus};
 use crate::xr::{self, Kind, Phase};
-
-const MIN_BUSY_TTL_SECONDS: usize = 5;
-const USERS_PER_TTL_SECOND: usize = 10;
 
 fn member_status<'a>(member: &'a Member) -> MemberStatus<'a> {
     let observed = member.observed;
@@ -130,18 +126,7 @@ pub fn report(
         .count();
     reply.incomplete = plan.unnamed > 0 || plan.members.iter().any(|member| member.name.is_none());
 
-    // Even five boxes open Crossplane's circuit breaker, and then only the TTL wakes the set.
-    let busy = (total / USERS_PER_TTL_SECOND).max(MIN_BUSY_TTL_SECONDS);
-    let is_busy = ready < total || !plan.retired.iter().all(Retired::is_ready);
-    let usual = match is_busy || call.is_throttled() {
-        true => Duration::from_secs(busy as u64),
-        false => SETTLED_TTL,
-    };
-    let deletions = plan.retired.iter().filter_map(|it| it.delete_at.time());
-    let changes = (plan.members.iter()).filter_map(|it| Some(it.observed?.next_change?.at));
-    let changes = changes.chain(plan.next_change.map(|it| it.at));
-    let deadlines = deletions.chain(changes).chain(plan.expires_at);
-    reply.ttl = Some(call.ttl(usual, deadlines.filter(|&it| it > call.now).min()));
+    reply.ttl = Some(ttl::of(call, plan, problems));
 
     if call.extended_status {
         let problems = problems.for_status();

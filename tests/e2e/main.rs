@@ -143,10 +143,38 @@ fn a_box_is_rendered_in_a_pipeline_with_other_steps() {
     pipeline::other_steps_leave_a_running_box_as_it_is();
 }
 
-#[test]
-#[ignore = "takes minutes: run scripts/e2e a_class_of_200"]
-fn a_class_of_200_becomes_ready() {
-    let plane = ControlPlane::start(V2);
-    let function = plane.install("configuration-upbox");
-    scale::measure_a_class_of(200, Site::cluster(&plane), &function);
+/// Measurements, which take from ten minutes to over an hour. `scripts/e2e` runs one only by name.
+mod measure {
+    use super::*;
+    use scale::Settled;
+
+    fn on_a_new_plane(scenario: impl FnOnce(Site, &programs::Process)) {
+        let plane = ControlPlane::start(V2);
+        let function = plane.install("configuration-upbox");
+        scenario(Site::cluster(&plane), &function);
+    }
+
+    #[test]
+    #[ignore = "run scripts/e2e measure::an_hour_with_a_bad_key"]
+    fn an_hour_with_a_bad_key() {
+        on_a_new_plane(|site, _| scale::an_hour(site, Settled::RunningWithABadKey));
+    }
+
+    #[test]
+    #[ignore = "run scripts/e2e measure::an_hour_asleep"]
+    fn an_hour_asleep() {
+        on_a_new_plane(|site, _| scale::an_hour(site, Settled::Asleep));
+    }
+
+    #[test]
+    #[ignore = "run scripts/e2e measure::walk_ins"]
+    fn walk_ins() {
+        on_a_new_plane(|site, _| scale::walk_ins(site));
+    }
+
+    #[test]
+    #[ignore = "run scripts/e2e measure::a_class_of_1000"]
+    fn a_class_of_1000() {
+        on_a_new_plane(|site, function| scale::a_whole_life(site, 1000, function));
+    }
 }

@@ -58,7 +58,7 @@ fn a_new_box_waits_for_its_vpc_and_is_not_ready() {
 
     live.scene.cluster = cluster;
     let answer = live.settle();
-    assert_eq!((answer.is_ready(), answer.ttl()), (true, Some(60)));
+    assert_eq!((answer.is_ready(), answer.ttl()), (true, Some(3600)));
     assert_eq!(answer.status["ssh"], "ssh ubuntu@203.0.113.1");
 }
 
@@ -239,9 +239,6 @@ fn a_box_still_expires_on_time_where_its_secret_is_never_delivered() {
             .ttl(),
         None
     );
-    assert_eq!(
-        live.edit(json!({"expiresAt": live.scene.after(5).to_string()}))
-            .ttl(),
-        Some(60)
-    );
+    let expiring = live.edit(json!({"expiresAt": live.scene.after(5).to_string()}));
+    assert!(expiring.ttl().is_some_and(|it| it <= 300));
 }

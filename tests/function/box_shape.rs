@@ -159,7 +159,7 @@ fn a_box_is_not_ready_without_an_address_or_with_any_resource_unready() {
         let answer = live.scene.call();
         assert_eq!(
             (answer.is_ready(), answer.ttl()),
-            (false, Some(15)),
+            (false, Some(600)),
             "{change}"
         );
     }

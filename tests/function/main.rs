@@ -38,5 +38,6 @@ mod slips;
 mod spares;
 #[path = "../support/crossplane/mod.rs"]
 mod support;
+mod ttl;
 mod user_data;
 mod validation;

@@ -68,7 +68,7 @@ fn a_box_and_a_set_are_called_within_seconds_of_a_change() {
         class.scene,
         one_user.scene,
     ] {
-        for early in [1, 7, 59, 61, 200] {
+        for early in [1, 7, 59, 61, 200, 599, 650, 3599, 3900] {
             scene.now = due - jiff::SignedDuration::from_secs(early);
             while scene.now < due {
                 scene.now += jiff::SignedDuration::from_millis(scene.call().ttl().unwrap() * 1100);

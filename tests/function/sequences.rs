@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::provider::{Call, Kind, MISSING_TYPE, SOLD_OUT_TYPE, Version, text};
 use crate::support::edits::{MISTAKE, mend, random_edit};
 use crate::support::{AMI, Answer, Class, SEED, Scene, password_secret, public_key, secret};
+use crate::ttl::assert_nothing_is_due_within_the_ttl;
 
 /// The variable `SEQUENCES` asks for more.
 const SEQUENCES: u64 = 24;
@@ -192,6 +193,7 @@ impl Game {
     fn reconcile_set(&mut self) {
         let before: Vec<_> = self.class.boxes.keys().cloned().collect();
         let answer = self.class.reconcile();
+        assert_nothing_is_due_within_the_ttl(&self.class.scene);
         // While it takes its boxes back, a set reads nothing of its spec.
         if answer.fatal().is_some() || answer.response.conditions.is_empty() {
             return;
@@ -221,6 +223,7 @@ impl Game {
                 live.reconcile();
                 live.step(|_| self.rng.u8(..4) > 0);
             }
+            assert_nothing_is_due_within_the_ttl(&live.scene);
         }
     }
 

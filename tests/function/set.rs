@@ -307,18 +307,6 @@ fn a_class_before_its_network_says_why_it_waits() {
 }
 
 #[test]
-fn the_ttl_is_short_while_a_box_is_unready_or_the_breaker_is_open() {
-    assert_eq!(
-        [5, 200].map(|users| Scene::set(users).call().ttl()),
-        [Some(5), Some(20)]
-    );
-    let mut class = Class::running(Scene::set(2));
-    assert_eq!(class.settle().ttl(), Some(60));
-    class.scene.xr["status"]["conditions"] = json!([{"type": "Responsive", "status": "False"}]);
-    assert_eq!(class.reconcile().ttl(), Some(5));
-}
-
-#[test]
 fn a_mistyped_instance_type_does_not_fall_back_to_the_default_size() {
     let typo = json!({"size": null, "instanceType": "t4g.xLarge"});
     let for_user = |parameters| json!({"users": {"user-01": parameters}});

@@ -1,6 +1,6 @@
 //! The plan for one generation.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::context::Context;
 use super::key_pair::key_pair;
@@ -33,10 +33,13 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     };
     let (spec, observed) = (cx.spec, cx.observed);
     let power = Power::of(observed, cx.last_phase);
-    let want = match (cx.retirement, Want::of(spec, cx.call.now)) {
-        (Some(_), _) => Ok(Want::Retire),
-        (None, Ok(Want::Stop | Want::Sleep)) if is_setting_up(cx, power) => Ok(Want::SetUp),
-        (None, want) => want,
+    let (want, set_up_at) = match (cx.retirement, Want::of(spec, cx.call.now)) {
+        (Some(_), _) => (Ok(Want::Retire), None),
+        (None, Ok(stop @ (Want::Stop | Want::Sleep))) => match setting_up_until(cx, power) {
+            Some(end) => (Ok(Want::SetUp), Some(end)),
+            None => (Ok(stop), None),
+        },
+        (None, want) => (want, None),
     };
     let row = want.map(|want| life::row(want, power));
 
@@ -110,6 +113,9 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
         }),
         states: switch.states,
         recheck: switch.recheck,
+        waits_until: cx
+            .call
+            .next_of(set_up_at.into_iter().chain(switch.waits_until)),
         tags,
         summary: Summary {
             expiry: Expiry::of(spec)?,
@@ -122,19 +128,17 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     })
 }
 
-/// Whether the instance may still be in its first boot, and has not been told to stop.
-fn is_setting_up(cx: &Context, power: Power) -> bool {
-    let is_new = |it: &observe::Instance| {
-        let began = it.resource.creation_began();
-        it.built().takes_time()
-            && began.is_some_and(|it| cx.call.now.duration_since(it) < TIME_TO_SET_UP)
-    };
-    matches!(power, Power::Starting | Power::Running)
-        && cx.observed.instance.as_ref().is_some_and(is_new)
-        && cx
-            .observed
-            .own_state()
-            .is_none_or(|it| it.asked != Some(State::Stopped))
+/// Until when the instance may still be in its first boot, unless it has been told to stop.
+fn setting_up_until(cx: &Context, power: Power) -> Option<Timestamp> {
+    let instance = cx.observed.instance.as_ref()?;
+    let is_left_on = matches!(power, Power::Starting | Power::Running)
+        && (cx.observed.own_state()).is_none_or(|it| it.asked != Some(State::Stopped));
+    let end = (instance
+        .resource
+        .creation_began()?
+        .checked_add(TIME_TO_SET_UP))
+    .ok()?;
+    (is_left_on && cx.call.now < end && instance.built().takes_time()).then_some(end)
 }
 
 fn check_readable(cx: &Context) -> Parsed<()> {

@@ -24,6 +24,8 @@ pub struct Switch<'a> {
     pub public_ip: PublicIp,
     pub states: Vec<InstanceState<'a>>,
     pub recheck: Option<Timestamp>,
+    /// When the grace of a claim or a resize ends.
+    pub waits_until: Option<Timestamp>,
 }
 
 impl<'a> Switch<'a> {
@@ -48,8 +50,16 @@ impl<'a> Switch<'a> {
             power,
             Power::Starting | Power::Stopping | Power::Stopped | Power::Gone
         );
+        let waits_until = match public_ip {
+            PublicIp::Claim(since) | PublicIp::Release(since) => {
+                since.checked_add(CLAIM_GRACE).ok()
+            }
+            PublicIp::DuringResize(since) => since.checked_add(RESIZE_GRACE).ok(),
+            PublicIp::Always | PublicIp::AtCreation => None,
+        };
         Self {
             public_ip,
+            waits_until,
             states: if is_controlled {
                 states(observed, compose)
             } else {
@@ -65,7 +75,7 @@ fn reclaim(cx: &Context, instance: &Instance) -> PublicIp {
     let Some(claimed_at) = instance.claimed_at else {
         return PublicIp::Claim(round_down(cx.call.now, 1));
     };
-    if cx.call.now.duration_since(claimed_at) > CLAIM_GRACE {
+    if cx.call.now.duration_since(claimed_at) >= CLAIM_GRACE {
         let message = format_args!(
             "the box cannot be stopped while someone else sets spec.forProvider.associatePublicIpAddress on the \
              Instance {}; remove it there with `kubectl edit`, and from any later step",

@@ -1,11 +1,13 @@
 //! What the spec asks of the instance at this moment.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::parameters::Parameters;
 use crate::parameters::read::OnExpiry;
 use crate::problem::Parsed;
 use crate::timetable;
+
+const WARNING_BEFORE_EXPIRY: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Want {
@@ -38,6 +40,11 @@ impl Expiry {
     pub fn of(spec: &Parameters) -> Parsed<Option<Self>> {
         let action = spec.on_expiry?.unwrap_or_default();
         Ok(spec.expires_at?.map(|at| Self { at, action }))
+    }
+
+    /// From when the box says that it expires soon.
+    pub fn warns_from(self) -> Timestamp {
+        (self.at.checked_sub(WARNING_BEFORE_EXPIRY)).unwrap_or(Timestamp::MIN)
     }
 }
 

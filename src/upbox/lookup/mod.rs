@@ -101,9 +101,11 @@ fn unlisted<'a>(
 }
 
 impl Lookups<'_> {
+    /// Before v2.4, Crossplane sends no event when the thing appears.
     pub fn lack_something(&self) -> bool {
         matches!(self.network, Network::Missing | Network::Ambiguous)
             || self.secrets.is_any_unusable()
+            || self.route53 == Route53::Missing
     }
 }
 

@@ -94,6 +94,22 @@ impl Api {
         })
     }
 
+    /// How many requests to write the API server has had for XRs, managed resources and events,
+    /// by its own metrics. One that changes nothing counts too.
+    pub fn writes(&self) -> u64 {
+        let metrics = self.fetch(&url("/metrics")).unwrap();
+        let has = |line: &str, label, values: &[&str]| {
+            (values.iter()).any(|value| line.contains(&format!("{label}=\"{value}\"")))
+        };
+        let series = metrics.lines().filter(|line| {
+            line.starts_with("apiserver_request_total{")
+                && has(line, "verb", &["APPLY", "DELETE", "PATCH", "POST", "PUT"])
+                && (line.contains(".upbound.io\"") || has(line, "resource", &["events"]))
+        });
+        let count = |line: &str| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap();
+        series.map(count).sum::<f64>() as u64
+    }
+
     /// The text at any URL on loopback, if it is being served.
     pub fn fetch(&self, url: &str) -> Option<String> {
         let mut response = self.0.get(url).call().ok()?;

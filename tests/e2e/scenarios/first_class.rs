@@ -9,9 +9,6 @@ use crate::class::{Site, user};
 use crate::plane::api::{condition, is_true, text};
 use crate::programs::in_repository;
 
-/// Crossplane reconciles every XR in this time: the TTL of 60 s, a tenth more, and some slack.
-const LONGER_THAN_THE_TTL: Duration = Duration::from_secs(70);
-
 pub fn the_example_becomes_ready_and_then_causes_no_writes(site: Site) {
     let example = in_repository("examples/upboxset/xr.yaml");
     site.create_network("lab-network");
@@ -44,7 +41,10 @@ pub fn the_example_becomes_ready_and_then_causes_no_writes(site: Site) {
         );
     }
 
-    class.wait_until_quiet_for(LONGER_THAN_THE_TTL);
+    // A settled box is next reconciled in an hour, so this asks for one more reconcile of each.
+    let boxes = "--selector=crossplane.io/composite=class";
+    (site.plane).kubectl(&["annotate", "upboxes", boxes, "touched=once"]);
+    class.wait_until_quiet_for(Duration::from_secs(30));
 }
 
 /// The cells that `kubectl get` prints for one object.

@@ -1,43 +1,173 @@
-//! What a large class costs the function.
+//! What a class costs the control plane, and how soon it follows an edit or the clock.
 
-use std::thread;
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
 
 use super::say;
-use crate::class::{Site, all_ready};
+use crate::class::{Class, Site, all_ready, user};
+use crate::plane::api::{condition, items};
 use crate::plane::install::FUNCTION_PORT;
 use crate::programs::Process;
 use crate::provider::Kind;
 
-pub fn measure_a_class_of(size: usize, site: Site, function: &Process) {
+const CLASS: usize = 30;
+const MAX_WRITES_PER_BOX_AND_HOUR: u64 = 60;
+
+/// The circuit breaker's cooldown, and the polling that goes with it.
+const UNTIL_SETTLED: Duration = Duration::from_mins(7);
+const HOUR: Duration = Duration::from_hours(1);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Settled {
+    RunningWithABadKey,
+    Asleep,
+}
+
+/// Counts a whole hour, as Crossplane's resync comes once in that time. The schedule then stops or
+/// starts the class, with no event to announce it.
+pub fn an_hour(site: Site, settled: Settled) {
+    let class = site.running_class("quiet", CLASS);
+    let clock = |time: Timestamp| time.strftime("%H:%M").to_string();
+    let minute = Timestamp::from_second(Timestamp::now().as_second() / 60 * 60).unwrap();
+    let (past, due) = (minute - HOUR, minute + UNTIL_SETTLED * 2 + HOUR);
+    let hours =
+        |start, stop| json!({"timeZone": "UTC", "start": clock(start), "stop": clock(stop)});
+    let (before, after) = match settled {
+        Settled::RunningWithABadKey => {
+            let users = json!({"user-01": {"publicKey": "ssh-ed25519 AAAA"}});
+            class.edit(json!({"schedule": hours(past, due), "users": users}));
+            ("running", "stopped")
+        }
+        Settled::Asleep => {
+            class.edit(json!({"schedule": hours(due, past)}));
+            ("stopped", "running")
+        }
+    };
+    sleep(UNTIL_SETTLED);
+    assert_eq!(instances(site, before), CLASS);
+
+    let start = site.plane.api.writes();
+    sleep(HOUR);
+    let writes = (site.plane.api.writes() - start).div_ceil(CLASS as u64);
+    say(&format!(
+        "{settled:?}: {writes} writes for each box in an hour"
+    ));
+
+    let delay = delay_until(site, due, after, CLASS);
+    say(&format!(
+        "all are {after} {delay:#} after the scheduled time"
+    ));
+    assert!(writes <= MAX_WRITES_PER_BOX_AND_HOUR);
+}
+
+/// Adds a user at moments on both sides of the circuit breaker's cooldown. Then the class expires.
+pub fn walk_ins(site: Site) {
+    let class = site.running_class("open", CLASS);
+    let start = Instant::now();
+    let moments = [0, 15, 40, 90, 240, 275, 295, 315, 345, 720];
+    for (size, moment) in (CLASS + 1..).zip(moments) {
+        sleep(Duration::from_secs(moment).saturating_sub(start.elapsed()));
+        let responsive = condition(&class.status(), "Responsive")["status"].clone();
+        let (at, added) = (start.elapsed(), Instant::now());
+        class.add_user(&user(size));
+        class.wait_until_ready(size);
+        let time = added.elapsed();
+        say(&format!(
+            "at {at:.0?}, Responsive={responsive}: ready in {time:.1?}"
+        ));
+    }
+    let due = Timestamp::from_second(Timestamp::now().as_second() + 420).unwrap();
+    class.edit(json!({"expiresAt": due.to_string()}));
+    let delay = delay_until(site, due, "stopped", CLASS + moments.len());
+    say(&format!("all are stopped {delay:#} after the expiry"));
+}
+
+pub fn a_whole_life(site: Site, size: usize, function: &Process) {
     let class = site.class("large");
     site.create_network("large");
-    let start = Instant::now();
-    class.apply(size, json!({}));
-    let status = || {
-        thread::sleep(Duration::from_secs(1));
-        class.status()
+    let all_are = |phase| {
+        move |set: &Value| {
+            let boxes = set["status"]["boxes"].as_object().into_iter().flatten();
+            boxes.filter(|(_, it)| it["phase"] == phase).count() == size
+                && all_ready(&set["status"], size)
+        }
     };
-    let limit = Duration::from_secs(30 * 60);
-    site.plane
-        .wait_within(limit, "the class is ready", status, |it| {
-            all_ready(it, size)
-        });
+    stage(
+        &class,
+        "ready",
+        || class.apply(size, json!({})),
+        all_are("Running"),
+    );
+    assert_eq!(instances(site, "running"), size);
+    let stop = || class.edit(json!({"running": false}));
+    stage(&class, "stopped", stop, all_are("Stopped"));
+    assert_eq!(instances(site, "stopped"), size);
+    let start = || class.edit(json!({"running": true}));
+    stage(&class, "started", start, all_are("Running"));
+    assert_eq!(instances(site, "running"), size);
+    let walk_in = || class.add_user(&user(size + 1));
+    stage(&class, "one more refused", walk_in, |set| {
+        condition(&set["status"], "Valid")["reason"] == "TooManyUsers"
+    });
+    let delete = [
+        "delete",
+        "upboxset/large",
+        "--cascade=foreground",
+        "--wait=false",
+    ];
+    stage(
+        &class,
+        "deleted",
+        || _ = site.plane.kubectl(&delete),
+        Value::is_null,
+    );
+    assert_eq!(instances(site, "running"), 0);
     say(&format!(
-        "{size} boxes ready in {:.0?}; the function: {} calls, {:.2?} of CPU, {} KiB at the peak",
-        start.elapsed(),
+        "the function: {} calls, {:.1?} of CPU, {} KiB at the peak",
         site.plane.calls(FUNCTION_PORT),
         function.cpu_time(),
         function.peak_memory_kib(),
     ));
-    let cloud = site.plane.provider.ec2();
-    assert_eq!(
-        cloud
-            .all(Kind::Instance)
-            .filter(|it| it.address.is_some())
-            .count(),
-        size
-    );
+}
+
+/// Says how long it takes, and how many writes, from `act` until the set is `done`.
+fn stage(class: &Class, name: &str, act: impl FnOnce(), done: impl Fn(&Value) -> bool) {
+    let plane = class.site.plane;
+    let (start, writes) = (Instant::now(), plane.api.writes());
+    act();
+    let mut largest = 0;
+    let look = || {
+        sleep(Duration::from_secs(5));
+        let set = class.set();
+        largest = largest.max(set.to_string().len());
+        let conditions = items(&set["status"]["conditions"]);
+        json!({"done": done(&set), "ready": set["status"]["ready"], "conditions": conditions})
+    };
+    plane.wait_within(HOUR, name, look, |it| it["done"] == true);
+    say(&format!(
+        "{name}: {:.0?}, {} writes, a set of {} KB",
+        start.elapsed(),
+        plane.api.writes() - writes,
+        largest / 1000,
+    ));
+}
+
+/// How long after `due` the last of `count` instances is in `state`.
+fn delay_until(site: Site, due: Timestamp, state: &str, count: usize) -> SignedDuration {
+    let early = Timestamp::now().duration_until(due) - SignedDuration::from_secs(1);
+    sleep(early.try_into().unwrap());
+    assert_eq!(instances(site, state), 0, "too soon");
+    let look = || json!(instances(site, state));
+    site.plane.wait_for(state, look, |it| *it == count);
+    SignedDuration::from_secs(Timestamp::now().duration_since(due).as_secs())
+}
+
+fn instances(site: Site, state: &str) -> usize {
+    let aws = site.plane.provider.ec2();
+    let all = aws.all(Kind::Instance);
+    all.filter(|it| it.settings["instanceState"] == state)
+        .count()
 }

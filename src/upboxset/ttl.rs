@@ -1,0 +1,69 @@
+//! When a set is to be called again.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::plan::{Member, Plan, Retired};
+use crate::problem::Problems;
+use crate::step::{Call, SETTLED_TTL, UNSETTLED_TTL};
+
+const CHANGING_TTL: Duration = Duration::from_secs(5);
+
+/// Short enough for a walk-in to have a running box within 20 s.
+const THROTTLED_TTL: Duration = Duration::from_secs(10);
+
+/// A reconcile writes every box, so this bounds the writes that polling causes.
+const MAX_BOXES_PER_SECOND: usize = 10;
+
+pub fn of(call: &Call, plan: &Plan, problems: &Problems) -> Duration {
+    let slowest_poll = Duration::from_secs((plan.members.len() / MAX_BOXES_PER_SECOND) as u64);
+    let is_settled =
+        |it: &Member| it.is_ready() && !it.observed.is_some_and(|it| it.has_something_retired());
+    let usual = if is_changing(call, plan) {
+        CHANGING_TTL.max(slowest_poll)
+    } else if call.is_throttled() {
+        THROTTLED_TTL.max(slowest_poll)
+    } else if problems.count() == 0
+        && plan.retired.is_empty()
+        && plan.members.iter().all(is_settled)
+    {
+        SETTLED_TTL
+    } else {
+        UNSETTLED_TTL
+    };
+
+    let deletions = plan.retired.iter().filter_map(|it| it.delete_at.time());
+    let changes = (plan.members.iter()).filter_map(|it| Some(it.observed?.next_change?.at));
+    let changes = changes.chain(plan.next_change.map(|it| it.at));
+    call.ttl(
+        usual,
+        call.next_of(deletions.chain(changes).chain(plan.expires_at)),
+    )
+}
+
+/// Whether some box has lately begun to start, stop or take an edit.
+///
+/// The burst of events that follows can close Crossplane's circuit breaker and open it again between
+/// two reconciles, and `Responsive` then keeps its old time. A box with a problem is not expected to
+/// change, nor is one that has been unready for longer than a breaker stays open.
+fn is_changing(call: &Call, plan: &Plan) -> bool {
+    let member_is_changing = |member: &Member| {
+        let since = || match member.observed {
+            Some(observed) => observed.unready_since,
+            None => last_change_of_the_set(call),
+        };
+        member.is_edited
+            || (!member.is_ready() && member.problem.is_none() && call.is_within_cooldown(since()))
+    };
+    let is_stopping =
+        |it: &Retired| !it.is_ready() && call.is_within_cooldown(it.observed.unready_since);
+    plan.members.iter().any(member_is_changing) || plan.retired.iter().any(is_stopping)
+}
+
+/// `None` just after an edit, which the set's conditions do not show yet.
+fn last_change_of_the_set(call: &Call) -> Option<Timestamp> {
+    let [ready] = call.conditions.pick(["Ready"]);
+    let generation = call.xr().get("metadata").get("generation");
+    (ready.changed_at()).filter(|_| ready.is_about(generation) != Some(false))
+}
