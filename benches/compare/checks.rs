@@ -24,8 +24,10 @@ fn is_steady(answer: Bytes, workload: &Workload) -> Result<()> {
     let response = RunFunctionResponse::decode(answer)?;
     let results = response.results;
     ensure!(results.is_empty(), "it has results: {results:?}");
+    let given = RunFunctionRequest::decode(workload.request.clone())?.required_resources;
     let asks = response.requirements.unwrap_or_default();
-    ensure!(asks == Default::default(), "it asks for {asks:?}");
+    let has_all = asks.extra_resources.is_empty() && asks.resources.keys().eq(given.keys());
+    ensure!(has_all, "it asks for {asks:?}");
     let resources = response.desired.unwrap_or_default().resources;
     let same = resources.keys().eq(&workload.resources);
     ensure!(same, "its resources are not the observed ones");

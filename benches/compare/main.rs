@@ -35,7 +35,7 @@ struct Options {
     #[arg(long, value_name = "MILLISECONDS", default_value_t = 1000)]
     round: u64,
 
-    /// Also rewrite the tables in docs/performance.md and draw docs/performance.svg
+    /// Also rewrite the main tables in docs/performance.md and draw docs/performance.svg
     #[arg(long, conflicts_with = "only")]
     write_docs: bool,
 
@@ -52,8 +52,8 @@ struct Options {
 async fn main() -> Result<()> {
     let options = Options::parse();
     let results = run(&options).await?;
-    let tables = report::tables(&results)?;
-    println!("{tables}");
+    let tables = report::main_tables(&results)?;
+    println!("{tables}\n{}", report::further_tables(&results));
     if options.write_docs {
         write_docs(&tables, &chart::draw(&results))?;
     }

@@ -12,24 +12,32 @@ use crate::{
 /// A p99 of fewer calls than this is rough, so its cell gives the count.
 const MANY_CALLS: usize = 500;
 
-pub fn tables(results: &Results) -> Result<String> {
-    let sizes = results.rows.iter().map(|row| {
-        let (request, response) = (size(row.request_bytes), size(row.response_bytes));
-        vec![row.shape.to_string(), request, response]
-    });
+/// The tables of docs/performance.md.
+pub fn main_tables(results: &Results) -> Result<String> {
     let sections = [
         machine()?,
         "### Server CPU per call\n".into(),
         by_request(results, |cell| time(cell.cpu())),
         "### Latency with 1 call in flight, p50 / p99\n".into(),
         by_request(results, |cell| latencies(&cell.serial)),
-        "### Latency with 100 calls in flight, p50 / p99\n".into(),
-        by_request(results, |cell| latencies(&cell.concurrent)),
         format!("A cell of under {MANY_CALLS} calls gives their number. A p99 needs 100.\n"),
         "### Peak memory, one call at a time\n".into(),
         by_request(results, |cell| size(cell.peak_bytes)),
         "### Start\n".into(),
         starts(results),
+    ];
+    Ok(sections.join("\n"))
+}
+
+/// The tables that are only printed.
+pub fn further_tables(results: &Results) -> String {
+    let sizes = results.rows.iter().map(|row| {
+        let (request, response) = (size(row.request_bytes), size(row.response_bytes));
+        vec![row.shape.to_string(), request, response]
+    });
+    let sections = [
+        "### Latency with 100 calls in flight, p50 / p99\n".into(),
+        by_request(results, |cell| latencies(&cell.concurrent)),
         "### Message sizes\n".into(),
         table(["Request", "Its size", "Our response"], sizes),
         "### Targets\n".into(),
@@ -38,7 +46,7 @@ pub fn tables(results: &Results) -> Result<String> {
             targets::rows(results),
         ),
     ];
-    Ok(sections.join("\n"))
+    sections.join("\n")
 }
 
 fn machine() -> Result<String> {

@@ -1,16 +1,16 @@
 //! The requests: those in benches/requests, grown to size and settled under our function.
 
-use std::{fmt, fs};
+use std::{collections::BTreeMap, fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use fastrand::Rng;
 use function_upbox::crossplane::Struct;
 use function_upbox::crossplane::proto::{
-    RequestMeta, Resource, RunFunctionRequest, RunFunctionResponse, State, Status,
+    RequestMeta, Resource, Resources, RunFunctionRequest, RunFunctionResponse, State, Status,
 };
 use function_upbox::function::{self, Outcome};
-use jiff::Timestamp;
+use jiff::{Timestamp, ToSpan};
 use prost::Message;
 use serde_json::{Map, Value, json};
 
@@ -31,6 +31,9 @@ pub enum Keys {
 pub enum Shape {
     Box,
     Set(usize, Keys),
+    /// The same with a schedule, passwords and `keepFor`.
+    FullBox,
+    FullSet,
 }
 
 pub struct Workload {
@@ -47,17 +50,96 @@ pub fn workloads() -> Result<Vec<Workload>> {
     let mut upbox = read("upbox.json")?;
     let box_response = settle(&mut upbox)?;
     let mut workloads = vec![workload(Shape::Box, &upbox)?];
-
-    let mut set_of_30 = read("upboxset-30.json")?;
-    record(first_box(&mut set_of_30), &box_response)?;
     for keys in [Keys::Ed25519, Keys::Rsa4096] {
         for users in SET_SIZES {
-            let mut set = grow(set_of_30.clone(), users, keys)?;
-            settle(&mut set)?;
+            let set = set_of(users, keys, &json!({}), &box_response)?;
             workloads.push(workload(Shape::Set(users, keys), &set)?);
         }
     }
+
+    let features = features()?;
+    let mut upbox = box_built_with(&features)?;
+    let box_response = settle(&mut upbox)?;
+    workloads.push(workload(Shape::FullBox, &upbox)?);
+    let set = set_of(SET_SIZES[0], Keys::Ed25519, &features, &box_response)?;
+    workloads.push(workload(Shape::FullSet, &set)?);
     Ok(workloads)
+}
+
+/// A steady set with these further parameters, whose every box says what `box_response` does.
+fn set_of(
+    users: usize,
+    keys: Keys,
+    parameters: &Value,
+    box_response: &RunFunctionResponse,
+) -> Result<Value> {
+    let mut set = read("upboxset-30.json")?;
+    add_parameters(xr(&mut set), parameters)?;
+    add_parameters(first_box(&mut set), parameters)?;
+    record(first_box(&mut set), box_response)?;
+    let mut set = grow(set, users, keys)?;
+    settle(&mut set)?;
+    Ok(set)
+}
+
+/// The schedule's window is open while the benchmark runs.
+fn features() -> Result<Value> {
+    const ZONE: &str = "Europe/Berlin";
+    let now = Timestamp::now().in_tz(ZONE)?;
+    let clock = |hours: i64| (&now + hours.hours()).strftime("%H:%M").to_string();
+    Ok(json!({
+        "schedule": {"timeZone": ZONE, "start": clock(-2), "stop": clock(8)},
+        "passwordSecretRef": {"name": "passwords", "namespace": "labs"},
+        "keepFor": "72h",
+    }))
+}
+
+/// The running box, with the Instance that these parameters would have built.
+fn box_built_with(parameters: &Value) -> Result<Value> {
+    let mut upbox = read("upbox.json")?;
+    add_parameters(xr(&mut upbox), parameters)?;
+    let seed = base64_simd::STANDARD.encode_to_string("a seed for the benchmark only");
+    upbox["requiredResources"]["secret-labs/passwords"] = json!({
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": {
+            "name": "passwords",
+            "namespace": "labs",
+            "labels": {"upbox.aws.platform.upbound.io/password": "true"},
+        },
+        "data": {"seed": seed},
+    });
+
+    let mut new = upbox.clone();
+    xr(&mut new)["status"] = json!({});
+    let network = xr(&mut new)["spec"]["parameters"]["networkId"].clone();
+    let vpc_key = format!("vpc-{}", network.as_str().context("no networkId")?);
+    new["requiredResources"][vpc_key] = vpc(&upbox).clone();
+    new["observed"]["resources"] = json!({});
+    let desired = run(encode(&new)?)?.response.desired.unwrap_or_default();
+    let instance = desired.resources.get("instance").context("no Instance")?;
+    let instance = instance.resource.clone().unwrap_or_default().to_json()?;
+    json_patch::merge(
+        &mut upbox["observed"]["resources"]["instance"]["resource"],
+        &instance,
+    );
+    Ok(upbox)
+}
+
+fn add_parameters(xr: &mut Value, parameters: &Value) -> Result<()> {
+    for (name, value) in parameters.as_object().into_iter().flatten() {
+        managed(xr, "/f:spec/f:parameters")?[format!("f:{name}")] = field_set(value);
+        xr["spec"]["parameters"][name] = value.clone();
+    }
+    Ok(())
+}
+
+fn xr(request: &mut Value) -> &mut Value {
+    &mut request["observed"]["composite"]["resource"]
+}
+
+fn vpc(request: &Value) -> &Value {
+    &request["extraResources"]["vpc"]["items"][0]["resource"]
 }
 
 fn read(file: &str) -> Result<Value> {
@@ -85,7 +167,7 @@ fn grow(mut set: Value, count: usize, keys: Keys) -> Result<Value> {
         boxes[format!("upbox-{user}")]["resource"] = upbox;
     }
     set["observed"]["resources"] = boxes;
-    let xr = &mut set["observed"]["composite"]["resource"];
+    let xr = xr(&mut set);
     *managed(xr, "/f:spec/f:parameters/f:users")? = field_set(&users);
     xr["spec"]["parameters"]["users"] = users;
     xr["spec"]["resourceRefs"] = refs.into();
@@ -95,7 +177,7 @@ fn grow(mut set: Value, count: usize, keys: Keys) -> Result<Value> {
 /// Runs our function once, and leaves its answer on the XR.
 fn settle(request: &mut Value) -> Result<RunFunctionResponse> {
     let response = run(encode(request)?)?.response;
-    record(&mut request["observed"]["composite"]["resource"], &response)?;
+    record(xr(request), &response)?;
     Ok(response)
 }
 
@@ -156,11 +238,10 @@ fn workload(shape: Shape, json: &Value) -> Result<Workload> {
     let request = encode(json)?;
     run(request.clone())?;
     let xr = &json["observed"]["composite"]["resource"];
-    let vpc = &json["extraResources"]["vpc"]["items"][0]["resource"];
     let kcl_input = json!({
         "name": xr["metadata"]["name"],
         "parameters": xr["spec"]["parameters"],
-        "region": vpc["spec"]["forProvider"]["region"],
+        "region": vpc(json)["spec"]["forProvider"]["region"],
     });
     let mut resources: Vec<_> = observed(json)?.keys().cloned().collect();
     resources.sort();
@@ -200,9 +281,18 @@ fn encode(request: &Value) -> Result<Bytes> {
             ..Default::default()
         });
     }
-    rng.shuffle(&mut parts[1..]);
+    Rng::with_seed(3).shuffle(&mut parts[1..]);
     let state: Vec<_> = parts.iter().flat_map(State::encode_to_vec).collect();
 
+    let mut required_resources = BTreeMap::new();
+    for (key, object) in request["requiredResources"]
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
+        let items = vec![resource(&json!({"resource": object}))?];
+        required_resources.insert(key.clone(), Resources { items });
+    }
     let input = json!({
         "apiVersion": "upbox.fn.crossplane.io/v1alpha1",
         "kind": "Input",
@@ -216,6 +306,7 @@ fn encode(request: &Value) -> Result<Bytes> {
         desired: Some(State::default()),
         input: Some(Struct::from_serde(&input)?),
         context: Some(Struct::default()),
+        required_resources,
         ..Default::default()
     }
     .encode_to_vec();
@@ -260,8 +351,11 @@ impl Keys {
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self::Set(users, keys) = *self else {
-            return f.write_str("One box");
+        let (users, keys) = match *self {
+            Self::Box => return f.write_str("One box"),
+            Self::FullBox => return f.write_str("One box, full"),
+            Self::FullSet => return write!(f, "Set of {}, full", SET_SIZES[0]),
+            Self::Set(users, keys) => (users, keys),
         };
         match users {
             ..1000 => write!(f, "Set of {users}")?,

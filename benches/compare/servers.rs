@@ -47,9 +47,14 @@ impl Server {
         }
     }
 
-    /// Only ours reads the keys, so the longer ones go to it and to its floor alone.
     pub fn runs(self, shape: Shape) -> bool {
-        matches!(self, Self::Ours | Self::Floor) || !matches!(shape, Shape::Set(_, Keys::Rsa4096))
+        match shape {
+            Shape::Box | Shape::Set(_, Keys::Ed25519) => true,
+            // Only ours reads the keys, so the longer ones go to it and to its floor alone.
+            Shape::Set(_, Keys::Rsa4096) => matches!(self, Self::Ours | Self::Floor),
+            // The KCL programs know only upstream's parameters.
+            Shape::FullBox | Shape::FullSet => self != Self::Kcl,
+        }
     }
 }
 

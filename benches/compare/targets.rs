@@ -32,17 +32,11 @@ pub fn rows(results: &Results) -> Vec<Vec<String>> {
         let all: Option<Vec<_>> = all.into_iter().collect();
         Some(all?.into_iter().reduce(f64::min)? / ours(shape)?)
     };
-    for (measure, times) in [
-        ("Fastest empty function's CPU ÷ ours", 3.0),
-        ("The same, as the goal", 5.0),
-    ] {
-        compare(measure, Bound::AtLeast(times), &fastest_empty);
-    }
-    compare("KCL's CPU ÷ ours", Bound::AtLeast(100.0), &|shape| {
-        Some(cpu(shape, Server::Kcl)? / ours(shape)?)
-    });
+    let measure = "Fastest empty function's CPU ÷ ours";
+    compare(measure, Bound::AtLeast(5.0), &fastest_empty);
     compare("Our CPU ÷ the floor's", Bound::AtMost(2.0), &|shape| {
-        Some(ours(shape)? / cpu(shape, Server::Floor)?)
+        let is_set = !matches!(shape, Shape::Box | Shape::FullBox);
+        Some(ours(shape)? / cpu(shape, Server::Floor).filter(|_| is_set)?)
     });
     // Linear, give or take a quarter for noise and for the CPU's caches.
     let linear = Bound::AtMost(1.25);

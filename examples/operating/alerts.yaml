@@ -27,7 +27,7 @@ spec:
             severity: warning
           annotations:
             summary: Calls end with {{ $labels.grpc_code }}. The Synced condition of the set or box has the error.
-        # Crossplane calls again at least once a minute, so a fault that lasts keeps these counters rising.
+        # Crossplane retries a Fatal twice a minute, so one that lasts keeps this counter rising.
         - alert: UpboxFrozen
           expr: sum by (kind) (rate(function_upbox_fatal_total[5m])) > 0
           for: 10m
@@ -35,15 +35,16 @@ spec:
             severity: critical
           annotations:
             summary: An {{ $labels.kind }} takes no edits and does not expire. Look for one that is not Synced.
+        # An XR with a problem or a retired disk is called at least every 11 minutes.
         - alert: UpboxProblem
-          expr: sum by (kind, reason) (rate(function_upbox_problems_total[5m])) > 0
-          for: 15m
+          expr: sum by (kind, reason) (rate(function_upbox_problems_total[13m])) > 0
+          for: 20m
           labels:
             severity: warning
           annotations:
             summary: An {{ $labels.kind }} reports {{ $labels.reason }}. Its conditions name the field and the remedy.
         - alert: UpboxRetired
-          expr: sum by (kind) (rate(function_upbox_retired_total[5m])) > 0
+          expr: sum by (kind) (rate(function_upbox_retired_total[13m])) > 0
           labels:
             severity: warning
           annotations:

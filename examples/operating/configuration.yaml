@@ -7,3 +7,6 @@ metadata:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   package: ghcr.io/acme/configuration-upbox:v0.1.0
+  # With an AWS provider from another registry or path, this keeps Crossplane from installing a second.
+  # Install the Function yourself then, with function.yaml.
+  # skipDependencyResolution: true

@@ -7,5 +7,5 @@ metadata:
     meta.crossplane.io/description: Composes an EC2 lab box for each attendee of a workshop.
 spec:
   crossplane:
-    # The first version in which a function can say that a composite is not ready.
-    version: ">=v1.18.0-0"
+    # v1.18 lets a function say that a composite is not ready. Before v1.18.3 it leaks composed resources.
+    version: ">=v1.18.3-0"

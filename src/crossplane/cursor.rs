@@ -1,5 +1,7 @@
 //! Reads a `Struct` in place, skipping by length whatever is not asked for.
 
+use std::hint;
+
 use bytes::Bytes;
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 
@@ -67,7 +69,12 @@ impl<'a> Value<'a> {
     /// Several fields in one pass. The last of a repeated key wins.
     #[inline(always)]
     pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Self; N] {
-        self.find(keys).map(Unread::read)
+        // Not `map`, which is not inlined and copies both arrays.
+        let mut values = [Self::Null; N];
+        for (value, found) in values.iter_mut().zip(&self.find(keys)) {
+            *value = found.read();
+        }
+        values
     }
 
     /// As [`Value::pick`], for fields that may never be looked at.
@@ -92,6 +99,32 @@ impl<'a> Value<'a> {
         found
     }
 
+    /// About what it takes as JSON too. A number or a flag counts as nothing.
+    pub(crate) fn encoded_len(self) -> usize {
+        match self {
+            Self::Null | Self::Bool(_) | Self::Number(_) => 0,
+            Self::Text(text) => text.len(),
+            Self::List(list) => list.bytes.len(),
+            Self::Object(object) => match object.body {
+                Body::Packed(bytes) => bytes.len(),
+                Body::Split(entries) => entries.iter().map(Bytes::len).sum(),
+            },
+        }
+    }
+
+    /// Brings a whole object into the CPU's cache, for one of many that are about to be read.
+    ///
+    /// Each field's place follows from the last one's length, so reading waits for memory again and
+    /// again. These loads do not depend on one another, and wait together.
+    pub(crate) fn preload(self) {
+        const CACHE_LINE: usize = 64;
+        const MAX_LINES: usize = 128;
+        for entry in self.object().into_iter().flat_map(Object::raw_entries) {
+            let lines = entry.iter().step_by(CACHE_LINE).take(MAX_LINES);
+            hint::black_box(lines.fold(0, |all, byte| all | byte));
+        }
+    }
+
     /// The entries of an object; none for any other value.
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         self.object().into_iter().flat_map(Object::entries)
@@ -103,9 +136,11 @@ impl<'a> Value<'a> {
             Self::List(list) => Some(list),
             _ => None,
         };
+        let mut count = 0;
         std::iter::from_fn(move || {
             let List { bytes, reader } = list.as_mut()?;
-            reader.next_element(bytes).map(|item| reader.value(item))
+            let item = reader.next_element(bytes)?;
+            reader.count(&mut count).map(|()| reader.value(item))
         })
     }
 }
@@ -154,8 +189,9 @@ impl<'a> Object<'a> {
 
     /// Every entry in wire order, repeated keys too: collect into a map, so that the last wins.
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
-        let reader = self.reader;
-        self.raw_entries().filter_map(move |entry| {
+        let (reader, mut count) = (self.reader, 0);
+        let entries = (self.raw_entries()).take_while(move |_| reader.count(&mut count).is_some());
+        entries.filter_map(move |entry| {
             let (key, value) = reader.entry(entry)?;
             Some((reader.text(key)?, reader.value(value)))
         })

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bytes::Bytes;
+use bytes::BytesMut;
 use serde::ser::{self, Impossible, Serialize};
 
 use super::Struct;
@@ -10,6 +10,8 @@ use super::wire::{self, FIXED64, Open, VARINT, number, tag};
 
 /// How many levels of a value are ever walked. What passes through has no limit.
 pub const MAX_DEPTH: usize = 128;
+
+const BLOCK_BYTES: usize = 16 << 10;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum EncodeError {
@@ -49,6 +51,8 @@ fn unsupported<T>(what: &str) -> Result<T> {
 #[derive(Default)]
 pub struct Encoder {
     out: Vec<u8>,
+    /// Finished structs are cut from this, so that a set's boxes share a few allocations.
+    finished: BytesMut,
     depth: usize,
 }
 
@@ -60,7 +64,11 @@ impl Encoder {
         self.depth = 0;
         value.serialize(&mut *self)?;
 
-        let bytes = Bytes::copy_from_slice(&self.out);
+        if self.finished.capacity() < self.out.len() {
+            self.finished = BytesMut::with_capacity(self.out.len().max(BLOCK_BYTES));
+        }
+        self.finished.extend_from_slice(&self.out);
+        let bytes = self.finished.split().freeze();
         let Some(mut body) = wire::take_expected(&mut &*bytes, number::OBJECT) else {
             return unsupported("anything but an object at its top level");
         };

@@ -20,6 +20,7 @@ pub(crate) use reply::DesiredCondition;
 pub use reply::DesiredCondition as Verdict;
 
 use bytes::Bytes;
+use prost::Message;
 use serde::Serialize;
 
 /// A `google.protobuf.Struct` whose entries are left as bytes.
@@ -59,7 +60,7 @@ impl Struct {
                 .is_none_or(|key| !replaced.contains(&key))
         });
         let added = fields.entries.iter().map(|entry| &**entry);
-        let merged = wire::object_entry(key, &kept.chain(added).collect::<Vec<_>>());
+        let merged = wire::object_entry(key, kept.chain(added), fields.encoded_len());
         self.entries
             .retain(|entry| reader.key_of(entry) != Some(key));
         self.entries.push(merged);

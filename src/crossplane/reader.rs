@@ -9,6 +9,13 @@ use super::cursor::{Body, List, Object, Value};
 use super::proto::{Resource, RunFunctionRequest};
 use super::wire::{self, Payload, number};
 
+/// The most entries of one list or object that are gone through. A caller may collect them, and
+/// gets fifty bytes for an entry of two.
+const MAX_ENTRIES: u32 = 50_000;
+
+const KEY_TAG: u8 = wire::tag(number::KEY, wire::DELIMITED);
+const VALUE_TAG: u8 = wire::tag(number::VALUE, wire::DELIMITED);
+
 /// Opens structs, and remembers whether any byte that was read was malformed.
 ///
 /// Damaged bytes read as absent, so that callers need no error path of their
@@ -63,6 +70,13 @@ impl Reader {
         read
     }
 
+    /// Counts one more entry. Too many are treated as damage.
+    #[inline(always)]
+    pub(super) fn count(&self, entries: &mut u32) -> Option<()> {
+        *entries = entries.saturating_add(1);
+        self.intact((*entries <= MAX_ENTRIES).then_some(()))
+    }
+
     #[inline]
     pub(super) fn text<'a>(&self, bytes: &'a [u8]) -> Option<&'a str> {
         self.intact(str::from_utf8(bytes).ok())
@@ -99,6 +113,14 @@ impl Reader {
     /// Splits an entry into its key and its encoded value.
     #[inline(always)]
     pub(super) fn entry<'a>(&self, entry: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+        // Most keys and values are short, and then every length is one byte.
+        if let [KEY_TAG, key_length @ ..0x80, rest @ ..] = entry
+            && let Some((key, [VALUE_TAG, length @ ..0x80, value @ ..])) =
+                rest.split_at_checked(usize::from(*key_length))
+            && value.len() == usize::from(*length)
+        {
+            return Some((key, value));
+        }
         let mut rest = entry;
         if let Some(key) = wire::take_expected(&mut rest, number::KEY)
             && let Some(value) = wire::only(rest, number::VALUE)

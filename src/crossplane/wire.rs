@@ -174,11 +174,9 @@ impl Open {
     }
 }
 
-/// The entry `key: {entries}`, from entries that are already encoded.
-pub fn object_entry(key: &str, entries: &[&[u8]]) -> Bytes {
-    let size = entries.iter().map(|entry| entry.len().saturating_add(8));
-    let mut out =
-        Vec::with_capacity(size.fold(key.len().saturating_add(16), usize::saturating_add));
+/// The entry `key: {entries}`, from entries that are already encoded and take about `size` bytes.
+pub fn object_entry<'a>(key: &str, entries: impl Iterator<Item = &'a [u8]>, size: usize) -> Bytes {
+    let mut out = Vec::with_capacity(size.saturating_add(key.len()).saturating_add(16));
     put_delimited(&mut out, number::KEY, key.as_bytes());
     let value = Open::field(&mut out, number::VALUE);
     let object = Open::field(&mut out, number::OBJECT);

@@ -52,7 +52,7 @@ pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
         _ if reader.saw_damage() => (
             Reason::MalformedRequest,
             "request",
-            "holds a malformed protobuf Struct; check the earlier steps of the pipeline".into(),
+            "holds a malformed protobuf Struct, or one with over 50,000 entries; check the earlier steps of the pipeline".into(),
         ),
         Ok(response) if response.encoded_len() <= MAX_RESPONSE_BYTES => {
             let problems = problems.into_vec();

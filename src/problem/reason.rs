@@ -40,5 +40,6 @@ named_enum! {
         Paused,
         InvalidSchedule,
         ProviderNotFound,
+        SetTooLarge,
     }
 }

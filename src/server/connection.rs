@@ -1,4 +1,7 @@
 //! The life of a client's connection: handshake, calls, retirement.
+//!
+//! This drives hyper itself, as tonic's server would leave the same work to us: it fixes its
+//! certificates when it starts, and waits for calls without limit when it stops.
 
 use std::{
     convert::Infallible,
@@ -28,14 +31,16 @@ const GRACE: Duration = Duration::from_secs(20);
 /// HTTP/2 and TLS read a frame or less at a time; this makes one system call of several.
 const READ_BUFFER: usize = 64 << 10;
 
-/// A large request streams without pausing, and no more of it than this is ever queued ahead of
-/// a small one.
-const STREAM_WINDOW: u32 = 1 << 20;
-const CONNECTION_WINDOW: u32 = 16 << 20;
+/// How much of a request its client may send before we read it. No more than this of a large one
+/// is ever queued ahead of a small one.
+pub const STREAM_WINDOW: u32 = 192 << 10;
 const FRAME_SIZE: u32 = 64 << 10;
 
 /// Crossplane reconciles up to 100 XRs of each kind at once, all over one connection.
-const STREAMS: u32 = 512;
+pub const STREAMS: u32 = 512;
+
+/// With less, the unread windows of calls that wait their turn would starve the call whose turn it is.
+const CONNECTION_WINDOW: u32 = (STREAMS + 1) * STREAM_WINDOW;
 
 /// Crossplane may cancel all of its calls at once; past this many, HTTP/2 takes it for an attack.
 const CANCELLED_STREAMS: usize = 4096;

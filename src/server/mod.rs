@@ -1,7 +1,9 @@
 //! The gRPC server that Crossplane calls. All of the function's I/O is here.
 
 mod background;
+mod budget;
 mod connection;
+mod decode;
 mod exporter;
 mod listener;
 mod logging;
@@ -10,6 +12,7 @@ mod options;
 mod runner;
 mod services;
 mod tls;
+mod unary;
 
 use std::{io, num::NonZero, path::Path, sync::Arc, thread, time::Duration};
 

@@ -8,6 +8,7 @@ use tonic::{body::Body, codegen::Service, service::Routes};
 use tonic_health::{ServingStatus, server::HealthReporter};
 
 use super::{
+    budget::{Budget, MB},
     metrics::Metrics,
     runner::{Function, Runner},
 };
@@ -43,9 +44,10 @@ impl Services {
                 .register_encoded_file_descriptor_set(proto::FILE_DESCRIPTOR_SET)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
+        let budget = Arc::new(Budget::new(usize::from(limit_mb).saturating_mul(MB)));
         Ok(Self {
-            v1: Runner::new(V1, function, limit_mb, metrics),
-            v1beta1: Runner::new(V1BETA1, function, limit_mb, metrics),
+            v1: Runner::new(V1, function, limit_mb, &budget, metrics),
+            v1beta1: Runner::new(V1BETA1, function, limit_mb, &budget, metrics),
             health,
             others: Routes::new(health_service)
                 .add_service(reflection().build_v1()?)
@@ -60,8 +62,8 @@ impl Services {
     ) -> Result<Response<Body>, Infallible> {
         let path = request.uri().path().trim_start_matches('/');
         match path.strip_suffix("/RunFunction") {
-            Some(V1) => Ok(self.v1.call(request).await),
-            Some(V1BETA1) => Ok(self.v1beta1.call(request).await),
+            Some(V1) => Ok(self.v1.call(request.into_body()).await),
+            Some(V1BETA1) => Ok(self.v1beta1.call(request.into_body()).await),
             _ => self.others.clone().call(request).await,
         }
     }

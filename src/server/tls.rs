@@ -110,9 +110,7 @@ impl Files {
         let key = private_key(&self.key).context(KEY)?;
         let roots = roots(&self.authority).context(AUTHORITY)?;
 
-        // ring has no post-quantum key exchange, but it builds for any target with a C compiler.
-        #[expect(deprecated)]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
         let clients =
             WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build()?;
         let mut config = ServerConfig::builder_with_provider(provider)

@@ -128,10 +128,12 @@ impl<'a> Search<'a> {
     }
 
     /// Composes what is observed and what was found, unchanged, and leaves the conditions alone.
+    /// The step's `status_fields` are written again, as Crossplane would remove one that is left out.
     pub fn keep_all(
         self,
         call: &Call<'a>,
         requirements: Option<Requirements>,
+        status_fields: &[&str],
     ) -> Result<Reply, ReplyError> {
         let mut reply = Reply::default();
         (reply.requirements, reply.incomplete) = (requirements, true);
@@ -146,6 +148,13 @@ impl<'a> Search<'a> {
             .filter(|&(key, it)| (self.is_ours)(call, key, it));
         for (key, object) in observed.chain(self.found) {
             reply.compose(key.into(), &unchanged(call, object), false)?;
+        }
+        let status = call.status().entries();
+        let status: BTreeMap<_, _> = status
+            .filter(|(key, _)| status_fields.contains(key))
+            .collect();
+        if !status.is_empty() {
+            reply.set_status(&status)?;
         }
         Ok(reply)
     }

@@ -19,6 +19,7 @@ use crate::crossplane::{Reply, ReplyError};
 use crate::parameters::{Parameters, Place, Values};
 use crate::problem::{Field, Problems};
 use crate::step::Call;
+use crate::xr::status::UpboxStatus;
 
 pub use observe::has_disk;
 
@@ -35,9 +36,7 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
 
     let lookups = lookup::look_up(call, &spec, present, &observed.lasting, problems);
     if lookups.unlisted.blocks_the_step() {
-        let mut reply = lookups.unlisted.keep_all(call, lookups.requirements)?;
-        report::keep_status(call, &mut reply)?;
-        return Ok(reply);
+        return (lookups.unlisted).keep_all(call, lookups.requirements, UpboxStatus::FIELDS);
     }
 
     let mut decision = decide::decide(call, &spec, &observed, &lookups, problems);

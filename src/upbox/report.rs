@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-
 use super::lookup::{Lookups, Network};
 use super::plan::{Cause, Decision, Lasting, Plan, Retirement, Summary};
 use super::ttl;
@@ -112,12 +110,6 @@ fn fate(plan: &Plan) -> Option<String> {
             plan.generation
         ),
     })
-}
-
-/// Writes the status again as it is. Crossplane would remove a field that is left out.
-pub fn keep_status(call: &Call, reply: &mut Reply) -> Result<(), ReplyError> {
-    let status = serde_json::to_value(call.status()).unwrap_or_default();
-    reply.set_status(&UpboxStatus::deserialize(&status).unwrap_or_default())
 }
 
 fn active(call: &Call, summary: Summary) -> DesiredCondition {

@@ -1,6 +1,7 @@
 //! The look-up stage: asks for the boxes that the set's status remembers and that are not observed.
 
 use super::observe::{self, ObservedBox};
+use crate::crossplane::Value;
 use crate::crossplane::proto::Requirements;
 use crate::crossplane::proto::resource_selector::Match;
 use crate::parameters::MAX_USERS;
@@ -14,9 +15,20 @@ pub fn look_up<'a>(call: &Call<'a>, boxes: &[ObservedBox]) -> (Search<'a>, Optio
     let kind = (xr::api_version(call.scope), Kind::Upbox.name());
     let [total, retired, remembered] = call.status().pick(["total", "retired", "boxes"]);
     let retired = retired.whole().unwrap_or_default();
-    match total.whole().map(|it| it.saturating_add(retired)) {
-        Some(total) if total as usize <= boxes.len() => {}
-        Some(_) => {
+    let was_composed = || {
+        call.conditions
+            .pick([VALID])
+            .iter()
+            .any(|it| it.status.is_some())
+    };
+    let lacks_boxes = match total.whole() {
+        Some(total) => total.saturating_add(retired) as usize > boxes.len(),
+        // Under upstream's XRD, only our conditions show that the set has been composed before.
+        None => boxes.is_empty() && was_composed(),
+    };
+    match remembered {
+        _ if !lacks_boxes => {}
+        Value::Object(_) => {
             let is_observed = |user| boxes.binary_search_by_key(&user, ObservedBox::user).is_ok();
             let missing = remembered
                 .entries()
@@ -26,22 +38,12 @@ pub fn look_up<'a>(call: &Call<'a>, boxes: &[ObservedBox]) -> (Search<'a>, Optio
                 search.look_for(call, kind, Match::MatchName(name.into()), &mut requirements);
             }
         }
-        // Under upstream's XRD, only our conditions show that the set has been composed before.
-        None if boxes.is_empty()
-            && call
-                .conditions
-                .pick([VALID])
-                .iter()
-                .any(|it| it.status.is_some()) =>
-        {
-            search.look_for(
-                call,
-                kind,
-                unlisted::of_the_same_composite(call),
-                &mut requirements,
-            );
+        // The status has no names, under that XRD or for lack of room. A replace drops every box.
+        _ if boxes.is_empty() => {
+            let wanted = unlisted::of_the_same_composite(call);
+            search.look_for(call, kind, wanted, &mut requirements);
         }
-        None => {}
+        _ => {}
     }
     (search, requirements)
 }

@@ -9,6 +9,7 @@ mod lookup;
 mod observe;
 mod plan;
 mod report;
+mod size;
 mod ttl;
 
 use crate::crossplane::{Reply, ReplyError};
@@ -16,14 +17,15 @@ use crate::parameters::{Parameters, Place, Values};
 use crate::problem::{Field, Problems, conditions};
 use crate::step::Call;
 use crate::xr::Kind;
+use crate::xr::status::SetStatus;
+
+use size::Size;
 
 pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     let boxes = observe::boxes(call);
     let (unlisted, requirements) = lookup::look_up(call, &boxes);
     if unlisted.blocks_the_step() {
-        let mut reply = unlisted.keep_all(call, requirements)?;
-        report::keep_status(call, &mut reply)?;
-        return Ok(reply);
+        return unlisted.keep_all(call, requirements, SetStatus::FIELDS);
     }
 
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
@@ -31,7 +33,9 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     let is_known = |time| boxes.iter().any(|it| it.has_expiry(time));
     let spec = Parameters::read(&values, &field, call, None, is_known);
 
-    let Ok(mut plan) = decide::decide(call, &field, &values, &spec, &boxes) else {
+    let decided = decide::decide(call, &field, &values, &spec, &boxes)
+        .and_then(|plan| Ok((Size::of(call, &plan, problems)?, plan)));
+    let Ok((size, mut plan)) = decided else {
         diagnose::standing_expiry(&boxes, problems);
         return Ok(conditions::refusal(Some(Kind::UpboxSet), &problems.all()));
     };
@@ -41,7 +45,7 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     let mut reply = Reply::default();
     reply.requirements = requirements;
     build::compose(call.scope, &plan, &mut reply)?;
-    report::report(call, &plan, problems, &mut reply)?;
+    report::report(call, &plan, size, problems, &mut reply)?;
     Ok(reply)
 }
 

@@ -28,6 +28,7 @@ pub fn is_ours(call: &Call, key: &str, object: Value) -> bool {
 pub fn boxes<'a>(call: &Call<'a>) -> Vec<ObservedBox<'a>> {
     let mut boxes = Vec::with_capacity(call.observed().len());
     for (key, object) in call.observed_objects() {
+        object.preload();
         if let Some(user) = key.strip_prefix(BOX_KEY_PREFIX)
             && is_ours(call, key, object)
         {
@@ -58,8 +59,10 @@ pub struct ObservedBox<'a> {
     pub next_change: Option<NextChange<'a>>,
     /// The box's own problems, from its conditions.
     pub complaints: Vec<(Reason, &'a str)>,
+    pub running: Option<bool>,
+    reset_count: Option<u32>,
     has_retired_disk: bool,
-    spec: Value<'a>,
+    parameters: Value<'a>,
     status: Value<'a>,
 }
 
@@ -123,6 +126,9 @@ impl<'a> ObservedBox<'a> {
             CLOUD_ACCEPTED,
             SPEC_APPLIED,
         ]);
+        let parameters = spec.get("parameters");
+        let [running, reset_count] =
+            parameters.pick([Parameter::Running.name(), Parameter::ResetCount.name()]);
         let complaint = |it: &Condition<'a>| Some((Reason::named(it.reason())?, it.message()));
         let is_deleting = !deleted_at.is_null();
         let is_behind = ready.is_about(generation) == Some(false);
@@ -166,7 +172,9 @@ impl<'a> ObservedBox<'a> {
                 .collect(),
             // A Fatal makes the condition Unknown, and the status then still has the disks.
             has_retired_disk: !retired.reason().is_empty() && !retired.is_false(),
-            spec,
+            running: running.bool(),
+            reset_count: reset_count.whole(),
+            parameters,
             status,
         }
     }
@@ -195,9 +203,7 @@ impl<'a> ObservedBox<'a> {
     }
 
     pub fn reset_count(&self) -> u32 {
-        self.parameter(Parameter::ResetCount)
-            .whole()
-            .unwrap_or_default()
+        self.reset_count.unwrap_or_default()
     }
 
     /// When the box says that its present disk is deleted.
@@ -212,18 +218,18 @@ impl<'a> ObservedBox<'a> {
         }
         let read = |disk: Value<'a>| {
             let [count, id, time] = disk.pick(["resetCount", "instanceId", "deleteAt"]);
-            RetiredDisk {
-                reset_count: count.whole().unwrap_or_default(),
+            Some(RetiredDisk {
+                reset_count: count.whole()?,
                 instance_id: id.filled(),
                 delete_at: time.filled().map(Into::into),
-            }
+            })
         };
-        self.status.get("retiredDisks").items().map(read).collect()
+        let disks = self.status.get("retiredDisks").items();
+        disks.filter_map(read).collect()
     }
 
-    /// Read only when they are needed, which in a steady class is never.
     pub fn parameters(&self) -> Value<'a> {
-        self.spec.get("parameters")
+        self.parameters
     }
 
     pub fn parameter(&self, parameter: Parameter) -> Value<'a> {

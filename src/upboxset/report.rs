@@ -1,10 +1,10 @@
 //! The report stage: who is up, where, and what is wrong.
 
 use jiff::Timestamp;
-use serde::Deserialize;
 
 use super::observe::ObservedBox;
 use super::plan::{Member, Plan, Retired};
+use super::size::Size;
 use super::ttl;
 use crate::crossplane::{Reply, ReplyError};
 use crate::problem::{Problem, Problems, Reason, conditions, redact};
@@ -103,9 +103,16 @@ fn fate<'a>(
 pub fn report(
     call: &Call,
     plan: &Plan,
+    size: Size,
     problems: &Problems,
     reply: &mut Reply,
 ) -> Result<(), ReplyError> {
+    // First, as a lack of room for them is a problem too.
+    let boxes = call.extended_status.then(|| {
+        let members = plan.members.iter().map(|it| (it.user, member_status(it)));
+        let retired = (plan.retired.iter()).map(|it| (it.observed.user(), retired_status(it)));
+        size.fit(members.chain(retired).collect(), problems)
+    });
     let condition = |&condition| conditions::from_problems(condition, &problems.all());
     reply.verdicts = conditions::types(Kind::UpboxSet)
         .iter()
@@ -128,28 +135,17 @@ pub fn report(
 
     reply.ttl = Some(ttl::of(call, plan, problems));
 
-    if call.extended_status {
+    if let Some(boxes) = boxes {
         let problems = problems.for_status();
-        let members = plan.members.iter().map(|it| (it.user, member_status(it)));
-        let retired = (plan.retired.iter()).map(|it| (it.observed.user(), retired_status(it)));
         reply.set_status(&SetStatus {
             total,
             ready,
             retired: Some(plan.retired.len()).filter(|&it| it > 0),
             next_change: plan.next_change.map(|it| it.to_string().into()),
             next_action: plan.next_change.map(|it| it.action.name()),
-            boxes: members.chain(retired).collect(),
+            boxes,
             problems: problems.iter().map(Problem::as_status).collect(),
         })?;
     }
     Ok(())
-}
-
-/// Writes the status again as it is. Crossplane would remove a field that is left out.
-pub fn keep_status(call: &Call, reply: &mut Reply) -> Result<(), ReplyError> {
-    if !call.extended_status {
-        return Ok(());
-    }
-    let status = serde_json::to_value(call.status()).unwrap_or_default();
-    reply.set_status(&SetStatus::deserialize(&status).unwrap_or_default())
 }

@@ -10,8 +10,11 @@ use crate::step::{Call, SETTLED_TTL, UNSETTLED_TTL};
 
 const CHANGING_TTL: Duration = Duration::from_secs(5);
 
-/// Short enough for a walk-in to have a running box within 20 s.
-const THROTTLED_TTL: Duration = Duration::from_secs(10);
+/// With this many boxes, Crossplane's hourly resync alone opens the circuit breaker.
+const MANY_BOXES: usize = 50;
+
+/// Such a set polls for five minutes in each hour, so as slowly as lets a walk-in be ready in 20 s.
+const THROTTLED_TTL_OF_MANY: Duration = Duration::from_secs(10);
 
 /// A reconcile writes every box, so this bounds the writes that polling causes.
 const MAX_BOXES_PER_SECOND: usize = 10;
@@ -23,7 +26,10 @@ pub fn of(call: &Call, plan: &Plan, problems: &Problems) -> Duration {
     let usual = if is_changing(call, plan) {
         CHANGING_TTL.max(slowest_poll)
     } else if call.is_throttled() {
-        THROTTLED_TTL.max(slowest_poll)
+        match plan.members.len() {
+            ..MANY_BOXES => CHANGING_TTL,
+            _ => THROTTLED_TTL_OF_MANY.max(slowest_poll),
+        }
     } else if problems.count() == 0
         && plan.retired.is_empty()
         && plan.members.iter().all(is_settled)

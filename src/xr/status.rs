@@ -49,6 +49,24 @@ pub struct UpboxStatus<'a> {
     pub problems: Vec<ProblemStatus<'a>>,
 }
 
+impl UpboxStatus<'_> {
+    pub const FIELDS: &'static [&'static str] = &[
+        "id",
+        "instanceId",
+        "publicIp",
+        "phase",
+        "ssh",
+        "url",
+        "passwordDigest",
+        "host",
+        "nextChange",
+        "nextAction",
+        "deleteAt",
+        "retiredDisks",
+        "problems",
+    ];
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
@@ -67,11 +85,23 @@ pub struct SetStatus<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_action: Option<&'a str>,
     /// Each user's box.
-    #[serde(borrow)]
-    pub boxes: BTreeMap<&'a str, MemberStatus<'a>>,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    pub boxes: Option<BTreeMap<&'a str, MemberStatus<'a>>>,
     /// What is wrong; the first 100 problems.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<ProblemStatus<'a>>,
+}
+
+impl SetStatus<'_> {
+    pub const FIELDS: &'static [&'static str] = &[
+        "total",
+        "ready",
+        "retired",
+        "nextChange",
+        "nextAction",
+        "boxes",
+        "problems",
+    ];
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -136,4 +166,22 @@ pub struct ProblemStatus<'a> {
     pub field: &'a str,
     /// The cause and the remedy.
     pub message: &'a str,
+}
+
+#[cfg(test)]
+mod tests {
+    use schemars::schema_for;
+
+    use super::*;
+
+    #[test]
+    fn each_list_of_fields_is_that_of_its_type() {
+        for (schema, fields) in [
+            (schema_for!(UpboxStatus), UpboxStatus::FIELDS),
+            (schema_for!(SetStatus), SetStatus::FIELDS),
+        ] {
+            let properties = schema.get("properties").unwrap().as_object().unwrap();
+            assert_eq!(Vec::from_iter(properties.keys()), fields);
+        }
+    }
 }

@@ -1,5 +1,5 @@
 //! The function on a real control plane, with a stand-in for the provider. `scripts/e2e` runs
-//! these tests, and `docs/end-to-end.md` describes them.
+//! these tests, and `docs/testing.md` describes them.
 //!
 //! Each test starts a control plane of its own, on which its scenarios run side by side.
 
@@ -22,7 +22,7 @@ use class::Site;
 use plane::ControlPlane;
 use provider::Version::{self, V1, V2};
 use scenarios::{
-    apis, faults, first_class, guide, hours, life, logins, migration, namespaces, scale,
+    apis, backup, faults, first_class, guide, hours, life, logins, migration, namespaces, scale,
     side_by_side, slips, undo,
 };
 
@@ -79,6 +79,12 @@ fn a_class_moves_from_upstream_on_provider_v1() {
 #[ignore = "needs a control plane: run scripts/e2e"]
 fn a_class_moves_from_upstream_on_provider_v2() {
     migration::no_box_notices_the_move(&ControlPlane::start(V2));
+}
+
+#[test]
+#[ignore = "needs a control plane: run scripts/e2e"]
+fn a_class_is_restored_from_a_backup() {
+    backup::a_class_is_restored_into_a_new_cluster(V2);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use prost::Message;
 use serde_json::{Value, json};
 
 use crate::codec::{deep_entry, object_entry};
-use crate::support::{KEY, Scene};
+use crate::support::{Class, KEY, Scene};
 
 #[test]
 fn a_thousand_users_are_composed_and_one_more_is_refused() {
@@ -111,4 +111,69 @@ fn a_value_to_copy_that_is_nested_too_deeply_is_fatal() {
     let answer = scene.run(request);
     assert_eq!(answer.faults(), [(MalformedRequest, "request")]);
     assert!(answer.fatal().unwrap().contains("128 levels"));
+}
+
+/// A set of users who each have two keys, as long as RSA-4096 ones with a comment.
+fn with_large_keys(users: usize) -> Scene {
+    let key = format!("{KEY:x<745}");
+    let entry = json!({"publicKey": key, "additionalPublicKeys": [key]});
+    let users = (1..=users).map(|it| (format!("user-{it:04}"), entry.clone()));
+    Scene::set(0).with(json!({"users": Value::from_iter(users)}))
+}
+
+/// Composes the set, and observes each box as running.
+fn running(mut scene: Scene) -> Scene {
+    scene.observed = scene.call().resources;
+    for upbox in scene.observed.values_mut() {
+        let ready = json!({"type": "Ready", "status": "True"});
+        upbox["status"] = json!({"publicIp": "203.0.113.200", "conditions": [ready]});
+    }
+    scene
+}
+
+#[test]
+fn a_set_that_etcd_could_not_store_with_its_status_keeps_its_boxes_and_says_so() {
+    let fits = running(with_large_keys(750)).call();
+    assert_eq!(fits.faults(), []);
+    assert_eq!(fits.status["boxes"].as_object().unwrap().len(), 750);
+
+    let full = running(with_large_keys(850)).call();
+    assert_eq!(full.faults(), [(SetTooLarge, "users")]);
+    assert_eq!((full.resources.len(), full.is_ready()), (850, true));
+    assert_eq!(
+        (&full.status["ready"], &full.status["boxes"]),
+        (&json!(850), &Value::Null)
+    );
+}
+
+#[test]
+fn a_set_with_no_room_to_list_its_boxes_cannot_grow_but_can_shrink() {
+    let refused = with_large_keys(1000).call();
+    assert_eq!(refused.faults(), [(SetTooLarge, "users")]);
+    assert!(
+        refused
+            .fatal()
+            .unwrap()
+            .contains("put new users in another set")
+    );
+
+    // As in a cluster whose etcd has a higher limit.
+    let mut scene = with_large_keys(999);
+    let users = (1..=1000).map(|it| format!("user-{it:04}"));
+    scene.observed = running(Scene::set(0).with(json!({
+        "users": Value::from_iter(users.map(|it| (it, json!({"publicKey": KEY})))),
+    })))
+    .observed;
+    assert_eq!(scene.call().resources.len(), 999);
+}
+
+#[test]
+fn a_replaced_set_with_no_boxes_in_its_status_finds_them_by_their_label() {
+    let mut class = Class::running(Scene::set_of(&["user-01", "user-02"]));
+    class.observe();
+    class.scene.xr["status"]["boxes"] = Value::Null;
+    class.scene.drop_resource_refs();
+    class.scene.edit(json!({"users": {"user-02": null}}));
+    assert_eq!(class.reconcile().keys(), ["upbox-user-01", "upbox-user-02"]);
+    assert_eq!(class.settle().keys(), ["upbox-user-01"]);
 }

@@ -57,9 +57,9 @@ fn a_class_that_runs_or_is_stopped_is_left_alone_for_an_hour() {
 fn an_open_breaker_causes_polling_only_until_its_cooldown_is_over() {
     let mut class = Class::running(Scene::set(2));
     for (age, expected) in [
-        (-60, [Some(10), Some(15)]),
-        (0, [Some(10), Some(15)]),
-        (300, [Some(10), Some(15)]),
+        (-60, [Some(5), Some(15)]),
+        (0, [Some(5), Some(15)]),
+        (300, [Some(5), Some(15)]),
         (320, [HOUR; 2]),
     ] {
         set_false(&mut class.scene, "Responsive", age);
@@ -68,6 +68,13 @@ fn an_open_breaker_causes_polling_only_until_its_cooldown_is_over() {
         set_false(&mut upbox.scene, "Responsive", age);
         assert_eq!([set.ttl(), upbox.reconcile().ttl()], expected, "{age}");
     }
+}
+
+#[test]
+fn a_set_whose_breaker_opens_at_each_resync_polls_more_slowly() {
+    let mut class = Class::running(Scene::set(50));
+    set_false(&mut class.scene, "Responsive", 0);
+    assert_eq!(class.reconcile().ttl(), Some(10));
 }
 
 #[test]

@@ -13,6 +13,8 @@ mod support {
 mod connections;
 mod isolation;
 mod limits;
+#[cfg(target_os = "linux")]
+mod memory;
 mod metrics;
 mod protocol;
 #[cfg(target_os = "linux")]

@@ -45,8 +45,8 @@ tests:
     input_series:
       - {series: 'function_upbox_fatal_total{kind="UpboxSet"}', values: 0+1x30}
       - {series: 'function_upbox_fatal_total{kind="Upbox"}', values: 0x10 1+1x2 3x16}
-      - {series: 'function_upbox_problems_total{kind="Upbox", reason="CloudError"}', values: 0+1x30}
-      - {series: 'function_upbox_problems_total{kind="Upbox", reason="NetworkNotFound"}', values: 0x10 1+1x2 3x16}
+      - {series: 'function_upbox_problems_total{kind="Upbox", reason="CloudError"}', values: 0 1x10 2x10 3x10 4x10}
+      - {series: 'function_upbox_problems_total{kind="Upbox", reason="NetworkNotFound"}', values: 0x10 1+1x2 3x30}
     alert_rule_test:
       - alertname: UpboxFrozen
         eval_time: 16m
@@ -54,7 +54,7 @@ tests:
           - exp_labels: {severity: critical, kind: UpboxSet}
             exp_annotations: {summary: An UpboxSet takes no edits and does not expire. Look for one that is not Synced.}
       - alertname: UpboxProblem
-        eval_time: 16m
+        eval_time: 33m
         exp_alerts:
           - exp_labels: {severity: warning, kind: Upbox, reason: CloudError}
             exp_annotations: {summary: An Upbox reports CloudError. Its conditions name the field and the remedy.}
@@ -62,11 +62,11 @@ tests:
   - name: a retired disk alerts at once, and until it is back or gone
     interval: 1m
     input_series:
-      - {series: 'function_upbox_retired_total{kind="UpboxSet"}', values: 1+1x10 11x20}
+      - {series: 'function_upbox_retired_total{kind="UpboxSet"}', values: 0 1x10 2x30}
     alert_rule_test:
       - alertname: UpboxRetired
-        eval_time: 2m
+        eval_time: 11m
         exp_alerts:
           - exp_labels: {severity: warning, kind: UpboxSet}
             exp_annotations: {summary: "An UpboxSet has a disk that is due to be deleted. Its Retired condition says when, and how to keep it."}
-      - {alertname: UpboxRetired, eval_time: 20m}
+      - {alertname: UpboxRetired, eval_time: 26m}

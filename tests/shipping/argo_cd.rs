@@ -4,14 +4,29 @@ use std::process::Command;
 
 use pretty_assertions::assert_eq;
 
-use crate::shell::{documents, documents_in, locate, run};
+use crate::shell::{documents_in, locate, run};
+
+const KEYS: [&str; 4] = [
+    "resource.customizations.health.aws.platform.upbound.io_UpboxSet",
+    "resource.customizations.health.aws.platform.upbound.io_Upbox",
+    "resource.customizations.health.aws.m.platform.upbound.io_UpboxSet",
+    "resource.customizations.health.aws.m.platform.upbound.io_Upbox",
+];
+
+fn checks() -> serde_json::Value {
+    documents_in("examples/operating/argocd-cm.yaml")[0]["data"].clone()
+}
+
+#[test]
+fn each_kind_has_the_check_under_an_exact_key_and_no_other_key_is_touched() {
+    let checks = checks();
+    let expected = KEYS.map(|key| (key, checks[KEYS[0]].clone()));
+    assert_eq!(checks, serde_json::Value::from_iter(expected));
+}
 
 /// The health of an object at generation 2 with conditions spelt `Type=Status/Reason[@generation]`.
 fn health(conditions: &str) -> String {
-    let config_map = documents_in("examples/operating/argocd-cm.yaml");
-    let customizations = config_map[0]["data"]["resource.customizations"].as_str();
-    let by_pattern = documents(customizations.unwrap());
-    let check = &by_pattern[0]["aws.*platform.upbound.io/Upbox*"]["health.lua"];
+    let check = &checks()[KEYS[0]];
     let program = format!(
         r#"
         local obj = {{ metadata = {{ generation = 2 }} }}

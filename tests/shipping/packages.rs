@@ -81,6 +81,7 @@ fn each_package_holds_its_api_and_depends_on_the_function_of_its_own_release() {
             "Configuration configuration-upbox",
         ]
     );
+    assert_eq!(cluster[0]["spec"]["crossplane"]["version"], ">=v1.18.3-0");
     assert_eq!(
         cluster[0]["spec"]["dependsOn"],
         json!([
@@ -101,6 +102,7 @@ fn each_package_holds_its_api_and_depends_on_the_function_of_its_own_release() {
             "ManagedResourceActivationPolicy upbox",
         ]
     );
+    assert_eq!(namespaced[0]["spec"]["crossplane"]["version"], ">=v2.0.3-0");
     let api = "pkg.crossplane.io/v1";
     assert_eq!(
         namespaced[0]["spec"]["dependsOn"],

@@ -8,7 +8,8 @@ metadata:
     meta.crossplane.io/description: Upbox and UpboxSet, EC2 lab boxes for the attendees of a workshop.
 spec:
   crossplane:
-    version: ">=v1.18.0-0"
+    # Earlier versions leak composed resources when several XRs start together, as a class does.
+    version: ">=v1.18.3-0"
   # Crossplane v1.18 knows only this spelling of a dependency.
   dependsOn:
     - function: REPOSITORY/function-upbox

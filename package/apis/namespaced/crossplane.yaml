@@ -8,7 +8,8 @@ metadata:
     meta.crossplane.io/description: Namespaced Upbox and UpboxSet, EC2 lab boxes for the attendees of a workshop.
 spec:
   crossplane:
-    version: ">=v2.0.0-0"
+    # Earlier versions refuse an activation policy in a Configuration.
+    version: ">=v2.0.3-0"
   dependsOn:
     - apiVersion: pkg.crossplane.io/v1
       kind: Function

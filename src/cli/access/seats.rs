@@ -120,11 +120,11 @@ fn in_set(set: &Object, status: &SetStatus) -> Vec<Seat> {
         .flat_map(Map::keys);
     let users: BTreeSet<_> = listed
         .map(String::as_str)
-        .chain(status.boxes.keys().copied())
+        .chain(status.boxes.iter().flat_map(BTreeMap::keys).copied())
         .collect();
     let unknown = MemberStatus::default();
     let seat = |&user: &&str| {
-        let member = status.boxes.get(user).unwrap_or(&unknown);
+        let member = (status.boxes.as_ref().and_then(|it| it.get(user))).unwrap_or(&unknown);
         let entry = set
             .map("/spec/parameters/users")
             .and_then(|it| it.get(user));

@@ -92,13 +92,11 @@ impl GitHub {
     }
 
     fn agent(&self) -> Agent {
-        #[expect(
-            deprecated,
-            reason = "ring is the server's provider, and one is enough"
-        )]
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+            .unversioned_rustls_crypto_provider(Arc::new(
+                rustls::crypto::aws_lc_rs::default_provider(),
+            ));
         let config = Agent::config_builder()
             .tls_config(tls.build())
             .timeout_global(Some(Duration::from_secs(self.github_timeout.into())))

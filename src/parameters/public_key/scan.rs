@@ -81,10 +81,21 @@ pub fn split_field(text: &str) -> Option<(&str, &str)> {
 
 /// The type of the key, if `blob` is a whole one.
 pub fn decode(blob: &str) -> Option<Algorithm> {
+    if is_ed25519(blob) {
+        return Some(Algorithm::Ed25519);
+    }
     let bytes = base64_simd::STANDARD.decode_to_vec(blob).ok()?;
     ssh_key::PublicKey::from_bytes(&bytes)
         .ok()
         .map(|key| key.algorithm())
+}
+
+/// A set checks each user's key on each call, and most are of this one form: the type, the length
+/// 32, and any 32 bytes. The length's last two bits, both zero, begin the letter after this text.
+fn is_ed25519(blob: &str) -> bool {
+    let key = blob.as_bytes().strip_prefix(b"AAAAC3NzaC1lZDI1NTE5AAAAI");
+    let is_base64 = |it: &u8| it.is_ascii_alphanumeric() | (*it == b'+') | (*it == b'/');
+    matches!(key, Some([b'A'..=b'P', rest @ ..]) if rest.len() == 42 && rest.iter().fold(true, |all, it| all & is_base64(it)))
 }
 
 pub fn refuse_private(text: &str) -> Result<(), Refusal> {
@@ -98,7 +109,7 @@ pub fn refuse_private(text: &str) -> Result<(), Refusal> {
 /// A comment is opaque, unless another key hides in it.
 pub fn check_comment(comment: &str) -> Result<(), Refusal> {
     refuse_private(comment)?;
-    if comment.contains("AAAA") && BLOB_STARTS.iter().any(|start| comment.contains(start)) {
+    if comment.contains('A') && BLOB_STARTS.iter().any(|start| comment.contains(start)) {
         return Err(Refusal::SEVERAL);
     }
     Ok(())
@@ -196,5 +207,26 @@ fn comment_header(headers: &str) -> &str {
     {
         Some((quoted, _)) => quoted,
         None => comment.lines().next().unwrap_or_default(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_check_of_an_ed25519_key_agrees_with_the_library() {
+        let key = "AAAAC3NzaC1lZDI1NTE5AAAAIGPyl/r2uo0dZSyBK/WIrlVZlEfcOLyUT01vj6ACp2rb";
+        for (place, letter) in (0..=key.len()).flat_map(|it| (' '..='~').map(move |to| (it, to))) {
+            let (before, after) = key.split_at(place);
+            let changed = format!("{before}{letter}{}", after.get(1..).unwrap_or_default());
+            for blob in [before, &changed] {
+                let bytes = base64_simd::STANDARD
+                    .decode_to_vec(blob)
+                    .unwrap_or_default();
+                let is_whole = ssh_key::PublicKey::from_bytes(&bytes).is_ok();
+                assert_eq!(is_ed25519(blob), is_whole, "{blob}");
+            }
+        }
     }
 }

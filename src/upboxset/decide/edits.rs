@@ -5,10 +5,14 @@ use jiff::SignedDuration;
 use crate::crossplane::Value;
 use crate::parameters::{Parameter, Values};
 use crate::step::Call;
+use crate::upboxset::observe::ObservedBox;
 use crate::upboxset::plan::{BoxParameters, Member};
 
 /// Crossplane reads boxes from a cache, which may not at once show what it has just applied.
 const CACHE_LAG: SignedDuration = SignedDuration::from_secs(3);
+
+/// Far more than a box can use. A tree of them takes up to forty times the memory.
+const MAX_COMPARED_BYTES: usize = 256 << 10;
 
 /// Parameters are compared only just after an edit. A later step may change them for good, and the
 /// set would then never be ready.
@@ -21,22 +25,21 @@ pub(super) fn mark<'a>(
     let [ready] = call.conditions.pick(["Ready"]);
     let has_just_changed =
         || (ready.changed_at()).is_some_and(|it| call.now.duration_since(it).abs() < CACHE_LAG);
-    let differs: &dyn Fn(&Member<'a>, Value) -> bool =
+    let differs: &dyn Fn(&Member<'a>, &ObservedBox) -> bool =
         match ready.is_about(call.xr().get("metadata").get("generation")) {
             Some(true) if ready.is_true() || !has_just_changed() => return,
             Some(_) => &|member, observed| {
-                serde_json::to_value(BoxParameters { shared, member }).ok()
-                    != serde_json::to_value(observed).ok()
+                observed.parameters().encoded_len() > MAX_COMPARED_BYTES
+                    || serde_json::to_value(BoxParameters { shared, member }).ok()
+                        != serde_json::to_value(observed.parameters()).ok()
             },
             // With no generations to tell an edit by, the two that replace or stop a box are compared.
             None => &|member, observed| {
-                let edits = [Parameter::ResetCount, Parameter::Running];
-                let [count, running] = edits.map(|it| member.value(it, values));
-                let [had_count, was_running] = observed.pick(edits.map(Parameter::name));
-                count.whole() != had_count.whole() || running.bool() != was_running.bool()
+                member.reset_count(values) != observed.reset_count()
+                    || member.value(Parameter::Running, values).bool() != observed.running
             },
         };
     for member in members {
-        member.is_edited = (member.observed).is_some_and(|it| differs(member, it.parameters()));
+        member.is_edited = member.observed.is_some_and(|it| differs(member, it));
     }
 }

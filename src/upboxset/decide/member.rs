@@ -59,7 +59,7 @@ impl<'a, 's> Set<'a, 's> {
         let mut member = Member {
             user,
             name: None,
-            own: Vec::new(),
+            own: Vec::with_capacity(1),
             // Past the most problems that are collected, the user's own is not among them.
             problem: (entry.problems().reason_since(before).or(self.problem))
                 .or((!is_sound).then_some(Reason::InvalidValue)),

@@ -38,10 +38,12 @@ impl ControlPlane {
     /// Starts a control plane that has the provider's CRDs, and no package installed yet.
     pub fn start(version: Version) -> Self {
         assert_only_loopback();
+        // KUBECONFIG is a list of paths, which a colon separates.
+        let test = thread::current().name().unwrap().replace("::", "-");
         let plane = Self {
             api: Api::new(),
             provider: StandIn::new(version),
-            folder: empty_folder(in_target(thread::current().name().unwrap())),
+            folder: empty_folder(in_target(&test)),
             servers: Mutex::default(),
             data: TempDir::new().unwrap(),
         };

@@ -1,6 +1,7 @@
 //! What is shown on a control plane. Each scenario has a class and a network of its own.
 
 pub mod apis;
+pub mod backup;
 pub mod faults;
 pub mod first_class;
 pub mod guide;

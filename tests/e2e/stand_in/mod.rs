@@ -59,6 +59,11 @@ impl StandIn {
         self.lock().terraform.ec2.set_state(id, "terminated");
     }
 
+    /// As a new provider would, with the credentials of an account that is in use.
+    pub fn take_over(&self, aws: Ec2) {
+        self.lock().terraform.ec2 = aws;
+    }
+
     /// What AWS would hold now.
     pub fn ec2(&self) -> Ec2 {
         self.lock().terraform.ec2.clone()

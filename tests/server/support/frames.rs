@@ -81,9 +81,17 @@ impl Call {
     }
 
     /// Sends the rest of the request, and waits for the answer.
-    pub async fn finish(mut self, rest: &[u8]) -> Result<RunFunctionResponse, Status> {
-        self.body.send_data(rest.to_vec().into(), true).unwrap();
+    pub async fn finish(self, rest: &[u8]) -> Result<RunFunctionResponse, Status> {
+        self.finish_with(rest.to_vec().into()).await
+    }
+
+    pub async fn finish_with(mut self, rest: Bytes) -> Result<RunFunctionResponse, Status> {
+        self.end_with(rest);
         self.answer().await
+    }
+
+    pub fn end_with(&mut self, rest: Bytes) {
+        self.body.send_data(rest, true).unwrap();
     }
 
     pub async fn answer(self) -> Result<RunFunctionResponse, Status> {
@@ -94,7 +102,9 @@ impl Call {
         let mut body = response.into_body();
         let mut bytes = Vec::new();
         while let Some(data) = body.data().await {
-            bytes.put(data.unwrap());
+            let data = data.unwrap();
+            body.flow_control().release_capacity(data.len()).unwrap();
+            bytes.put(data);
         }
         let trailers = body.trailers().await.unwrap().unwrap();
         assert_eq!(Status::from_header_map(&trailers).unwrap().code(), Code::Ok);

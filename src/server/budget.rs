@@ -1,0 +1,58 @@
+//! Bounds the bytes of all calls in flight, so that no load takes the server past its memory limit.
+
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tonic::Status;
+
+use super::connection::{STREAM_WINDOW, STREAMS};
+use crate::crossplane::MAX_RESPONSE_BYTES;
+
+pub const MB: usize = 1 << 20;
+
+/// For what HTTP/2 lets each call send before we read any of it. One connection cannot overfill it.
+const UNREAD_BYTES: usize = (STREAMS * STREAM_WINDOW) as usize;
+const LARGE_REQUEST_BYTES: usize = 32 * MB;
+const RESPONSE_BYTES: usize = 32 * MB;
+
+/// Bytes that go back to the budget when this is dropped.
+pub type Share = OwnedSemaphorePermit;
+
+pub struct Budget {
+    unread: Arc<Semaphore>,
+    large_requests: Arc<Semaphore>,
+    responses: Arc<Semaphore>,
+}
+
+impl Budget {
+    pub fn new(largest_request: usize) -> Self {
+        let pool = |bytes| Arc::new(Semaphore::new(bytes));
+        Self {
+            unread: pool(UNREAD_BYTES),
+            large_requests: pool(LARGE_REQUEST_BYTES.max(largest_request)),
+            responses: pool(RESPONSE_BYTES),
+        }
+    }
+
+    /// Room for the first window of a request. Those bytes come whether we wait or not, so a call
+    /// that finds no room is refused.
+    pub fn for_first_window(&self, length: u32) -> Result<Share, Status> {
+        let share = (self.unread.clone()).try_acquire_many_owned(length.min(STREAM_WINDOW));
+        share.map_err(|_| Status::unavailable("too many calls are waiting; try again"))
+    }
+
+    /// Waits for room for a request of several windows. Until then, flow control holds its client back.
+    pub async fn for_large_request(&self, length: u32) -> Result<Share, Status> {
+        wait_for(&self.large_requests, length).await
+    }
+
+    /// Waits for room for the largest response, as a small request can ask for one.
+    pub async fn for_response(&self) -> Result<Share, Status> {
+        wait_for(&self.responses, MAX_RESPONSE_BYTES as u32).await
+    }
+}
+
+async fn wait_for(pool: &Arc<Semaphore>, bytes: u32) -> Result<Share, Status> {
+    let share = pool.clone().acquire_many_owned(bytes).await;
+    share.map_err(|closed| Status::internal(closed.to_string()))
+}

@@ -1,0 +1,105 @@
+//! Whether Kubernetes can store the set, once Crossplane and this step have added to it.
+//!
+//! A set that fits when it is applied can outgrow etcd afterwards, and all that its trainer would
+//! see is "etcdserver: request is too large".
+
+use std::collections::BTreeMap;
+
+use super::plan::Plan;
+use crate::parameters::Parameter;
+use crate::problem::{Invalid, Parsed, Problems, Reason};
+use crate::step::Call;
+use crate::xr::status::MemberStatus;
+
+/// etcd's default limit on a request, less room for the set's conditions and its other fields.
+const MAX_BYTES: usize = (1536 - 32) << 10;
+
+/// A box's entry in `resourceRefs`, and its user's in `managedFields`, without the two names.
+const BYTES_PER_BOX: usize = 120;
+
+/// A key of the status with its punctuation, both there and in `managedFields`.
+const BYTES_PER_FIELD: usize = 28;
+
+const BYTES_PER_DISK: usize = 100;
+
+/// The size of the set without `status.boxes`.
+#[derive(Clone, Copy)]
+pub struct Size(usize);
+
+impl Size {
+    /// Refuses a set that has no room to list its new boxes, as Crossplane could not make them.
+    pub fn of(call: &Call, plan: &Plan, problems: &Problems) -> Parsed<Self> {
+        let annotations = call.xr().get("metadata").get("annotations");
+        let written = [call.spec.get("parameters"), annotations].map(|it| it.encoded_len());
+        let members = (plan.members.iter()).filter_map(|it| Some((it.user, it.name.as_deref()?)));
+        let retired =
+            (plan.retired.iter()).filter_map(|it| Some((it.observed.user(), it.observed.name?)));
+        let boxes = (members.chain(retired)).map(|(user, name)| {
+            user.len()
+                .saturating_add(name.len())
+                .saturating_add(BYTES_PER_BOX)
+        });
+        let bytes = boxes.chain(written).fold(0, usize::saturating_add);
+
+        let grows = || (plan.members.iter()).any(|it| it.name.is_some() && it.observed.is_none());
+        if bytes > MAX_BYTES && grows() {
+            report("has no room for its new boxes", problems);
+            return Err(Invalid);
+        }
+        Ok(Self(bytes))
+    }
+
+    /// Returns `boxes` if the set has room for them in its status.
+    pub fn fit<'a>(
+        self,
+        boxes: BTreeMap<&'a str, MemberStatus<'a>>,
+        problems: &Problems,
+    ) -> Option<BTreeMap<&'a str, MemberStatus<'a>>> {
+        let sizes = boxes.iter().map(|(user, it)| stored_bytes(user, it));
+        if sizes.fold(self.0, usize::saturating_add) <= MAX_BYTES {
+            return Some(boxes);
+        }
+        report(
+            "has no room for status.boxes, though its boxes work",
+            problems,
+        );
+        None
+    }
+}
+
+fn stored_bytes(user: &str, status: &MemberStatus) -> usize {
+    let MemberStatus {
+        name,
+        phase,
+        public_ip,
+        ssh,
+        url,
+        host,
+        next_change,
+        next_action,
+        problem,
+        delete_at,
+        retired_disks,
+    } = status;
+    let owned = [ssh, url, next_change, delete_at].map(Option::as_deref);
+    let borrowed = [
+        Some(user),
+        *name,
+        *phase,
+        *public_ip,
+        *host,
+        *next_action,
+        *problem,
+    ];
+    let texts = owned.into_iter().chain(borrowed).flatten();
+    let disks = retired_disks.len().saturating_mul(BYTES_PER_DISK);
+    (texts.map(|it| it.len().saturating_add(BYTES_PER_FIELD))).fold(disks, usize::saturating_add)
+}
+
+fn report(consequence: &str, problems: &Problems) {
+    let message = format_args!(
+        "brings the set near the 1.5 MiB that Kubernetes stores, so it {consequence}; put new users in \
+         another set, or use Ed25519 keys, which are a seventh the size of RSA-4096"
+    );
+    problems.add(Reason::SetTooLarge, Parameter::Users.path(), message);
+}

@@ -1,0 +1,170 @@
+//! No load takes the server past the memory limit of examples/operating/function.yaml.
+
+use bytes::Bytes;
+use function_upbox::crossplane::proto::RunFunctionResponse;
+use prost::Message;
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+use tonic::{Code, Status};
+
+use crate::process::Server;
+use crate::support::client::{MB, V1, eventually, insecure_server, padded_request, request_for};
+use crate::support::frames::{Connection, framed, prefix};
+use crate::support::scrape::{count, labels, process_status};
+
+/// The most empty entries that a request of 32 MB can hold, less room for the rest of it.
+const ENTRIES: usize = 16_000_000;
+
+#[track_caller]
+fn assert_within_the_limit(server: &Server) {
+    let example = include_str!("../../examples/operating/function.yaml");
+    let limit = example.split("memory: ").last().unwrap().split("Mi").next();
+    let limit: usize = limit.unwrap().parse().unwrap();
+    let peak = process_status(server, "VmHWM") / 1024;
+    println!("peak: {peak} MiB");
+    assert!(peak < limit, "{peak} MiB");
+}
+
+/// Makes `calls` calls at once on each of `connections`.
+async fn crowd(
+    server: &Server,
+    connections: usize,
+    calls: usize,
+    body: Vec<u8>,
+) -> Vec<Result<(), Code>> {
+    let (body, mut all) = (Bytes::from(body), JoinSet::new());
+    for _ in 0..connections {
+        let connection = Connection::open(server).await;
+        for _ in 0..calls {
+            let (call, body) = (connection.start().await.unwrap(), body.clone());
+            all.spawn(async {
+                call.finish_with(body)
+                    .await
+                    .map(drop)
+                    .map_err(|it| it.code())
+            });
+        }
+    }
+    all.join_all().await
+}
+
+fn set(parameters: Value) -> Value {
+    let mut set = json!({
+        "apiVersion": "aws.platform.upbound.io/v1alpha1",
+        "kind": "UpboxSet",
+        "spec": {"parameters": {
+            "company": "acme", "owner": "training", "networkId": "lab", "amiId": "ami-01234567",
+            "passwordSecretRef": {"name": "passwords", "namespace": "labs"}, "users": {},
+        }},
+    });
+    json_patch::merge(&mut set["spec"]["parameters"], &parameters);
+    set
+}
+
+/// `payload` as the field `number`.
+fn field(number: u32, payload: Vec<u8>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    prost::encoding::bytes::encode(number, &payload, &mut bytes);
+    bytes
+}
+
+/// `payload` within these fields, the outermost first.
+fn within(numbers: &[u32], payload: Vec<u8>) -> Vec<u8> {
+    (numbers.iter().rev()).fold(payload, |payload, &number| field(number, payload))
+}
+
+async fn call_with(server: &Server, message: Vec<u8>) -> Result<RunFunctionResponse, Status> {
+    let connection = Connection::open(server).await;
+    connection
+        .call(&[prefix(message.len()), message].concat())
+        .await
+}
+
+#[tokio::test]
+async fn large_calls_wait_their_turn_and_are_all_answered() {
+    for (connections, calls, megabytes) in [(1, 100, 5), (100, 1, 5), (1, 500, 1), (2, 6, 31)] {
+        let (server, _) = insecure_server(&[]);
+        let body = framed(&padded_request("", megabytes * MB));
+        let answers = crowd(&server, connections, calls, body).await;
+        assert_eq!(answers, vec![Ok(()); connections * calls]);
+        assert_within_the_limit(&server);
+    }
+}
+
+#[tokio::test]
+async fn calls_beyond_those_that_can_wait_are_told_to_try_again() {
+    let (server, _) = insecure_server(&[]);
+    let answers = crowd(&server, 4, 400, framed(&padded_request("", MB))).await;
+    assert!(answers.iter().filter(|it| it.is_ok()).count() >= 500);
+    assert!(
+        answers
+            .iter()
+            .all(|it| matches!(it, Ok(()) | Err(Code::Unavailable)))
+    );
+    assert_within_the_limit(&server);
+}
+
+#[tokio::test]
+async fn responses_that_are_not_read_do_not_pile_up() {
+    const CALLS: usize = 100;
+    let (server, _) = insecure_server(&[]);
+    // A request of 8 KB for a response of 3.5 MB.
+    let set = set(json!({"spares": 450, "bootScript": "x".repeat(7500)}));
+    let body = framed(&request_for("", &set));
+    let connection = Connection::open(&server).await;
+    let mut calls = Vec::new();
+    for _ in 0..CALLS {
+        let mut call = connection.start().await.unwrap();
+        call.end_with(body.clone().into());
+        calls.push(call);
+    }
+    let sent = format!("grpc_server_msg_sent_total{{{}}}", labels(V1));
+    eventually("some are answered", async || count(&server, &sent) >= 8).await;
+    tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+    assert!(count(&server, &sent) <= 10);
+
+    let answers = JoinSet::from_iter(
+        calls
+            .into_iter()
+            .map(|call| async { call.answer().await.unwrap().encoded_len() }),
+    );
+    assert!(answers.join_all().await.iter().all(|&it| it > 3 * MB));
+    assert_within_the_limit(&server);
+}
+
+#[tokio::test]
+async fn millions_of_empty_fields_are_refused_before_they_are_all_decoded() {
+    let (server, _) = insecure_server(&[]);
+    let empty = field(1, Vec::new()).repeat(ENTRIES);
+    for (place, message) in [
+        ("the context", within(&[5], empty.clone())),
+        ("the XR", within(&[2, 1, 1], empty.clone())),
+        ("the required resources", within(&[8, 2], empty)),
+        ("the capabilities", within(&[1, 2], vec![1; 2 * ENTRIES])),
+        ("the tag", within(&[1, 1], vec![b'x'; 2 * ENTRIES])),
+    ] {
+        let refusal = call_with(&server, message).await.unwrap_err();
+        assert_eq!(refusal.code(), Code::ResourceExhausted, "{place}");
+    }
+    assert_within_the_limit(&server);
+}
+
+#[tokio::test]
+async fn millions_of_entries_in_a_parameter_are_a_fatal() {
+    let (server, _) = insecure_server(&[]);
+    let entry = |key: &str, value| [field(1, key.into()), field(2, value)].concat();
+    let object = |entries: &[Vec<u8>]| {
+        field(
+            5,
+            entries.iter().flat_map(|it| field(1, it.clone())).collect(),
+        )
+    };
+    let empty = field(5, field(1, Vec::new()).repeat(ENTRIES));
+    let spec = entry("spec", object(&[entry("parameters", empty)]));
+    // A field that is repeated merges with the first, and an entry that is repeated replaces it.
+    let whole = request_for("", &set(json!({}))).encode_to_vec();
+    let message = [whole, within(&[2, 1, 1, 1], spec)].concat();
+    let response = call_with(&server, message).await.unwrap();
+    assert_eq!(response.results[0].reason(), "MalformedRequest");
+    assert_within_the_limit(&server);
+}
