@@ -224,7 +224,8 @@ mod tests {
                 let bytes = base64_simd::STANDARD
                     .decode_to_vec(blob)
                     .unwrap_or_default();
-                let is_whole = ssh_key::PublicKey::from_bytes(&bytes).is_ok();
+                let is_whole = ssh_key::PublicKey::from_bytes(&bytes)
+                    .is_ok_and(|it| it.algorithm() == Algorithm::Ed25519);
                 assert_eq!(is_ed25519(blob), is_whole, "{blob}");
             }
         }
