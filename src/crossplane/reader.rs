@@ -13,9 +13,6 @@ use super::wire::{self, Payload, number};
 /// gets fifty bytes for an entry of two.
 const MAX_ENTRIES: u32 = 50_000;
 
-const KEY_TAG: u8 = wire::tag(number::KEY, wire::DELIMITED);
-const VALUE_TAG: u8 = wire::tag(number::VALUE, wire::DELIMITED);
-
 /// Opens structs, and remembers whether any byte that was read was malformed.
 ///
 /// Damaged bytes read as absent, so that callers need no error path of their
@@ -113,14 +110,6 @@ impl Reader {
     /// Splits an entry into its key and its encoded value.
     #[inline(always)]
     pub(super) fn entry<'a>(&self, entry: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-        // Most keys and values are short, and then every length is one byte.
-        if let [KEY_TAG, key_length @ ..0x80, rest @ ..] = entry
-            && let Some((key, [VALUE_TAG, length @ ..0x80, value @ ..])) =
-                rest.split_at_checked(usize::from(*key_length))
-            && value.len() == usize::from(*length)
-        {
-            return Some((key, value));
-        }
         let mut rest = entry;
         if let Some(key) = wire::take_expected(&mut rest, number::KEY)
             && let Some(value) = wire::only(rest, number::VALUE)

@@ -13,7 +13,9 @@ pub const MB: usize = 1 << 20;
 /// For what HTTP/2 lets each call send before we read any of it. One connection cannot overfill it.
 const UNREAD_BYTES: usize = (STREAMS * STREAM_WINDOW) as usize;
 const LARGE_REQUEST_BYTES: usize = 32 * MB;
-const RESPONSE_BYTES: usize = 32 * MB;
+
+/// For the responses to small requests, and as much for those to large ones, so that neither waits for the other.
+const RESPONSE_BYTES: usize = 16 * MB;
 
 /// Bytes that go back to the budget when this is dropped.
 pub type Share = OwnedSemaphorePermit;
@@ -21,7 +23,8 @@ pub type Share = OwnedSemaphorePermit;
 pub struct Budget {
     unread: Arc<Semaphore>,
     large_requests: Arc<Semaphore>,
-    responses: Arc<Semaphore>,
+    responses_to_small: Arc<Semaphore>,
+    responses_to_large: Arc<Semaphore>,
 }
 
 impl Budget {
@@ -30,7 +33,8 @@ impl Budget {
         Self {
             unread: pool(UNREAD_BYTES),
             large_requests: pool(LARGE_REQUEST_BYTES.max(largest_request)),
-            responses: pool(RESPONSE_BYTES),
+            responses_to_small: pool(RESPONSE_BYTES),
+            responses_to_large: pool(RESPONSE_BYTES),
         }
     }
 
@@ -46,9 +50,13 @@ impl Budget {
         wait_for(&self.large_requests, length).await
     }
 
-    /// Waits for room for the largest response, as a small request can ask for one.
-    pub async fn for_response(&self) -> Result<Share, Status> {
-        wait_for(&self.responses, MAX_RESPONSE_BYTES as u32).await
+    /// Waits for room for the largest response, as a request of any size can ask for one.
+    pub async fn for_response_to(&self, request: &[u8]) -> Result<Share, Status> {
+        let pool = match request.len() > STREAM_WINDOW as usize {
+            true => &self.responses_to_large,
+            false => &self.responses_to_small,
+        };
+        wait_for(pool, MAX_RESPONSE_BYTES as u32).await
     }
 }
 

@@ -26,7 +26,7 @@ pub fn request(bytes: Bytes) -> Result<RunFunctionRequest, Status> {
     };
     match request {
         _ if counted.steps > MAX_STEPS => Err(Status::resource_exhausted(
-            "the request has over 100,000 resources and top-level fields; check the earlier steps of the pipeline",
+            "the request has over 125,000 resources and top-level fields; check the earlier steps of the pipeline",
         )),
         Ok(request) if has_long_tag(&request) => Err(Status::resource_exhausted(format!(
             "the request's tag is longer than {MAX_TAG_BYTES} bytes"

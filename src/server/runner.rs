@@ -84,7 +84,8 @@ impl Runner {
         }
         // Up to some 35 users, the work takes little longer than handing it to another thread would.
         let request = request.message().await?;
-        self.run(request, self.budget.for_response().await?)
+        let for_response = self.budget.for_response_to(&request).await?;
+        self.run(request, for_response)
     }
 
     /// Works on another thread, so that the small calls on the same connection go on.
@@ -92,7 +93,7 @@ impl Runner {
         let for_request = self.budget.for_large_request(request.length).await?;
         let request = timeout(RECEIVE_TIMEOUT, request.message()).await;
         let request = request.map_err(|_| Status::deadline_exceeded("the request stalled"))??;
-        let for_response = self.budget.for_response().await?;
+        let for_response = self.budget.for_response_to(&request).await?;
         // The thread has the shares, as it goes on when the call is cancelled.
         let work = move || {
             let _for_request = for_request;

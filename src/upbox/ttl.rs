@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::lookup::{Lookups, Network, Route53};
+use super::lookup::{Lookups, Network, Route53, Secret};
 use super::plan::Decision;
 use crate::problem::Problems;
 use crate::step::{Call, SETTLED_TTL, UNSETTLED_TTL, WAITING_TTL};
@@ -30,14 +30,15 @@ pub fn of(
         return None;
     }
 
-    let is_waiting =
-        lookups.lack_something() || plans().any(|it| it.recheck.is_some()) || call.is_throttled();
+    let is_waiting = lookups.lack_something(summary.instance_id.is_some())
+        || plans().any(|it| it.recheck.is_some())
+        || call.is_throttled();
     let is_settled = present.is_some_and(|it| it.is_ready())
         && lasting.is_some_and(|it| it.is_ready())
         && plans().all(|it| it.summary.retirement.is_none())
         && problems.count() == 0
-        // Before v2.4, Crossplane does not watch a Secret that the box has asked for.
-        && lookups.requirements.is_none();
+        // An API key is replaced during a class, and before v2.4 Crossplane does not watch its Secret.
+        && matches!(&lookups.secrets.variables, Secret::Found(it) if it.is_empty());
     let usual = match (is_waiting, is_settled) {
         (true, _) => WAITING_TTL,
         (false, false) => UNSETTLED_TTL,

@@ -141,6 +141,21 @@ impl Retired<'_> {
     }
 }
 
+impl BoxParameters<'_> {
+    /// At least what they take in a response, without their keys.
+    pub fn encoded_len(&self) -> usize {
+        let own = self.member.own.iter().map(|(_, setting)| match setting {
+            Setting::Given(value) => value.encoded_len(),
+            Setting::Text(text) => text.len(),
+            Setting::Merged(set, user) | Setting::Named(set, user, _) => {
+                set.encoded_len().saturating_add(user.encoded_len())
+            }
+        });
+        let shared = self.shared.iter().map(|(_, value)| value.encoded_len());
+        own.chain(shared).fold(0, usize::saturating_add)
+    }
+}
+
 impl Serialize for BoxParameters<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;

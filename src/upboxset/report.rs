@@ -107,12 +107,6 @@ pub fn report(
     problems: &Problems,
     reply: &mut Reply,
 ) -> Result<(), ReplyError> {
-    // First, as a lack of room for them is a problem too.
-    let boxes = call.extended_status.then(|| {
-        let members = plan.members.iter().map(|it| (it.user, member_status(it)));
-        let retired = (plan.retired.iter()).map(|it| (it.observed.user(), retired_status(it)));
-        size.fit(members.chain(retired).collect(), problems)
-    });
     let condition = |&condition| conditions::from_problems(condition, &problems.all());
     reply.verdicts = conditions::types(Kind::UpboxSet)
         .iter()
@@ -135,17 +129,21 @@ pub fn report(
 
     reply.ttl = Some(ttl::of(call, plan, problems));
 
-    if let Some(boxes) = boxes {
+    if call.extended_status {
         let problems = problems.for_status();
-        reply.set_status(&SetStatus {
+        let members = plan.members.iter().map(|it| (it.user, member_status(it)));
+        let retired = (plan.retired.iter()).map(|it| (it.observed.user(), retired_status(it)));
+        let mut status = SetStatus {
             total,
             ready,
             retired: Some(plan.retired.len()).filter(|&it| it > 0),
             next_change: plan.next_change.map(|it| it.to_string().into()),
             next_action: plan.next_change.map(|it| it.action.name()),
-            boxes,
+            boxes: Some(members.chain(retired).collect()),
             problems: problems.iter().map(Problem::as_status).collect(),
-        })?;
+        };
+        size.fit(&mut status, reply);
+        reply.set_status(&status)?;
     }
     Ok(())
 }

@@ -3,13 +3,12 @@
 //! A set that fits when it is applied can outgrow etcd afterwards, and all that its trainer would
 //! see is "etcdserver: request is too large".
 
-use std::collections::BTreeMap;
-
 use super::plan::Plan;
+use crate::crossplane::Reply;
 use crate::parameters::Parameter;
 use crate::problem::{Invalid, Parsed, Problems, Reason};
 use crate::step::Call;
-use crate::xr::status::MemberStatus;
+use crate::xr::status::{MemberStatus, SetStatus};
 
 /// etcd's default limit on a request, less room for the set's conditions and its other fields.
 const MAX_BYTES: usize = (1536 - 32) << 10;
@@ -22,7 +21,11 @@ const BYTES_PER_FIELD: usize = 28;
 
 const BYTES_PER_DISK: usize = 100;
 
-/// The size of the set without `status.boxes`.
+const NEAR_THE_LIMIT: &str = "near the 1.5 MiB that Kubernetes stores";
+const REMEDY: &str =
+    "put new users in another set, or use Ed25519 keys, which are a seventh the size of RSA-4096";
+
+/// The size of the set without the boxes and the problems of its status.
 #[derive(Clone, Copy)]
 pub struct Size(usize);
 
@@ -43,27 +46,32 @@ impl Size {
 
         let grows = || (plan.members.iter()).any(|it| it.name.is_some() && it.observed.is_none());
         if bytes > MAX_BYTES && grows() {
-            report("has no room for its new boxes", problems);
+            let message = format_args!(
+                "brings the set {NEAR_THE_LIMIT}, so it has no room for its new boxes; {REMEDY}"
+            );
+            problems.add(Reason::SetTooLarge, Parameter::Users.path(), message);
             return Err(Invalid);
         }
         Ok(Self(bytes))
     }
 
-    /// Returns `boxes` if the set has room for them in its status.
-    pub fn fit<'a>(
-        self,
-        boxes: BTreeMap<&'a str, MemberStatus<'a>>,
-        problems: &Problems,
-    ) -> Option<BTreeMap<&'a str, MemberStatus<'a>>> {
-        let sizes = boxes.iter().map(|(user, it)| stored_bytes(user, it));
-        if sizes.fold(self.0, usize::saturating_add) <= MAX_BYTES {
-            return Some(boxes);
+    /// Takes out of `status` what the set has no room for: first its boxes, each of which has a
+    /// status of its own, and then the last of its problems.
+    pub fn fit(self, status: &mut SetStatus, reply: &mut Reply) {
+        let mut room = Some(MAX_BYTES.saturating_sub(self.0));
+        let mut take = |bytes| {
+            room = room.and_then(|it| it.checked_sub(bytes));
+            room.is_some()
+        };
+        (status.problems).retain(|it| take(text_bytes([it.reason, it.field, it.message])));
+        let mut boxes = status.boxes.iter().flatten();
+        if !boxes.all(|(user, it)| take(stored_bytes(user, it))) {
+            status.boxes = None;
+            let message = format!(
+                "the set is {NEAR_THE_LIMIT}, so it leaves status.boxes out; its boxes work, and `access` reads them, but {REMEDY}"
+            );
+            reply.warn("StatusShortened", message);
         }
-        report(
-            "has no room for status.boxes, though its boxes work",
-            problems,
-        );
-        None
     }
 }
 
@@ -91,15 +99,11 @@ fn stored_bytes(user: &str, status: &MemberStatus) -> usize {
         *next_action,
         *problem,
     ];
-    let texts = owned.into_iter().chain(borrowed).flatten();
     let disks = retired_disks.len().saturating_mul(BYTES_PER_DISK);
-    (texts.map(|it| it.len().saturating_add(BYTES_PER_FIELD))).fold(disks, usize::saturating_add)
+    text_bytes(owned.into_iter().chain(borrowed).flatten()).saturating_add(disks)
 }
 
-fn report(consequence: &str, problems: &Problems) {
-    let message = format_args!(
-        "brings the set near the 1.5 MiB that Kubernetes stores, so it {consequence}; put new users in \
-         another set, or use Ed25519 keys, which are a seventh the size of RSA-4096"
-    );
-    problems.add(Reason::SetTooLarge, Parameter::Users.path(), message);
+fn text_bytes<'a>(fields: impl IntoIterator<Item = &'a str>) -> usize {
+    let sizes = (fields.into_iter()).map(|it| it.len().saturating_add(BYTES_PER_FIELD));
+    sizes.fold(0, usize::saturating_add)
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::observe::ObservedBox;
 use super::plan::{Member, Plan, Retired};
 use crate::problem::Problems;
 use crate::step::{Call, SETTLED_TTL, UNSETTLED_TTL};
@@ -54,16 +55,15 @@ pub fn of(call: &Call, plan: &Plan, problems: &Problems) -> Duration {
 /// two reconciles, and `Responsive` then keeps its old time. A box with a problem is not expected to
 /// change, nor is one that has been unready for longer than a breaker stays open.
 fn is_changing(call: &Call, plan: &Plan) -> bool {
-    let member_is_changing = |member: &Member| {
-        let since = || match member.observed {
-            Some(observed) => observed.unready_since,
-            None => last_change_of_the_set(call),
-        };
-        member.is_edited
-            || (!member.is_ready() && member.problem.is_none() && call.is_within_cooldown(since()))
+    // A box that has not seen its edit, or does not exist yet, has no time of its own.
+    let is_recent = |observed: Option<&ObservedBox>| {
+        let since = observed.and_then(|it| it.unready_since);
+        call.is_within_cooldown(since.or_else(|| last_change_of_the_set(call)))
     };
-    let is_stopping =
-        |it: &Retired| !it.is_ready() && call.is_within_cooldown(it.observed.unready_since);
+    let member_is_changing = |it: &Member| {
+        it.is_edited || (!it.is_ready() && it.problem.is_none() && is_recent(it.observed))
+    };
+    let is_stopping = |it: &Retired| !it.is_ready() && is_recent(Some(it.observed));
     plan.members.iter().any(member_is_changing) || plan.retired.iter().any(is_stopping)
 }
 

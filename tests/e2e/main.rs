@@ -173,6 +173,12 @@ mod measure {
     }
 
     #[test]
+    #[ignore = "run scripts/e2e measure::an_hour_with_every_feature"]
+    fn an_hour_with_every_feature() {
+        on_a_new_plane(|site, _| scale::an_hour(site, Settled::Full));
+    }
+
+    #[test]
     #[ignore = "run scripts/e2e measure::walk_ins"]
     fn walk_ins() {
         on_a_new_plane(|site, _| scale::walk_ins(site));

@@ -138,12 +138,24 @@ fn a_set_that_etcd_could_not_store_with_its_status_keeps_its_boxes_and_says_so()
     assert_eq!(fits.status["boxes"].as_object().unwrap().len(), 750);
 
     let full = running(with_large_keys(850)).call();
-    assert_eq!(full.faults(), [(SetTooLarge, "users")]);
+    assert_eq!(full.faults(), []);
+    assert!(full.events().iter().any(|it| it.1 == "StatusShortened"));
     assert_eq!((full.resources.len(), full.is_ready()), (850, true));
     assert_eq!(
         (&full.status["ready"], &full.status["boxes"]),
         (&json!(850), &Value::Null)
     );
+}
+
+#[test]
+fn a_large_set_lists_only_as_many_problems_as_it_has_room_for() {
+    let mut scene = running(with_large_keys(890));
+    for (number, upbox) in scene.observed.values_mut().enumerate() {
+        let message = format!("{number} {}", "x".repeat(900));
+        upbox["status"]["conditions"] = json!([{"type": "CloudAccepted", "status": "False", "reason": "CloudError", "message": message}]);
+    }
+    let listed = scene.call().status["problems"].as_array().unwrap().len();
+    assert!((1..100).contains(&listed), "{listed}");
 }
 
 #[test]

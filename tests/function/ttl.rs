@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::provider::{MISSING_TYPE, Version};
-use crate::support::{Answer, Class, LiveBox, Scene};
+use crate::support::{Answer, Class, LiveBox, Scene, secret};
 
 const HOUR: Option<i64> = Some(3600);
 const TEN_MINUTES: Option<i64> = Some(600);
@@ -120,9 +120,29 @@ fn what_has_an_alert_is_called_every_ten_minutes() {
 }
 
 #[test]
-fn a_secret_is_read_again_every_ten_minutes_as_older_versions_do_not_watch_it() {
+fn variables_are_read_again_every_ten_minutes_and_a_seed_only_once_it_is_missing() {
     let mut live = LiveBox::running(Scene::upbox().with_password());
+    assert_eq!(live.reconcile().ttl(), HOUR);
+    live.scene.cluster.pop();
     assert_eq!(live.reconcile().ttl(), TEN_MINUTES);
+
+    let mut scene =
+        Scene::upbox().with(json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}}));
+    scene.cluster.push(secret(&[("API_KEY", "one")]));
+    assert_eq!(LiveBox::running(scene).reconcile().ttl(), TEN_MINUTES);
+}
+
+#[test]
+fn a_box_that_never_sees_its_edit_is_not_polled_for_for_ever() {
+    let mut class = Class::running(Scene::set(1));
+    let upbox = &mut class.box_of("user-01").scene.xr;
+    upbox["metadata"]["generation"] = 2.into();
+    upbox["status"]["conditions"] =
+        json!([{"type": "Ready", "status": "True", "observedGeneration": 1}]);
+    for (age, expected) in [(1, Some(5)), (320, TEN_MINUTES)] {
+        set_false(&mut class.scene, "Ready", age);
+        assert_eq!(class.reconcile().ttl(), expected, "{age}");
+    }
 }
 
 #[test]

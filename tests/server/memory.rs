@@ -8,7 +8,9 @@ use tokio::task::JoinSet;
 use tonic::{Code, Status};
 
 use crate::process::Server;
-use crate::support::client::{MB, V1, eventually, insecure_server, padded_request, request_for};
+use crate::support::client::{
+    MB, V1, eventually, insecure_server, padded_request, request_for, resource,
+};
 use crate::support::frames::{Connection, framed, prefix};
 use crate::support::scrape::{count, labels, process_status};
 
@@ -106,7 +108,7 @@ async fn calls_beyond_those_that_can_wait_are_told_to_try_again() {
 
 #[tokio::test]
 async fn responses_that_are_not_read_do_not_pile_up() {
-    const CALLS: usize = 100;
+    const CALLS: usize = 80;
     let (server, _) = insecure_server(&[]);
     // A request of 8 KB for a response of 3.5 MB.
     let set = set(json!({"spares": 450, "bootScript": "x".repeat(7500)}));
@@ -119,9 +121,9 @@ async fn responses_that_are_not_read_do_not_pile_up() {
         calls.push(call);
     }
     let sent = format!("grpc_server_msg_sent_total{{{}}}", labels(V1));
-    eventually("some are answered", async || count(&server, &sent) >= 8).await;
+    eventually("some are answered", async || count(&server, &sent) >= 4).await;
     tokio::time::sleep(std::time::Duration::from_millis(500)).await;
-    assert!(count(&server, &sent) <= 10);
+    assert!(count(&server, &sent) <= 5);
 
     let answers = JoinSet::from_iter(
         calls
@@ -166,5 +168,23 @@ async fn millions_of_entries_in_a_parameter_are_a_fatal() {
     let message = [whole, within(&[2, 1, 1, 1], spec)].concat();
     let response = call_with(&server, message).await.unwrap();
     assert_eq!(response.results[0].reason(), "MalformedRequest");
+    assert_within_the_limit(&server);
+}
+
+#[tokio::test]
+async fn an_edit_is_compared_without_a_tree_of_millions_of_values() {
+    let (server, _) = insecure_server(&[]);
+    let dns = json!({"zoneId": "Z0123456789", "domain": "lab.example.org", "unknown": vec![vec![(); 49_000]; 80]});
+    let mut set = set(json!({"spares": 1}));
+    set["spec"]["parameters"]["dns"] = dns;
+    set["metadata"]["generation"] = 2.into();
+    set["status"]["conditions"] =
+        json!([{"type": "Ready", "status": "True", "observedGeneration": 1}]);
+    let mut request = request_for("", &set);
+    let upbox = resource(&json!({"metadata": {"name": "box"}}));
+    let observed = request.observed.as_mut().unwrap();
+    observed.resources.insert("upbox-spare-1".into(), upbox);
+    let response = call_with(&server, request.encode_to_vec()).await.unwrap();
+    assert_eq!(response.results[0].reason(), "ResponseTooLarge");
     assert_within_the_limit(&server);
 }

@@ -94,8 +94,8 @@ pub fn decode(blob: &str) -> Option<Algorithm> {
 /// 32, and any 32 bytes. The length's last two bits, both zero, begin the letter after this text.
 fn is_ed25519(blob: &str) -> bool {
     let key = blob.as_bytes().strip_prefix(b"AAAAC3NzaC1lZDI1NTE5AAAAI");
-    let is_base64 = |it: &u8| it.is_ascii_alphanumeric() | (*it == b'+') | (*it == b'/');
-    matches!(key, Some([b'A'..=b'P', rest @ ..]) if rest.len() == 42 && rest.iter().fold(true, |all, it| all & is_base64(it)))
+    matches!(key, Some([b'A'..=b'P', rest @ .., last]) if rest.len() == 41 && *last != b'=')
+        && base64_simd::STANDARD.check(blob.as_bytes()).is_ok()
 }
 
 pub fn refuse_private(text: &str) -> Result<(), Refusal> {

@@ -101,10 +101,10 @@ fn unlisted<'a>(
 }
 
 impl Lookups<'_> {
-    /// Before v2.4, Crossplane sends no event when the thing appears.
-    pub fn lack_something(&self) -> bool {
+    /// Whether the box cannot be ready until something appears. Before v2.4, that sends no event.
+    pub fn lack_something(&self, has_instance: bool) -> bool {
         matches!(self.network, Network::Missing | Network::Ambiguous)
-            || self.secrets.is_any_unusable()
+            || (self.secrets.is_any_unusable() && !has_instance)
             || self.route53 == Route53::Missing
     }
 }

@@ -29,8 +29,12 @@ pub(super) fn mark<'a>(
         match ready.is_about(call.xr().get("metadata").get("generation")) {
             Some(true) if ready.is_true() || !has_just_changed() => return,
             Some(_) => &|member, observed| {
-                observed.parameters().encoded_len() > MAX_COMPARED_BYTES
-                    || serde_json::to_value(BoxParameters { shared, member }).ok()
+                let desired = BoxParameters { shared, member };
+                desired
+                    .encoded_len()
+                    .max(observed.parameters().encoded_len())
+                    > MAX_COMPARED_BYTES
+                    || serde_json::to_value(desired).ok()
                         != serde_json::to_value(observed.parameters()).ok()
             },
             // With no generations to tell an edit by, the two that replace or stop a box are compared.
