@@ -68,7 +68,7 @@ impl Size {
         if !boxes.all(|(user, it)| take(stored_bytes(user, it))) {
             status.boxes = None;
             let message = format!(
-                "the set is {NEAR_THE_LIMIT}, so it leaves status.boxes out; its boxes work, and `access` reads them, but {REMEDY}"
+                "the set is {NEAR_THE_LIMIT}, so it leaves status.boxes out; its boxes work, and `access` reads them. Before it grows further, {REMEDY}"
             );
             reply.warn("StatusShortened", message);
         }

@@ -29,13 +29,7 @@ pub(super) fn mark<'a>(
         match ready.is_about(call.xr().get("metadata").get("generation")) {
             Some(true) if ready.is_true() || !has_just_changed() => return,
             Some(_) => &|member, observed| {
-                let desired = BoxParameters { shared, member };
-                desired
-                    .encoded_len()
-                    .max(observed.parameters().encoded_len())
-                    > MAX_COMPARED_BYTES
-                    || serde_json::to_value(desired).ok()
-                        != serde_json::to_value(observed.parameters()).ok()
+                !are_same(&BoxParameters { shared, member }, observed.parameters())
             },
             // With no generations to tell an edit by, the two that replace or stop a box are compared.
             None => &|member, observed| {
@@ -46,4 +40,10 @@ pub(super) fn mark<'a>(
     for member in members {
         member.is_edited = member.observed.is_some_and(|it| differs(member, it));
     }
+}
+
+fn are_same(desired: &BoxParameters, observed: Value) -> bool {
+    let largest = desired.encoded_len().max(observed.encoded_len());
+    largest <= MAX_COMPARED_BYTES
+        && serde_json::to_value(desired).ok() == serde_json::to_value(observed).ok()
 }
