@@ -5,4 +5,4 @@ mod ttl;
 pub mod unlisted;
 
 pub use call::Call;
-pub use ttl::{SETTLED_TTL, UNSETTLED_TTL, WAITING_TTL};
+pub use ttl::{SETTLED_TTL, WAITING_TTL};

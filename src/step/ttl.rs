@@ -9,13 +9,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Call;
 
-/// How soon to be called again when all is as the spec asks. Crossplane's own hourly resync already
-/// reconciles an XR once for each kind that it watches, so anything shorter only adds to that.
-pub const SETTLED_TTL: Duration = Duration::from_hours(1);
-
-/// The same while something is amiss that an edit or an event will end. Each call counts the XR's
-/// problems and retired disks again, which keeps their alerts firing.
-pub const UNSETTLED_TTL: Duration = Duration::from_mins(10);
+/// How soon to be called again when nothing is under way. It makes up for an event that was lost,
+/// and counts the XR's problems and retired disks again, which keeps their alerts firing.
+pub const SETTLED_TTL: Duration = Duration::from_mins(10);
 
 /// The same while something is awaited that sends no event, such as a VPC before Crossplane v2.4.
 pub const WAITING_TTL: Duration = Duration::from_secs(15);
@@ -47,7 +43,7 @@ impl Call<'_> {
             return usual;
         };
         let left = deadline.duration_since(self.now).as_secs().unsigned_abs();
-        // Crossplane waits up to a tenth longer than it is asked to, which is six minutes in an hour.
+        // Crossplane waits up to a tenth longer than it is asked to, which is a minute in ten.
         let in_time = left.saturating_add(MAX_DELAY_SECONDS).saturating_mul(10) / 11;
         // A TTL of zero means none.
         usual.min(Duration::from_secs(left.min(in_time).max(1)))

@@ -260,11 +260,6 @@ impl<'a> Lasting<'a> {
         let usable = self.records.iter().flatten().find(|it| it.is_usable);
         usable.map(|it| &*it.host)
     }
-
-    pub fn is_ready(&self) -> bool {
-        self.address.iter().all(|it| it.ready)
-            && (self.records.as_ref()).is_some_and(|all| all.iter().all(|it| it.ready))
-    }
 }
 
 impl Plan<'_> {
@@ -290,14 +285,5 @@ impl Plan<'_> {
             .chain(self.key_pair.iter_mut().map(|it| &mut it.ready));
         flags.for_each(|ready| *ready = true);
         self
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.is_complete()
-            && self.key_pair.iter().all(|it| it.ready)
-            && self.group.iter().all(|it| it.ready)
-            && self.instance.iter().all(|it| it.ready)
-            && self.rules.iter().all(|it| it.ready)
-            && self.states.iter().all(|it| it.ready)
     }
 }

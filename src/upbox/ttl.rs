@@ -2,11 +2,17 @@
 
 use std::time::Duration;
 
-use super::lookup::{Lookups, Network, Route53, Secret};
+use super::lookup::{Lookups, Network, Route53};
 use super::plan::Decision;
 use crate::problem::Problems;
-use crate::step::{Call, SETTLED_TTL, UNSETTLED_TTL, WAITING_TTL};
+use crate::step::{Call, SETTLED_TTL, WAITING_TTL};
 use crate::timetable::Outlook;
+
+/// A box with an Elastic IP or many rules waits longer, so that it costs at most 48 writes an hour.
+const TIME_FOR_A_WRITE: Duration = Duration::from_secs(75);
+
+/// A reconcile writes the XR's `resourceRefs` and its status, beside each composed resource.
+const WRITES_TO_THE_XR: usize = 2;
 
 pub fn of(
     call: &Call,
@@ -14,7 +20,7 @@ pub fn of(
     lookups: &Lookups,
     problems: &Problems,
 ) -> Option<Duration> {
-    let (present, retired, lasting, summary) = decision.parts();
+    let (present, retired, _, summary) = decision.parts();
     let plans = || present.into_iter().chain(retired);
     let change = summary.outlook.and_then(Outlook::change).map(|it| it.at);
     let expiry = summary.expiry.map(|it| it.at);
@@ -33,16 +39,14 @@ pub fn of(
     let is_waiting = lookups.lack_something(summary.instance_id.is_some())
         || plans().any(|it| it.recheck.is_some())
         || call.is_throttled();
-    let is_settled = present.is_some_and(|it| it.is_ready())
-        && lasting.is_some_and(|it| it.is_ready())
-        && plans().all(|it| it.summary.retirement.is_none())
-        && problems.count() == 0
-        // An API key is replaced during a class, and before v2.4 Crossplane does not watch its Secret.
-        && matches!(&lookups.secrets.variables, Secret::Found(it) if it.is_empty());
-    let usual = match (is_waiting, is_settled) {
+    let has_alert = problems.count() > 0 || plans().any(|it| it.summary.retirement.is_some());
+    let usual = match (is_waiting, has_alert) {
         (true, _) => WAITING_TTL,
-        (false, false) => UNSETTLED_TTL,
         (false, true) => SETTLED_TTL,
+        (false, false) => {
+            let writes = call.observed().len().saturating_add(WRITES_TO_THE_XR);
+            SETTLED_TTL.max(TIME_FOR_A_WRITE.saturating_mul(writes as u32))
+        }
     };
 
     let deletions = plans().filter_map(|it| it.summary.retirement?.delete_at.time());

@@ -127,7 +127,7 @@ pub fn report(
         .count();
     reply.incomplete = plan.unnamed > 0 || plan.members.iter().any(|member| member.name.is_none());
 
-    reply.ttl = Some(ttl::of(call, plan, problems));
+    reply.ttl = Some(ttl::of(call, plan));
 
     if call.extended_status {
         let problems = problems.for_status();

@@ -6,38 +6,18 @@ use jiff::Timestamp;
 
 use super::observe::ObservedBox;
 use super::plan::{Member, Plan, Retired};
-use crate::problem::Problems;
-use crate::step::{Call, SETTLED_TTL, UNSETTLED_TTL};
+use crate::step::{Call, SETTLED_TTL};
 
-const CHANGING_TTL: Duration = Duration::from_secs(5);
-
-/// With this many boxes, Crossplane's hourly resync alone opens the circuit breaker.
-const MANY_BOXES: usize = 50;
-
-/// Such a set polls for five minutes in each hour, so as slowly as lets a walk-in be ready in 20 s.
-const THROTTLED_TTL_OF_MANY: Duration = Duration::from_secs(10);
+const MIN_POLL: Duration = Duration::from_secs(5);
 
 /// A reconcile writes every box, so this bounds the writes that polling causes.
 const MAX_BOXES_PER_SECOND: usize = 10;
 
-pub fn of(call: &Call, plan: &Plan, problems: &Problems) -> Duration {
-    let slowest_poll = Duration::from_secs((plan.members.len() / MAX_BOXES_PER_SECOND) as u64);
-    let is_settled =
-        |it: &Member| it.is_ready() && !it.observed.is_some_and(|it| it.has_something_retired());
-    let usual = if is_changing(call, plan) {
-        CHANGING_TTL.max(slowest_poll)
-    } else if call.is_throttled() {
-        match plan.members.len() {
-            ..MANY_BOXES => CHANGING_TTL,
-            _ => THROTTLED_TTL_OF_MANY.max(slowest_poll),
-        }
-    } else if problems.count() == 0
-        && plan.retired.is_empty()
-        && plan.members.iter().all(is_settled)
-    {
-        SETTLED_TTL
-    } else {
-        UNSETTLED_TTL
+pub fn of(call: &Call, plan: &Plan) -> Duration {
+    let poll = Duration::from_secs((plan.members.len() / MAX_BOXES_PER_SECOND) as u64);
+    let usual = match call.is_throttled() || is_changing(call, plan) {
+        true => poll.max(MIN_POLL),
+        false => SETTLED_TTL,
     };
 
     let deletions = plan.retired.iter().filter_map(|it| it.delete_at.time());

@@ -149,7 +149,7 @@ fn a_box_is_rendered_in_a_pipeline_with_other_steps() {
     pipeline::other_steps_leave_a_running_box_as_it_is();
 }
 
-/// Measurements, which take from ten minutes to over an hour. `scripts/e2e` runs one only by name.
+/// Measurements, which take from twenty minutes to an hour. `scripts/e2e` runs one only by name.
 mod measure {
     use super::*;
     use scale::Settled;
@@ -161,21 +161,21 @@ mod measure {
     }
 
     #[test]
-    #[ignore = "run scripts/e2e measure::an_hour_with_a_bad_key"]
-    fn an_hour_with_a_bad_key() {
-        on_a_new_plane(|site, _| scale::an_hour(site, Settled::RunningWithABadKey));
+    #[ignore = "run scripts/e2e measure::writes_with_a_bad_key"]
+    fn writes_with_a_bad_key() {
+        on_a_new_plane(|site, _| scale::writes(site, Settled::RunningWithABadKey));
     }
 
     #[test]
-    #[ignore = "run scripts/e2e measure::an_hour_asleep"]
-    fn an_hour_asleep() {
-        on_a_new_plane(|site, _| scale::an_hour(site, Settled::Asleep));
+    #[ignore = "run scripts/e2e measure::writes_asleep"]
+    fn writes_asleep() {
+        on_a_new_plane(|site, _| scale::writes(site, Settled::Asleep));
     }
 
     #[test]
-    #[ignore = "run scripts/e2e measure::an_hour_with_every_feature"]
-    fn an_hour_with_every_feature() {
-        on_a_new_plane(|site, _| scale::an_hour(site, Settled::Full));
+    #[ignore = "run scripts/e2e measure::writes_with_every_feature"]
+    fn writes_with_every_feature() {
+        on_a_new_plane(|site, _| scale::writes(site, Settled::Full));
     }
 
     #[test]

@@ -126,7 +126,7 @@ fn expiry_stops_by_default_and_extending_it_starts_the_box() {
     let answer = live.settle();
     assert_eq!(
         (answer.condition("Active"), answer.is_ready(), answer.ttl()),
-        (("False", "Expired"), true, Some(3600))
+        (("False", "Expired"), true, Some(600))
     );
     assert_eq!(
         live.edit(json!({"expiresAt": "2031-01-01T00:00:00+01:00"}))

@@ -58,7 +58,7 @@ fn a_new_box_waits_for_its_vpc_and_is_not_ready() {
 
     live.scene.cluster = cluster;
     let answer = live.settle();
-    assert_eq!((answer.is_ready(), answer.ttl()), (true, Some(3600)));
+    assert_eq!((answer.is_ready(), answer.ttl()), (true, Some(600)));
     assert_eq!(answer.status["ssh"], "ssh ubuntu@203.0.113.1");
 }
 

@@ -4,9 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::provider::{MISSING_TYPE, Version};
-use crate::support::{Answer, Class, LiveBox, Scene, secret};
+use crate::support::{Answer, Class, LiveBox, Scene};
 
-const HOUR: Option<i64> = Some(3600);
 const TEN_MINUTES: Option<i64> = Some(600);
 
 /// With no event, the function is not called before its TTL is up. So until then, the passing of
@@ -44,12 +43,18 @@ fn set_false(scene: &mut Scene, kind: &str, seconds_ago: i64) {
 }
 
 #[test]
-fn a_class_that_runs_or_is_stopped_is_left_alone_for_an_hour() {
-    let mut class = Class::running(Scene::set(2).with_dns(Version::V2));
-    for running in [true, false] {
-        let set = class.edit(json!({"running": running}));
-        let upbox = class.box_of("user-01").reconcile();
-        assert_eq!([set.ttl(), upbox.ttl()], [HOUR; 2]);
+fn a_settled_box_and_its_share_of_the_set_cost_at_most_sixty_writes_an_hour() {
+    let full = (Scene::set(1).with_dns(Version::V2).with_password())
+        .with(json!({"stableAddress": true, "openPorts": [80, 8080, 9090]}));
+    for (scene, is_plain) in [(Scene::set(1), true), (full, false)] {
+        let mut class = Class::running(scene);
+        for running in [true, false] {
+            assert_eq!(class.edit(json!({"running": running})).ttl(), TEN_MINUTES);
+            let upbox = class.box_of("user-01").reconcile();
+            assert_eq!(upbox.ttl() == TEN_MINUTES, is_plain);
+            let writes = (upbox.resources.len() as i64 + 2) * 3600 / upbox.ttl().unwrap() + 6;
+            assert!(writes <= 60, "{writes}");
+        }
     }
 }
 
@@ -60,7 +65,7 @@ fn an_open_breaker_causes_polling_only_until_its_cooldown_is_over() {
         (-60, [Some(5), Some(15)]),
         (0, [Some(5), Some(15)]),
         (300, [Some(5), Some(15)]),
-        (320, [HOUR; 2]),
+        (320, [TEN_MINUTES; 2]),
     ] {
         set_false(&mut class.scene, "Responsive", age);
         let set = class.reconcile();
@@ -68,13 +73,6 @@ fn an_open_breaker_causes_polling_only_until_its_cooldown_is_over() {
         set_false(&mut upbox.scene, "Responsive", age);
         assert_eq!([set.ttl(), upbox.reconcile().ttl()], expected, "{age}");
     }
-}
-
-#[test]
-fn a_set_whose_breaker_opens_at_each_resync_polls_more_slowly() {
-    let mut class = Class::running(Scene::set(50));
-    set_false(&mut class.scene, "Responsive", 0);
-    assert_eq!(class.reconcile().ttl(), Some(10));
 }
 
 #[test]
@@ -99,7 +97,7 @@ fn a_bad_key_causes_no_polling() {
     for user in ["user-01", "user-03"] {
         let answer = class.edit(json!({"users": {user: {"publicKey": "ssh-ed25519 AAAA"}}}));
         assert_eq!(answer.ttl(), TEN_MINUTES, "{user}");
-        assert_eq!(class.box_of("user-01").reconcile().ttl(), HOUR);
+        assert_eq!(class.box_of("user-01").reconcile().ttl(), TEN_MINUTES);
     }
 }
 
@@ -111,7 +109,8 @@ fn what_has_an_alert_is_called_every_ten_minutes() {
         json!({"instanceType": MISSING_TYPE}),
         json!({"resetCount": 1}),
     ] {
-        let mut class = Class::running(Scene::set(1).with(json!({"keepFor": "3d"})));
+        let mut class =
+            Class::running(Scene::set(1).with(json!({"keepFor": "3d", "stableAddress": true})));
         class.edit(edit.clone());
         let set = class.wait(30);
         let upbox = class.box_of("user-01").reconcile();
@@ -120,16 +119,10 @@ fn what_has_an_alert_is_called_every_ten_minutes() {
 }
 
 #[test]
-fn variables_are_read_again_every_ten_minutes_and_a_seed_only_once_it_is_missing() {
+fn a_running_box_does_not_poll_for_a_secret_that_has_gone() {
     let mut live = LiveBox::running(Scene::upbox().with_password());
-    assert_eq!(live.reconcile().ttl(), HOUR);
     live.scene.cluster.pop();
     assert_eq!(live.reconcile().ttl(), TEN_MINUTES);
-
-    let mut scene =
-        Scene::upbox().with(json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}}));
-    scene.cluster.push(secret(&[("API_KEY", "one")]));
-    assert_eq!(LiveBox::running(scene).reconcile().ttl(), TEN_MINUTES);
 }
 
 #[test]
