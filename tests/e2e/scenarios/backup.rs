@@ -15,6 +15,8 @@ pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
     let mut scripts = (section.split("```sh\n").skip(1)).map(|it| it.split("```").next().unwrap());
     let mut next_script = |plane: &ControlPlane| {
         let script = scripts.next().unwrap();
+        // This renews kubectl's cache of kinds, which is older than the provider's CRDs.
+        plane.kubectl(&["api-resources"]);
         run(plane
             .command("bash")
             .args(["-euo", "pipefail", "-c", script]))
