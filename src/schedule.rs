@@ -44,14 +44,24 @@ pub enum Moment {
 impl Schedule {
     pub fn at(&self, now: Timestamp) -> Reading {
         // A window of yesterday may still be open. One more day allows for a day that a zone skipped.
-        let earliest = self.zone.to_datetime(now).date().saturating_sub(2.days());
-        let mut windows = self.windows(earliest).skip_while(|&(_, stop)| stop <= now);
+        let wall_clock = self.zone.to_datetime(now);
+        let mut windows = (self.dates(wall_clock.date().saturating_sub(2.days())))
+            .map_while(|it| self.window(it))
+            // This spares asking the zone, which is most of the work.
+            .skip_while(|&(_, stop)| stop <= wall_clock)
+            .map_while(|it| self.in_real_time(it))
+            // The clocks may jump over a whole window, or go back into one that has ended.
+            .filter(|&(start, stop)| start < stop && now < stop);
         let (is_on, changes_at) = match windows.next() {
             None => (false, None),
             Some((start, _)) if now < start => (false, Some(start)),
             // Its windows all touch, and there may be years of them.
             Some(_) if self.days == Days::ALL && self.length() == DAY => {
-                (true, self.until.and_then(|last| Some(self.window(last)?.1)))
+                let last = self.until.and_then(|it| self.window(it));
+                (
+                    true,
+                    last.and_then(|(_, stop)| first_reached(&self.zone, stop)),
+                )
             }
             Some((_, mut stop)) => {
                 while let Some((_, later)) = windows.next().filter(|&(start, _)| start <= stop) {
@@ -71,16 +81,14 @@ impl Schedule {
             .filter(|it| self.days.contains(it.weekday()))
     }
 
-    fn windows(&self, earliest: Date) -> impl Iterator<Item = (Timestamp, Timestamp)> {
-        let windows = self.dates(earliest).map_while(|it| self.window(it));
-        // The clocks may jump over a whole window.
-        windows.filter(|(start, stop)| start < stop)
-    }
-
-    fn window(&self, date: Date) -> Option<(Timestamp, Timestamp)> {
+    /// The start and the stop on the wall clock.
+    fn window(&self, date: Date) -> Option<(DateTime, DateTime)> {
         let midnight = date.to_datetime(Time::midnight());
         let start = midnight.checked_add(self.start).ok()?;
-        let stop = start.checked_add(self.length()).ok()?;
+        Some((start, start.checked_add(self.length()).ok()?))
+    }
+
+    fn in_real_time(&self, (start, stop): (DateTime, DateTime)) -> Option<(Timestamp, Timestamp)> {
         first_reached(&self.zone, start).zip(first_reached(&self.zone, stop))
     }
 

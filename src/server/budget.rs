@@ -8,7 +8,7 @@ use tonic::Status;
 use super::connection::{STREAM_WINDOW, STREAMS};
 use crate::crossplane::MAX_RESPONSE_BYTES;
 
-pub const MB: usize = 1 << 20;
+const MB: usize = 1 << 20;
 
 /// For what HTTP/2 lets each call send before we read any of it. One connection cannot overfill it.
 const UNREAD_BYTES: usize = (STREAMS * STREAM_WINDOW) as usize;
@@ -20,7 +20,13 @@ const RESPONSE_BYTES: usize = 16 * MB;
 /// Bytes that go back to the budget when this is dropped.
 pub type Share = OwnedSemaphorePermit;
 
+/// Whether a request takes more than its first window. Large ones wait only for one another.
+pub fn is_large(length: usize) -> bool {
+    length > STREAM_WINDOW as usize
+}
+
 pub struct Budget {
+    largest_request: usize,
     unread: Arc<Semaphore>,
     large_requests: Arc<Semaphore>,
     responses_to_small: Arc<Semaphore>,
@@ -28,9 +34,11 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(largest_request: usize) -> Self {
+    pub fn new(limit_mb: u16) -> Self {
+        let largest_request = usize::from(limit_mb).saturating_mul(MB);
         let pool = |bytes| Arc::new(Semaphore::new(bytes));
         Self {
+            largest_request,
             unread: pool(UNREAD_BYTES),
             large_requests: pool(LARGE_REQUEST_BYTES.max(largest_request)),
             responses_to_small: pool(RESPONSE_BYTES),
@@ -39,8 +47,15 @@ impl Budget {
     }
 
     /// Room for the first window of a request. Those bytes come whether we wait or not, so a call
-    /// that finds no room is refused.
-    pub fn for_first_window(&self, length: u32) -> Result<Share, Status> {
+    /// that finds no room is refused, as is one over the limit.
+    pub fn admit(&self, length: u32) -> Result<Share, Status> {
+        if length as usize > self.largest_request {
+            return Err(Status::resource_exhausted(format!(
+                "the request is larger than the limit of {} MB; split the UpboxSet, or raise \
+                 the function's --max-recv-message-size",
+                self.largest_request / MB
+            )));
+        }
         let share = (self.unread.clone()).try_acquire_many_owned(length.min(STREAM_WINDOW));
         share.map_err(|_| Status::unavailable("too many calls are waiting; try again"))
     }
@@ -52,7 +67,7 @@ impl Budget {
 
     /// Waits for room for the largest response, as a request of any size can ask for one.
     pub async fn for_response_to(&self, request: &[u8]) -> Result<Share, Status> {
-        let pool = match request.len() > STREAM_WINDOW as usize {
+        let pool = match is_large(request.len()) {
             true => &self.responses_to_large,
             false => &self.responses_to_small,
         };

@@ -21,7 +21,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{listener, services::Services, tls};
+use super::{batch::Batched, listener, services::Services, tls};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -101,7 +101,8 @@ impl Connections {
         };
 
         let service = service_fn(|request| self.services.clone().call(request));
-        let mut connection = pin!(http2().serve_connection(TokioIo::new(stream), service));
+        let stream = TokioIo::new(Batched::new(stream));
+        let mut connection = pin!(http2().serve_connection(stream, service));
         tokio::select! {
             ended = &mut connection => return log_end(peer, ended),
             () = sleep(self.max_age) => {}

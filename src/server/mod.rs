@@ -1,6 +1,7 @@
 //! The gRPC server that Crossplane calls. All of the function's I/O is here.
 
 mod background;
+mod batch;
 mod budget;
 mod connection;
 mod decode;

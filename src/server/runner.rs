@@ -9,8 +9,7 @@ use tokio::{task::spawn_blocking, time::timeout};
 use tonic::{Code, Status, body::Body};
 
 use super::{
-    budget::{Budget, MB, Share},
-    connection::STREAM_WINDOW,
+    budget::{self, Budget, Share},
     decode,
     metrics::{Method, Metrics},
     unary::{Announced, Encoded},
@@ -29,7 +28,6 @@ const RECEIVE_TIMEOUT: Duration = Duration::from_secs(30);
 /// RunFunction under one of the protocol's service names.
 pub struct Runner {
     function: Function,
-    limit_mb: u16,
     budget: Arc<Budget>,
     metrics: Arc<Metrics>,
     method: Method,
@@ -39,13 +37,11 @@ impl Runner {
     pub fn new(
         service: &'static str,
         function: Function,
-        limit_mb: u16,
         budget: &Arc<Budget>,
         metrics: &Arc<Metrics>,
     ) -> Arc<Self> {
         Arc::new(Self {
             function,
-            limit_mb,
             budget: budget.clone(),
             metrics: metrics.clone(),
             method: metrics.method(service),
@@ -71,15 +67,8 @@ impl Runner {
 
     async fn answer(self: &Arc<Self>, body: Incoming) -> Result<Encoded, Status> {
         let request = Announced::read(body).await?;
-        if request.length as usize > usize::from(self.limit_mb).saturating_mul(MB) {
-            return Err(Status::resource_exhausted(format!(
-                "the request is larger than the limit of {} MB; split the UpboxSet, or raise \
-                 the function's --max-recv-message-size",
-                self.limit_mb
-            )));
-        }
-        let _first_window = self.budget.for_first_window(request.length)?;
-        if request.length > STREAM_WINDOW {
+        let _first_window = self.budget.admit(request.length)?;
+        if budget::is_large(request.length as usize) {
             return self.clone().answer_large(request).await;
         }
         // Up to some 35 users, the work takes little longer than handing it to another thread would.

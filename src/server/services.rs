@@ -8,7 +8,7 @@ use tonic::{body::Body, codegen::Service, service::Routes};
 use tonic_health::{ServingStatus, server::HealthReporter};
 
 use super::{
-    budget::{Budget, MB},
+    budget::Budget,
     metrics::Metrics,
     runner::{Function, Runner},
 };
@@ -44,10 +44,10 @@ impl Services {
                 .register_encoded_file_descriptor_set(proto::FILE_DESCRIPTOR_SET)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
-        let budget = Arc::new(Budget::new(usize::from(limit_mb).saturating_mul(MB)));
+        let budget = Arc::new(Budget::new(limit_mb));
         Ok(Self {
-            v1: Runner::new(V1, function, limit_mb, &budget, metrics),
-            v1beta1: Runner::new(V1BETA1, function, limit_mb, &budget, metrics),
+            v1: Runner::new(V1, function, &budget, metrics),
+            v1beta1: Runner::new(V1BETA1, function, &budget, metrics),
             health,
             others: Routes::new(health_service)
                 .add_service(reflection().build_v1()?)

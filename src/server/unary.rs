@@ -3,13 +3,9 @@
 //! tonic would gather a request as soon as it arrives, and say nothing when a response has been
 //! sent. The [budget](super::budget) needs a say in the first and must learn of the second.
 
-use std::convert::Infallible;
-use std::pin::Pin;
-use std::task::{Context, Poll};
-
 use bytes::{Buf, BufMut, Bytes};
 use http::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, StreamBody};
 use hyper::body::{Frame, Incoming};
 use prost::Message;
 use tonic::{Status, body::Body, metadata::GRPC_CONTENT_TYPE};
@@ -101,7 +97,8 @@ impl Encoded {
             Frame::data(Bytes::from_owner(self)),
             Frame::trailers(HeaderMap::from_iter([ok])),
         ];
-        let mut response = http::Response::new(Body::new(Frames(frames.into_iter())));
+        let body = StreamBody::new(tokio_stream::iter(frames.map(Ok::<_, Status>)));
+        let mut response = http::Response::new(Body::new(body));
         (response.headers_mut()).insert(CONTENT_TYPE, GRPC_CONTENT_TYPE);
         response
     }
@@ -110,19 +107,5 @@ impl Encoded {
 impl AsRef<[u8]> for Encoded {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
-    }
-}
-
-struct Frames(std::array::IntoIter<Frame<Bytes>, 2>);
-
-impl hyper::body::Body for Frames {
-    type Data = Bytes;
-    type Error = Infallible;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        _: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        Poll::Ready(self.0.next().map(Ok))
     }
 }

@@ -1,5 +1,6 @@
 //! When a set is to be called again.
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -36,9 +37,10 @@ pub fn of(call: &Call, plan: &Plan) -> Duration {
 /// change, nor is one that has been unready for longer than a breaker stays open.
 fn is_changing(call: &Call, plan: &Plan) -> bool {
     // A box that has not seen its edit, or does not exist yet, has no time of its own.
+    let set_changed_at = LazyCell::new(|| last_change_of_the_set(call));
     let is_recent = |observed: Option<&ObservedBox>| {
         let since = observed.and_then(|it| it.unready_since);
-        call.is_within_cooldown(since.or_else(|| last_change_of_the_set(call)))
+        call.is_within_cooldown(since.or_else(|| *set_changed_at))
     };
     let member_is_changing = |it: &Member| {
         it.is_edited || (!it.is_ready() && it.problem.is_none() && is_recent(it.observed))

@@ -12,6 +12,7 @@ use crate::provider::{IMAGES, KEY_ANNOTATION, Kind, Resource};
 pub use crate::public_key::public_key;
 
 pub const NETWORK_LABEL: &str = "networks.aws.platform.upbound.io/network-id";
+pub const SEED: &str = "test-only-seed-0123456789abcdef";
 const REGION: &str = "eu-west-1";
 
 /// Where a scenario runs: in the cluster-scoped API, or in a namespace.
@@ -48,6 +49,22 @@ impl<'a> Site<'a> {
         class.apply(size, json!({}));
         class.wait_until_ready(size);
         class
+    }
+
+    /// Makes a Secret with [`SEED`], and returns the `passwordSecretRef` that names it.
+    pub fn create_password_secret(self, name: &str) -> Value {
+        let namespace = self.namespace.unwrap_or("crossplane-system");
+        let labels = json!({"upbox.aws.platform.upbound.io/password": "true"});
+        self.plane.apply(&json!({
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": {"name": name, "namespace": namespace, "labels": labels},
+            "stringData": {"seed": SEED},
+        }));
+        match self.namespace {
+            Some(_) => json!({"name": name}),
+            None => json!({"name": name, "namespace": namespace}),
+        }
     }
 
     /// A VPC and a public subnet, both labelled `id`.

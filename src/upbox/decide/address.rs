@@ -44,8 +44,7 @@ pub fn plan<'a>(
 /// AWS never gives a released address back, so a mistyped value releases nothing.
 fn is_wanted(cx: &Context, lasting: &Lasting, present: &Plan) -> bool {
     let exists = lasting.address.is_some();
-    let is_deleted_by_expiry =
-        present.summary.retirement.is_none() && Want::of(cx.spec, cx.call.now) == Ok(Want::Delete);
+    let is_deleted_by_expiry = present.summary.retirement.is_none() && cx.want == Ok(Want::Delete);
     match cx.spec.stable_address {
         _ if is_deleted_by_expiry => false,
         Ok(Some(true)) => exists || present.instance.is_some(),

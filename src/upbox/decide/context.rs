@@ -6,6 +6,7 @@ use crate::parameters::Parameters;
 use crate::problem::{Invalid, Parsed, Problems};
 use crate::retirement::Guard;
 use crate::step::Call;
+use crate::upbox::life::Want;
 use crate::upbox::lookup::Network;
 use crate::upbox::observe::Generation;
 use crate::upbox::plan::Retirement;
@@ -15,6 +16,8 @@ use crate::xr::{Phase, annotation};
 pub struct Context<'a, 'c> {
     pub call: &'c Call<'a>,
     pub spec: &'a Parameters<'a>,
+    /// What the spec asks of the instance now, before `keepFor` and the first boot have their say.
+    pub want: Parsed<Want>,
     pub observed: &'c Generation<'a>,
     pub network: Network<'a>,
     pub user_data: &'c UserData<'c>,

@@ -33,7 +33,7 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     };
     let (spec, observed) = (cx.spec, cx.observed);
     let power = Power::of(observed, cx.last_phase);
-    let (want, set_up_at) = match (cx.retirement, Want::of(spec, cx.call.now)) {
+    let (want, set_up_at) = match (cx.retirement, cx.want) {
         (Some(_), _) => (Ok(Want::Retire), None),
         (None, Ok(stop @ (Want::Stop | Want::Sleep))) => match setting_up_until(cx, power) {
             Some(end) => (Ok(Want::SetUp), Some(end)),

@@ -42,7 +42,7 @@ pub fn after_user_left<'a>(call: &Call<'a>, spec: &Parameters) -> Option<Retirem
 }
 
 pub fn after_expiry<'a>(cx: &Context<'a, '_>) -> Option<Retirement<'a>> {
-    let has_expired = Want::of(cx.spec, cx.call.now) == Ok(Want::Delete);
+    let has_expired = cx.want == Ok(Want::Delete);
     has_expired.then(|| retire(cx, cx.observed, Cause::Expired))?
 }
 

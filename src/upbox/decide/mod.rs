@@ -47,6 +47,7 @@ pub fn decide<'a>(
     let cx = &Context {
         call,
         spec,
+        want: Want::of(spec, call.now),
         observed: present,
         network: lookups.network,
         user_data: &UserData::of(spec, &lookups.secrets, problems),
@@ -142,10 +143,7 @@ fn reset<'a>(cx: &Context<'a, '_>) -> Option<Plan<'a>> {
 /// Nothing is asked of the instance now, so this says what it is doing and promises nothing.
 fn without_plan<'a>(cx: &Context<'a, '_>) -> Summary<'a> {
     let power = Power::of(cx.observed, cx.last_phase);
-    let has_expired = matches!(
-        Want::of(cx.spec, cx.call.now),
-        Ok(Want::Expire | Want::Delete)
-    );
+    let has_expired = matches!(cx.want, Ok(Want::Expire | Want::Delete));
     let row = match power {
         Power::Absent if has_expired && cx.observed.is_begun() => life::row(Want::Expire, power),
         Power::Absent => generation::WAITING,

@@ -41,9 +41,10 @@ pub fn the_example_becomes_ready_and_then_causes_no_writes(site: Site) {
         );
     }
 
-    // A settled box is next reconciled in ten minutes, so this asks for one more reconcile of each.
+    // A settled XR is next reconciled in ten minutes, so this asks for one more reconcile of each.
     let boxes = "--selector=crossplane.io/composite=class";
     (site.plane).kubectl(&["annotate", "upboxes", boxes, "touched=once"]);
+    (site.plane).kubectl(&["annotate", "upboxset", class.name, "touched=once"]);
     class.wait_until_quiet_for(Duration::from_secs(30));
 }
 

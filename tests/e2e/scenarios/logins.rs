@@ -5,32 +5,17 @@ use std::env;
 use serde_json::json;
 
 use super::{assert_contains, problem};
-use crate::class::{Site, public_key};
+use crate::class::{SEED, Site, public_key};
 use crate::local_ssh;
 use crate::plane::api::text;
 use crate::programs::{empty_folder, function_binary, run};
 use crate::provider::Kind;
 use crate::trainer::Trainer;
 
-const SEED: &str = "test-only-seed-0123456789abcdef";
-
 pub fn a_class_with_no_keys_gets_one_and_loses_it_again(site: Site) {
     let trainer = Trainer::new(site, "keyless");
-    let (class, namespace) = (
-        &trainer.class,
-        site.namespace.unwrap_or("crossplane-system"),
-    );
-    let labels = json!({"upbox.aws.platform.upbound.io/password": "true"});
-    site.plane.apply(&json!({
-        "apiVersion": "v1",
-        "kind": "Secret",
-        "metadata": {"name": "keyless", "namespace": namespace, "labels": labels},
-        "stringData": {"seed": SEED},
-    }));
-    let mut parameters = json!({"passwordSecretRef": {"name": "keyless"}, "webTerminal": true, "spares": 1, "users": {"user-01": {}}});
-    if site.namespace.is_none() {
-        parameters["passwordSecretRef"]["namespace"] = json!(namespace);
-    }
+    let (class, secret) = (&trainer.class, site.create_password_secret("keyless"));
+    let parameters = json!({"passwordSecretRef": secret, "webTerminal": true, "spares": 1, "users": {"user-01": {}}});
     let keyless = class.manifest(0, parameters.clone());
     trainer.apply(&keyless);
     let (machine, address) = (class.machine("user-01"), class.address("spare-1").unwrap());

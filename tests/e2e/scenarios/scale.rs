@@ -36,7 +36,7 @@ pub fn writes(site: Site, settled: Settled) {
     let parameters = match settled {
         Settled::RunningWithABadKey | Settled::Asleep => json!({}),
         Settled::Full => json!({
-            "passwordSecretRef": password_secret(site),
+            "passwordSecretRef": site.create_password_secret("passwords"),
             "webTerminal": true,
             "stableAddress": true,
         }),
@@ -79,18 +79,6 @@ pub fn writes(site: Site, settled: Settled) {
         "all are {after} {delay:#} after the scheduled time"
     ));
     assert!(writes <= MAX_WRITES_PER_BOX_AND_HOUR);
-}
-
-/// Makes a Secret with a seed, and returns the reference to it.
-fn password_secret(site: Site) -> Value {
-    let reference = json!({"name": "passwords", "namespace": "crossplane-system"});
-    let mut metadata = reference.clone();
-    metadata["labels"] = json!({"upbox.aws.platform.upbound.io/password": "true"});
-    let seed = json!({"seed": "test-only-seed-0123456789abcdef"});
-    (site.plane).apply(
-        &json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": seed}),
-    );
-    reference
 }
 
 /// Adds a user at moments on both sides of the circuit breaker's cooldown. Then the class expires.
