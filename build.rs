@@ -12,11 +12,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
 
+    let mut config = tonic_prost_build::Config::new();
+    config.prost_path("crate::crossplane::packed::prost_with_struct");
     tonic_prost_build::configure()
         .build_transport(false)
         // Crossplane v1 compares requirements byte for byte, so order must not vary.
         .btree_map(".")
         .extern_path(".google.protobuf.Struct", "crate::crossplane::Struct")
-        .compile_fds(descriptors)?;
+        .compile_fds_with_config(descriptors, config)?;
     Ok(())
 }

@@ -9,6 +9,7 @@ mod report;
 mod requests;
 mod servers;
 mod targets;
+mod train;
 
 use std::{fs, path::PathBuf, time::Duration};
 
@@ -39,6 +40,10 @@ struct Options {
     #[arg(long, conflicts_with = "only")]
     write_docs: bool,
 
+    /// Only make the calls from which scripts/build takes its profile
+    #[arg(long, hide = true)]
+    train: bool,
+
     /// The binary to measure
     #[arg(long, env = "FUNCTION_UPBOX_BIN")]
     binary: PathBuf,
@@ -51,7 +56,12 @@ struct Options {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let options = Options::parse();
-    let results = run(&options).await?;
+    let workloads = requests::workloads()?;
+    let launcher = Launcher::new(&options.binary).await?;
+    if options.train {
+        return train::run(&launcher, &workloads).await;
+    }
+    let results = run(&options, &launcher, &workloads).await?;
     let tables = report::main_tables(&results)?;
     println!("{tables}\n{}", report::further_tables(&results));
     if options.write_docs {
@@ -60,23 +70,21 @@ async fn main() -> Result<()> {
     Ok(())
 }
 
-async fn run(options: &Options) -> Result<Results> {
+async fn run(options: &Options, launcher: &Launcher, workloads: &[Workload]) -> Result<Results> {
     let mut servers = Server::value_variants().to_vec();
     servers.retain(|server| options.only.contains(server));
     let round = Duration::from_millis(options.round);
-    let workloads = requests::workloads()?;
     let workload = |shape| -> Result<&Workload> {
         let found = workloads.iter().find(|workload| workload.shape == shape);
         found.context("no such workload")
     };
-    let launcher = Launcher::new(&options.binary).await?;
     let mut results = Results::default();
 
-    for workload in &workloads {
+    for workload in workloads {
         eprintln!("{}", workload.shape);
         let servers = servers.iter().filter(|server| server.runs(workload.shape));
         let servers: Vec<_> = servers.copied().collect();
-        let row = measure::row(&launcher, &servers, workload, round).await;
+        let row = measure::row(launcher, &servers, workload, round).await;
         let row = row.with_context(|| workload.shape.to_string())?;
         results.rows.push(row);
     }
@@ -84,14 +92,14 @@ async fn run(options: &Options) -> Result<Results> {
     eprintln!("Starts");
     let small = workload(Shape::Box)?;
     for &server in &servers {
-        let start = measure::start(&launcher, server, small).await?;
+        let start = measure::start(launcher, server, small).await?;
         results.starts.insert(server, start);
     }
 
     if servers.contains(&Server::Ours) {
         eprintln!("One box beside a set of 1,000");
         let large = workload(Shape::Set(1000, Keys::Ed25519))?;
-        results.mixed = Some(measure::mixed(&launcher, small, large, round).await?);
+        results.mixed = Some(measure::mixed(launcher, small, large, round).await?);
     }
     results.servers = servers;
     Ok(results)

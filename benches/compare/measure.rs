@@ -17,6 +17,8 @@ use crate::{
 };
 
 const ROUNDS: usize = 5;
+/// A shared machine changes its pace within a second, so the servers take turns within a round too.
+const TURNS_PER_ROUND: usize = 5;
 const IN_FLIGHT: usize = 100;
 /// How long calls that were sent get to finish.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -47,7 +49,7 @@ pub struct Row {
 
 #[derive(Default)]
 pub struct Cell {
-    cpu_by_round: Vec<Duration>,
+    cpu_by_turn: Vec<Duration>,
     pub serial: Latencies,
     pub peak_bytes: usize,
     pub concurrent: Latencies,
@@ -55,7 +57,7 @@ pub struct Cell {
 
 impl Cell {
     pub fn cpu(&self) -> Duration {
-        median(self.cpu_by_round.clone())
+        median(self.cpu_by_turn.clone())
     }
 }
 
@@ -81,7 +83,7 @@ impl Latencies {
     }
 }
 
-/// Measures fresh processes. They take turns round by round, so that drift affects all alike.
+/// Measures fresh processes. They take turns, so that drift affects all alike.
 pub async fn row(
     launcher: &Launcher,
     servers: &[Server],
@@ -102,9 +104,10 @@ pub async fn row(
         load(&call, 1, calls / 4, round / 4).await?;
         entrants.push((running, call, Cell::default()));
     }
-    for _ in 0..ROUNDS {
+    let (per_turn, turn) = (calls / TURNS_PER_ROUND, round / TURNS_PER_ROUND as u32);
+    for _ in 0..ROUNDS * TURNS_PER_ROUND {
         for (running, call, cell) in &mut entrants {
-            let measured = serial_round(running, call, cell, calls, round).await;
+            let measured = serial_turn(running, call, cell, per_turn, turn).await;
             measured.context(running.server.name())?;
         }
     }
@@ -125,18 +128,18 @@ pub async fn row(
     })
 }
 
-async fn serial_round(
+async fn serial_turn(
     running: &Running,
     call: &Call,
     cell: &mut Cell,
     calls: usize,
-    round: Duration,
+    turn: Duration,
 ) -> Result<()> {
     let before = running.cpu_time()?;
-    let latencies = load(call, 1, calls, round).await?;
+    let latencies = load(call, 1, calls, turn).await?;
     let spent = running.cpu_time()? - before;
     let per_call = spent.checked_div(latencies.samples.len().try_into()?);
-    cell.cpu_by_round.push(per_call.context("no answer")?);
+    cell.cpu_by_turn.push(per_call.context("no answer")?);
     cell.serial.samples.extend(latencies.samples);
     cell.serial.unanswered += latencies.unanswered;
     Ok(())

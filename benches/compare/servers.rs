@@ -11,8 +11,12 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use nix::{time::clock_getcpuclockid, unistd::Pid};
-use tokio::net::TcpStream;
+use nix::{
+    sys::signal::{self, Signal},
+    time::clock_getcpuclockid,
+    unistd::Pid,
+};
+use tokio::{net::TcpStream, time::sleep};
 
 use crate::{
     ROOT,
@@ -151,6 +155,19 @@ impl Running {
             _ => (RUN_FUNCTION, &workload.request),
         };
         self.connection.prepare(method, message)
+    }
+
+    /// Lets our server exit by itself.
+    pub async fn stop(mut self) -> Result<()> {
+        let child = &mut self.process.0;
+        signal::kill(Pid::from_raw(child.id().try_into()?), Signal::SIGTERM)?;
+        // Waiting would block the connection, which must answer the server's GOAWAY.
+        while child.try_wait()?.is_none() {
+            sleep(Duration::from_millis(10)).await;
+        }
+        let status = child.wait()?;
+        ensure!(status.success(), "the server ended with {status}");
+        Ok(())
     }
 
     /// User and system time of all threads, ended ones too.

@@ -2,7 +2,6 @@
 
 use std::hint;
 
-use bytes::Bytes;
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 
 use super::wire::{self, number};
@@ -60,7 +59,7 @@ impl<'a> Value<'a> {
     }
 
     /// The field `key`; null unless this is an object that has it.
-    #[inline(always)]
+    #[inline(never)]
     pub fn get(self, key: &str) -> Self {
         let [value] = self.pick([key]);
         value
@@ -82,17 +81,17 @@ impl<'a> Value<'a> {
     /// Inlined, so that the keys are constants and compare without a call.
     #[inline(always)]
     pub fn find<const N: usize>(self, keys: [&str; N]) -> [Unread<'a>; N] {
-        let mut found = [Unread::default(); N];
-        let Self::Object(object) = self else {
-            return found;
+        let Self::Object(Object { mut bytes, reader }) = self else {
+            return [Unread::default(); N];
         };
-        for entry in object.raw_entries() {
-            let Some((key, value)) = object.reader.entry(entry) else {
-                continue;
-            };
+        let mut found = [Unread {
+            encoded: &[],
+            reader: Some(reader),
+        }; N];
+        while let Some((key, value)) = reader.next_entry(&mut bytes) {
             for (wanted, slot) in keys.iter().zip(&mut found) {
                 if wanted.as_bytes() == key {
-                    *slot = Unread(Some((value, object.reader)));
+                    slot.encoded = value;
                 }
             }
         }
@@ -105,10 +104,7 @@ impl<'a> Value<'a> {
             Self::Null | Self::Bool(_) | Self::Number(_) => 0,
             Self::Text(text) => text.len(),
             Self::List(list) => list.bytes.len(),
-            Self::Object(object) => match object.body {
-                Body::Packed(bytes) => bytes.len(),
-                Body::Split(entries) => entries.iter().map(Bytes::len).sum(),
-            },
+            Self::Object(object) => object.bytes.len(),
         }
     }
 
@@ -119,10 +115,9 @@ impl<'a> Value<'a> {
     pub(crate) fn preload(self) {
         const CACHE_LINE: usize = 64;
         const MAX_LINES: usize = 128;
-        for entry in self.object().into_iter().flat_map(Object::raw_entries) {
-            let lines = entry.iter().step_by(CACHE_LINE).take(MAX_LINES);
-            hint::black_box(lines.fold(0, |all, byte| all | byte));
-        }
+        let bytes = self.object().map(|it| it.bytes).unwrap_or_default();
+        let lines = bytes.iter().step_by(CACHE_LINE).take(MAX_LINES);
+        hint::black_box(lines.fold(0, |all, byte| all | byte));
     }
 
     /// The entries of an object; none for any other value.
@@ -147,19 +142,25 @@ impl<'a> Value<'a> {
 
 /// A value that is found but not yet decoded.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Unread<'a>(Option<(&'a [u8], &'a Reader)>);
+pub struct Unread<'a> {
+    /// Empty if the field is absent.
+    encoded: &'a [u8],
+    reader: Option<&'a Reader>,
+}
 
 impl<'a> Unread<'a> {
     #[inline(always)]
     pub fn read(self) -> Value<'a> {
-        self.0
-            .map_or(Value::Null, |(encoded, reader)| reader.value(encoded))
+        match (self.encoded, self.reader) {
+            ([], _) | (_, None) => Value::Null,
+            (encoded, Some(reader)) => reader.value(encoded),
+        }
     }
 
     /// The bytes of text, for comparing: that needs no check of their UTF-8.
     #[inline(always)]
     pub fn text_bytes(self) -> Option<&'a [u8]> {
-        wire::only(self.0?.0, number::TEXT).or_else(|| self.read().text().map(str::as_bytes))
+        wire::only(self.encoded, number::TEXT).or_else(|| self.read().text().map(str::as_bytes))
     }
 }
 
@@ -171,15 +172,8 @@ pub struct List<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Object<'a> {
-    pub(super) body: Body<'a>,
+    pub(super) bytes: &'a [u8],
     pub(super) reader: &'a Reader,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Body<'a> {
-    /// The top level, which prost has split into entries.
-    Split(&'a [Bytes]),
-    Packed(&'a [u8]),
 }
 
 impl<'a> Object<'a> {
@@ -189,20 +183,16 @@ impl<'a> Object<'a> {
 
     /// Every entry in wire order, repeated keys too: collect into a map, so that the last wins.
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
-        let (reader, mut count) = (self.reader, 0);
-        let entries = (self.raw_entries()).take_while(move |_| reader.count(&mut count).is_some());
-        entries.filter_map(move |entry| {
-            let (key, value) = reader.entry(entry)?;
+        let (Self { mut bytes, reader }, mut count) = (self, 0);
+        std::iter::from_fn(move || {
+            let (key, value) = reader.next_entry(&mut bytes)?;
+            reader.count(&mut count)?;
             Some((reader.text(key)?, reader.value(value)))
         })
     }
 
-    #[inline(always)]
     pub(super) fn raw_entries(mut self) -> impl Iterator<Item = &'a [u8]> {
-        std::iter::from_fn(move || match &mut self.body {
-            Body::Split(entries) => entries.split_off_first().map(|entry| &**entry),
-            Body::Packed(bytes) => self.reader.next_element(bytes),
-        })
+        std::iter::from_fn(move || self.reader.next_element(&mut self.bytes))
     }
 }
 

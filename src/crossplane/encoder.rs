@@ -64,17 +64,14 @@ impl Encoder {
         self.depth = 0;
         value.serialize(&mut *self)?;
 
-        if self.finished.capacity() < self.out.len() {
-            self.finished = BytesMut::with_capacity(self.out.len().max(BLOCK_BYTES));
-        }
-        self.finished.extend_from_slice(&self.out);
-        let bytes = self.finished.split().freeze();
-        let Some(mut body) = wire::take_expected(&mut &*bytes, number::OBJECT) else {
+        let Some(entries) = wire::only(&self.out, number::OBJECT) else {
             return unsupported("anything but an object at its top level");
         };
-        let entries = std::iter::from_fn(|| wire::take_expected(&mut body, number::ELEMENT));
-        let entries = entries.map(|entry| bytes.slice_ref(entry)).collect();
-        Ok(Struct { entries })
+        if self.finished.capacity() < entries.len() {
+            self.finished = BytesMut::with_capacity(entries.len().max(BLOCK_BYTES));
+        }
+        self.finished.extend_from_slice(entries);
+        Ok(Struct(self.finished.split().freeze()))
     }
 
     #[inline]

@@ -42,8 +42,10 @@ impl Value<'_> {
             api_version.split(|&byte| byte == b'/').next()
         }
         let [its_api_version, its_kind] = self.find(["apiVersion", "kind"]).map(Unread::text_bytes);
+        let api_version = api_version.as_bytes();
         its_kind.is_some_and(|it| it != kind.as_bytes())
-            || its_api_version.is_some_and(|it| group(it) != group(api_version.as_bytes()))
+            || its_api_version
+                .is_some_and(|it| it != api_version && group(it) != group(api_version))
     }
 }
 

@@ -5,9 +5,9 @@
 use std::cell::Cell;
 
 use super::Struct;
-use super::cursor::{Body, List, Object, Value};
+use super::cursor::{List, Object, Value};
 use super::proto::{Resource, RunFunctionRequest};
-use super::wire::{self, Payload, number};
+use super::wire::{self, Entry, Payload, number};
 
 /// The most entries of one list or object that are gone through. A caller may collect them, and
 /// gets fifty bytes for an entry of two.
@@ -26,14 +26,14 @@ pub struct Reader {
 impl Reader {
     pub fn open<'a>(&'a self, object: &'a Struct) -> Object<'a> {
         Object {
-            body: Body::Split(&object.entries),
+            bytes: &object.0,
             reader: self,
         }
     }
 
     pub(crate) fn empty_object(&self) -> Value<'_> {
         Value::Object(Object {
-            body: Body::Packed(&[]),
+            bytes: &[],
             reader: self,
         })
     }
@@ -107,9 +107,26 @@ impl Reader {
         None
     }
 
-    /// Splits an entry into its key and its encoded value.
     #[inline(always)]
-    pub(super) fn entry<'a>(&self, entry: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    pub(super) fn next_entry<'a>(&self, bytes: &mut &'a [u8]) -> Option<Entry<'a>> {
+        if bytes.is_empty() {
+            return None;
+        }
+        wire::take_short_entry(bytes).or_else(|| {
+            let entry;
+            (entry, *bytes) = self.long_entry(bytes)?;
+            Some(entry)
+        })
+    }
+
+    /// The next entry, and what follows it.
+    #[inline(never)]
+    fn long_entry<'a>(&self, mut bytes: &'a [u8]) -> Option<(Entry<'a>, &'a [u8])> {
+        Some((self.entry(self.next_element(&mut bytes)?)?, bytes))
+    }
+
+    #[inline(always)]
+    fn entry<'a>(&self, entry: &'a [u8]) -> Option<Entry<'a>> {
         let mut rest = entry;
         if let Some(key) = wire::take_expected(&mut rest, number::KEY)
             && let Some(value) = wire::only(rest, number::VALUE)
@@ -119,12 +136,13 @@ impl Reader {
         self.intact(unusual_entry(entry))
     }
 
+    #[inline(never)]
     pub(super) fn value<'a>(&'a self, encoded: &'a [u8]) -> Value<'a> {
         if let Some(text) = wire::only(encoded, number::TEXT) {
             self.text(text).map_or(Value::Null, Value::Text)
         } else if let Some(bytes) = wire::only(encoded, number::OBJECT) {
             Value::Object(Object {
-                body: Body::Packed(bytes),
+                bytes,
                 reader: self,
             })
         } else {
@@ -148,10 +166,9 @@ impl Reader {
                 }
                 ((number::TEXT, Payload::Delimited(text)), _) => Value::Text(self.text(text)?),
                 ((number::BOOL, Payload::Varint(flag)), _) => Value::Bool(flag != 0),
-                ((number::OBJECT, Payload::Delimited(bytes)), _) => Value::Object(Object {
-                    body: Body::Packed(bytes),
-                    reader,
-                }),
+                ((number::OBJECT, Payload::Delimited(bytes)), _) => {
+                    Value::Object(Object { bytes, reader })
+                }
                 ((number::LIST, Payload::Delimited(bytes)), _) => {
                     Value::List(List { bytes, reader })
                 }
@@ -165,7 +182,7 @@ impl Reader {
 
 /// An entry whose fields are missing, reordered, repeated or unknown.
 #[cold]
-fn unusual_entry(mut bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+fn unusual_entry(mut bytes: &[u8]) -> Option<Entry<'_>> {
     let (mut key, mut value) = (None, None);
     while !bytes.is_empty() {
         match wire::take_field(&mut bytes)? {

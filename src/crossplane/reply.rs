@@ -182,7 +182,10 @@ impl Reply {
             if let Some(value) = value {
                 let composite = desired.composite.get_or_insert_default();
                 let object = composite.resource.get_or_insert_default();
-                object.merge_into(field, value, reader);
+                // Merging copies it, which is not worth the memory for a response that is refused.
+                if object.encoded_len() <= MAX_RESPONSE_BYTES {
+                    object.merge_into(field, value, reader);
+                }
             }
         }
         desired

@@ -1,7 +1,6 @@
 //! Protobuf's wire format, as far as `Struct`, `Value` and `ListValue` need it.
 
-use bytes::Bytes;
-use prost::encoding::{encode_varint, encoded_len_varint};
+use prost::encoding::encode_varint;
 
 /// Field numbers.
 pub mod number {
@@ -30,6 +29,9 @@ const FIXED32: u8 = 5;
 pub const fn tag(number: u8, wire_type: u8) -> u8 {
     number << 3 | wire_type
 }
+
+/// A key of a `Struct`, and its encoded value.
+pub type Entry<'a> = (&'a [u8], &'a [u8]);
 
 pub enum Payload<'a> {
     Varint(u64),
@@ -65,6 +67,28 @@ pub fn take_expected<'a>(bytes: &mut &'a [u8], number: u8) -> Option<&'a [u8]> {
 #[inline(always)]
 pub fn only(mut bytes: &[u8], number: u8) -> Option<&[u8]> {
     take_expected(&mut bytes, number).filter(|_| bytes.is_empty())
+}
+
+/// Takes an entry of under 128 bytes, in the form that every real encoder writes. Most are so, and
+/// each of their three lengths is then one byte.
+#[inline(always)]
+pub fn take_short_entry<'a>(bytes: &mut &'a [u8]) -> Option<Entry<'a>> {
+    const ELEMENT: u8 = tag(number::ELEMENT, DELIMITED);
+    const KEY: u8 = tag(number::KEY, DELIMITED);
+    const VALUE: u8 = tag(number::VALUE, DELIMITED);
+    let [ELEMENT, length @ ..0x80, rest @ ..] = *bytes else {
+        return None;
+    };
+    let ([KEY, key_length, entry @ ..], rest) = rest.split_at_checked(usize::from(*length))? else {
+        return None;
+    };
+    match entry.split_at_checked(usize::from(*key_length))? {
+        (key, [VALUE, length, value @ ..]) if value.len() == usize::from(*length) => {
+            *bytes = rest;
+            Some((key, value))
+        }
+        _ => None,
+    }
 }
 
 #[inline]
@@ -121,7 +145,7 @@ fn long_varint(mut bytes: &[u8]) -> Option<(u64, &[u8])> {
     Some((prost::encoding::decode_varint(&mut bytes).ok()?, bytes))
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn put_delimited(out: &mut Vec<u8>, number: u8, payload: &[u8]) {
     match u8::try_from(payload.len()) {
         Ok(length @ ..0x80) => out.extend_from_slice(&[tag(number, DELIMITED), length]),
@@ -152,38 +176,25 @@ impl Open {
     #[inline]
     pub fn close(self, out: &mut Vec<u8>) {
         let length = out.len().saturating_sub(self.start);
-        let slot = self.start.saturating_sub(1);
-        match (u8::try_from(length), out.get_mut(slot)) {
+        match (u8::try_from(length), out.get_mut(self.slot())) {
             (Ok(short @ ..0x80), Some(byte)) => *byte = short,
             _ => self.close_long(out, length),
         }
     }
 
     /// Moves the payload up to make room for a length of several bytes.
+    #[inline(never)]
     fn close_long(self, out: &mut Vec<u8>, length: usize) {
-        let (slot, end) = (self.start.saturating_sub(1), out.len());
-        let extra = encoded_len_varint(length as u64).saturating_sub(1);
-        (0..extra).for_each(|_| out.push(0));
-        out.copy_within(self.start..end, self.start.saturating_add(extra));
-        match (out.get_mut(slot..), extra) {
-            (Some([low, high, ..]), 1) => {
-                (*low, *high) = (length as u8 | 0x80, (length >> 7) as u8)
-            }
-            (room, _) => encode_varint(length as u64, &mut room.unwrap_or_default()),
+        if let (..0x4000, Some(low)) = (length, out.get_mut(self.slot())) {
+            *low = length as u8 | 0x80;
+            return out.insert(self.start, (length >> 7) as u8);
         }
+        let mut varint = Vec::new();
+        encode_varint(length as u64, &mut varint);
+        out.splice(self.slot()..self.start, varint);
     }
-}
 
-/// The entry `key: {entries}`, from entries that are already encoded and take about `size` bytes.
-pub fn object_entry<'a>(key: &str, entries: impl Iterator<Item = &'a [u8]>, size: usize) -> Bytes {
-    let mut out = Vec::with_capacity(size.saturating_add(key.len()).saturating_add(16));
-    put_delimited(&mut out, number::KEY, key.as_bytes());
-    let value = Open::field(&mut out, number::VALUE);
-    let object = Open::field(&mut out, number::OBJECT);
-    for entry in entries {
-        put_delimited(&mut out, number::ELEMENT, entry);
+    fn slot(self) -> usize {
+        self.start.saturating_sub(1)
     }
-    object.close(&mut out);
-    value.close(&mut out);
-    out.into()
 }

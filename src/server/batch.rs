@@ -61,3 +61,49 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Batched<S> {
         self.stream().poll_shutdown(cx)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream, duplex};
+    use tokio::time::timeout;
+
+    use super::*;
+
+    /// What has arrived so far.
+    async fn take(peer: &mut DuplexStream) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        _ = timeout(Duration::ZERO, peer.read_buf(&mut bytes)).await;
+        bytes
+    }
+
+    #[tokio::test]
+    async fn writes_go_out_together_at_the_next_read_or_at_the_end() {
+        let (ours, mut peer) = duplex(100);
+        let mut ours = Batched::new(ours);
+        for frame in [b"one", b"two"] {
+            ours.write_all(frame).await.unwrap();
+            ours.flush().await.unwrap();
+        }
+        assert_eq!(take(&mut peer).await, b"");
+
+        peer.write_u8(1).await.unwrap();
+        assert_eq!(ours.read_u8().await.unwrap(), 1);
+        assert_eq!(take(&mut peer).await, b"onetwo");
+
+        ours.write_all(b"last").await.unwrap();
+        ours.shutdown().await.unwrap();
+        assert_eq!(take(&mut peer).await, b"last");
+    }
+
+    #[tokio::test]
+    async fn a_peer_that_does_not_read_is_still_heard() {
+        let (ours, mut peer) = duplex(2);
+        let mut ours = Batched::new(ours);
+        ours.write_all(b"too long").await.unwrap();
+        peer.write_u8(1).await.unwrap();
+        let heard = timeout(Duration::from_secs(10), ours.read_u8()).await;
+        assert_eq!(heard.unwrap().unwrap(), 1);
+    }
+}

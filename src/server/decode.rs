@@ -9,8 +9,8 @@ use tonic::Status;
 
 use crate::crossplane::proto::RunFunctionRequest;
 
-/// prost takes two steps for a field, its tag and its length, and a set of 1,000 has some 10,000
-/// fields. What is nested in an object's `spec` or `status` is not decoded, and does not count.
+/// prost takes two steps for a field, its tag and its length, and a set of 1,000 has some 4,000
+/// fields. What is in an object is not decoded, and does not count.
 const MAX_STEPS: u32 = 250_000;
 
 const LONGEST_VARINT: usize = 10;
@@ -26,7 +26,7 @@ pub fn request(bytes: Bytes) -> Result<RunFunctionRequest, Status> {
     };
     match request {
         _ if counted.steps > MAX_STEPS => Err(Status::resource_exhausted(
-            "the request has over 125,000 resources and top-level fields; check the earlier steps of the pipeline",
+            "the request has over 125,000 resources and other fields; check the earlier steps of the pipeline",
         )),
         Ok(request) if has_long_tag(&request) => Err(Status::resource_exhausted(format!(
             "the request's tag is longer than {MAX_TAG_BYTES} bytes"

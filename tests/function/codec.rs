@@ -1,6 +1,7 @@
 //! The `Struct` codec against prost-types, which builds the tree that ours avoids.
 
 use fastrand::Rng;
+use function_upbox::crossplane::proto::Resource;
 use function_upbox::crossplane::{EncodeError, MAX_DEPTH, Reader, Struct};
 use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint};
@@ -226,6 +227,32 @@ fn a_changed_byte_is_never_read_differently_than_prost_reads_it() {
         bytes[position] = rng.u8(..);
         if let (Some(ours), Some(reference)) = (by_ours(&bytes), by_reference(&bytes)) {
             assert_eq!(ours, reference, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_struct_in_a_message_reads_as_in_prost_also_when_it_comes_in_parts() {
+    for seed in 0..CASES {
+        let mut rng = Rng::with_seed(seed);
+        let parts: Vec<_> = (0..rng.usize(1..4))
+            .map(|_| Unruly(rng.fork()).object(&object(&mut rng, 3)))
+            .collect();
+        let message = parts.iter().flat_map(|it| Unruly::delimited(1, it));
+        let resource = Resource::decode(&*Vec::from_iter(message)).unwrap();
+        let ours = resource.resource.unwrap().to_json().unwrap();
+        assert_eq!(Some(ours), by_reference(&parts.concat()), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_length_is_right_on_both_sides_of_each_further_byte() {
+    for limit in [1 << 7, 1 << 14, 1 << 21] {
+        for length in limit - 24..limit + 2 {
+            let object = json!({"key": "x".repeat(length)});
+            let bytes = Struct::from_serde(&object).unwrap().encode_to_vec();
+            assert!(by_reference(&bytes).as_ref() == Some(&object), "{length}");
+            assert!(by_ours(&bytes) == Some(object), "{length}");
         }
     }
 }

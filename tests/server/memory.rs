@@ -139,14 +139,37 @@ async fn millions_of_empty_fields_are_refused_before_they_are_all_decoded() {
     let (server, _) = insecure_server(&[]);
     let empty = field(1, Vec::new()).repeat(ENTRIES);
     for (place, message) in [
-        ("the context", within(&[5], empty.clone())),
-        ("the XR", within(&[2, 1, 1], empty.clone())),
+        ("the context's parts", field(5, Vec::new()).repeat(ENTRIES)),
         ("the required resources", within(&[8, 2], empty)),
         ("the capabilities", within(&[1, 2], vec![1; 2 * ENTRIES])),
         ("the tag", within(&[1, 1], vec![b'x'; 2 * ENTRIES])),
     ] {
         let refusal = call_with(&server, message).await.unwrap_err();
         assert_eq!(refusal.code(), Code::ResourceExhausted, "{place}");
+    }
+    assert_within_the_limit(&server);
+}
+
+#[tokio::test]
+async fn a_struct_too_large_to_pass_on_is_a_fatal_whatever_it_is_made_of() {
+    let (server, _) = insecure_server(&[]);
+    let whole = request_for("", &set(json!({"spares": 1}))).encode_to_vec();
+    let empty = |count| field(1, Vec::new()).repeat(count);
+    let in_parts = [
+        field(5, empty(ENTRIES - 200_000)),
+        field(5, empty(1)).repeat(100_000),
+    ];
+    for (place, more) in [
+        ("the context", field(5, empty(ENTRIES))),
+        ("the context, in parts", in_parts.concat()),
+        ("the desired XR", within(&[3, 1, 1], empty(ENTRIES))),
+    ] {
+        let response = call_with(&server, [whole.clone(), more].concat()).await;
+        assert_eq!(
+            response.unwrap().results[0].reason(),
+            "ResponseTooLarge",
+            "{place}"
+        );
     }
     assert_within_the_limit(&server);
 }

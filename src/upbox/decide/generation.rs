@@ -138,7 +138,7 @@ fn setting_up_until(cx: &Context, power: Power) -> Option<Timestamp> {
         .creation_began()?
         .checked_add(TIME_TO_SET_UP))
     .ok()?;
-    (is_left_on && cx.call.now < end && instance.built().takes_time()).then_some(end)
+    (is_left_on && cx.call.now < end && instance.built.takes_time()).then_some(end)
 }
 
 fn check_readable(cx: &Context) -> Parsed<()> {

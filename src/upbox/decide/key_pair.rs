@@ -44,5 +44,5 @@ pub fn key_pair<'a>(cx: &Context<'a, '_>) -> Parsed<Option<KeyPair<'a>>> {
 /// An instance cannot be given a key pair later, so one that is made for it now would open nothing.
 fn was_built_with_none(cx: &Context) -> bool {
     let instance = cx.observed.begun_instance();
-    instance.is_some_and(|it| it.key_name.is_none_or(str::is_empty) && it.built().has_password())
+    instance.is_some_and(|it| it.key_name.is_none_or(str::is_empty) && it.built.has_password())
 }

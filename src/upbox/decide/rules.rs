@@ -21,7 +21,7 @@ pub fn group<'a>(cx: &Context<'a, '_>) -> Group<'a> {
 /// Not on a box that was built with no terminal, where something else may listen on that port. While
 /// `webTerminal` is invalid, a terminal that exists stays open.
 pub fn opens_terminal(cx: &Context) -> bool {
-    let is_built_in = (cx.observed.begun_instance()).map(|it| it.built().has_terminal());
+    let is_built_in = (cx.observed.begun_instance()).map(|it| it.built.has_terminal());
     match cx.spec.web_terminal {
         Ok(wanted) => wanted == Some(true) && is_built_in != Some(false),
         Err(Invalid) => is_built_in == Some(true),

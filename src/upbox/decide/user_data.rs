@@ -39,23 +39,23 @@ impl<'a> UserData<'a> {
 /// `id` is the box's `status.id`, from which its password follows.
 pub fn user_data<'a>(cx: &Context<'a, '_>, id: Parsed<&str>) -> Parsed<Option<Cow<'a, str>>> {
     let sent = (cx.observed.instance.as_ref()).and_then(|it| it.user_data);
-    let is_begun = cx.observed.begun_instance().is_some();
+    let begun = cx.observed.begun_instance();
     let (wanted, seed) = match cx.user_data {
         UserData::Known(wanted, seed) => (wanted, seed),
-        UserData::Invalid if !is_begun => return Err(Invalid),
+        UserData::Invalid if begun.is_none() => return Err(Invalid),
         UserData::Invalid | UserData::WaitsForSecret => return Ok(sent.map(Cow::from)),
     };
     let password = seed
         .map(|seed| id.map(|id| seed.password(id)))
         .transpose()?;
     // Only here is the password hashed, so a box that exists never pays for that.
-    if !is_begun {
+    let Some(instance) = begun else {
         let script = wanted.script(password.as_ref(), record::host(cx).as_deref());
         return Ok(script.map_err(|_| Invalid)?.map(Cow::from));
-    }
+    };
     // The spec may by now describe another box than a retired one.
     if cx.retirement.is_none() {
-        report_differences(cx, wanted, password.as_ref(), Built::read(sent));
+        report_differences(cx, wanted, password.as_ref(), instance.built);
     }
     Ok(sent.map(Cow::from))
 }

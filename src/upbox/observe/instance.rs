@@ -28,6 +28,8 @@ pub struct Instance<'a> {
     pub key_name: Option<&'a str>,
     pub name_tag: Option<&'a str>,
     pub user_data: Option<&'a str>,
+    /// What that installs.
+    pub built: Built<'a>,
     /// The whole name, such as `eu-west-1a`.
     pub zone: Option<&'a str>,
     pub disk: RootDisk,
@@ -142,6 +144,7 @@ impl<'a> Instance<'a> {
             key_name: check.text("keyName", key_name),
             name_tag: check.text("tags.Name", tags.get("Name")),
             user_data: check.text("userData", user_data),
+            built: Built::read(user_data.text()),
             zone: check.text("zone", subnet.get("matchLabels").get("zone")),
             disk: RootDisk {
                 encrypted: check.read("rootBlockDevice.encrypted", encrypted, Value::bool),
@@ -167,11 +170,6 @@ impl<'a> Instance<'a> {
     /// Its id, if that is fit to be part of a key or a message.
     pub fn id(&self) -> Option<&'a str> {
         self.resource.id.filter(|id| ec2::is_instance_id(id))
-    }
-
-    /// What its first boot installs.
-    pub fn built(&self) -> Built<'a> {
-        Built::read(self.user_data)
     }
 
     /// Whether the provider has a change of type to make.
