@@ -59,10 +59,19 @@ pub struct Encoder {
 impl Encoder {
     /// Writes a value that serializes as a map.
     pub fn encode(&mut self, value: &impl Serialize) -> Result<Struct> {
+        self.write(|encoder| value.serialize(encoder))
+    }
+
+    /// Writes an object entry by entry, so that some of them can be encoded beforehand.
+    pub(crate) fn build(&mut self, fill: impl FnOnce(&mut Collection) -> Result) -> Result<Struct> {
+        self.write(|encoder| encoder.object(fill))
+    }
+
+    fn write(&mut self, value: impl FnOnce(&mut Self) -> Result) -> Result<Struct> {
         self.out.clear();
         self.out.reserve(1024);
         self.depth = 0;
-        value.serialize(&mut *self)?;
+        value(self)?;
 
         let Some(entries) = wire::only(&self.out, number::OBJECT) else {
             return unsupported("anything but an object at its top level");
@@ -72,6 +81,12 @@ impl Encoder {
         }
         self.finished.extend_from_slice(entries);
         Ok(Struct(self.finished.split().freeze()))
+    }
+
+    fn object(&mut self, fill: impl FnOnce(&mut Collection) -> Result) -> Result {
+        let mut object = self.begin(number::OBJECT)?;
+        fill(&mut object)?;
+        object.finish()
     }
 
     #[inline]
@@ -227,6 +242,34 @@ pub struct Collection<'e> {
 
 impl Collection<'_> {
     #[inline]
+    pub(crate) fn put<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result {
+        self.put_with(key, |encoder| value.serialize(encoder))
+    }
+
+    pub(crate) fn put_object(
+        &mut self,
+        key: &str,
+        fill: impl FnOnce(&mut Collection) -> Result,
+    ) -> Result {
+        self.put_with(key, |encoder| encoder.object(fill))
+    }
+
+    pub(crate) fn put_all(&mut self, entries: &Struct) {
+        self.encoder.out.extend_from_slice(&entries.0);
+    }
+
+    #[inline(always)]
+    fn put_with(&mut self, key: &str, value: impl FnOnce(&mut Encoder) -> Result) -> Result {
+        let entry = Open::field(&mut self.encoder.out, number::ELEMENT);
+        wire::put_delimited(&mut self.encoder.out, number::KEY, key.as_bytes());
+        let field = Open::field(&mut self.encoder.out, number::VALUE);
+        value(self.encoder)?;
+        field.close(&mut self.encoder.out);
+        entry.close(&mut self.encoder.out);
+        Ok(())
+    }
+
+    #[inline]
     fn finish(self) -> Result {
         self.whole.close(&mut self.encoder.out);
         self.encoder.depth = self.encoder.depth.saturating_sub(1);
@@ -300,11 +343,7 @@ impl ser::SerializeStruct for Collection<'_> {
 
     #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result {
-        let entry = Open::field(&mut self.encoder.out, number::ELEMENT);
-        wire::put_delimited(&mut self.encoder.out, number::KEY, key.as_bytes());
-        self.encoder.nested(number::VALUE, value)?;
-        entry.close(&mut self.encoder.out);
-        Ok(())
+        self.put(key, value)
     }
 
     fn end(self) -> Result {

@@ -19,6 +19,7 @@ pub use packed::Struct;
 pub use reader::Reader;
 pub use reply::{MAX_RESPONSE_BYTES, Reply, ReplyError};
 
+pub(crate) use encoder::Collection;
 pub(crate) use object::KEY_ANNOTATION;
 pub(crate) use reply::DesiredCondition;
 #[doc(hidden)]

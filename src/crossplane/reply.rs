@@ -110,6 +110,15 @@ impl Reply {
         ready: bool,
     ) -> Result<(), ReplyError> {
         let object = self.encoder.encode(object)?;
+        self.compose_encoded(key, object, ready)
+    }
+
+    pub(crate) fn compose_encoded(
+        &mut self,
+        key: String,
+        object: Struct,
+        ready: bool,
+    ) -> Result<(), ReplyError> {
         // Stop early: a small request can ask for a very large response.
         self.size = self.size.saturating_add(object.encoded_len());
         if self.size > MAX_RESPONSE_BYTES {

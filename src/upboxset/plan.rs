@@ -81,6 +81,17 @@ impl<'a> Member<'a> {
             .map(|(_, setting)| setting)
     }
 
+    /// Whether the box gets the set's value.
+    pub fn inherits(&self, parameter: Parameter) -> bool {
+        self.own(parameter).is_none()
+    }
+
+    /// What the box gets that is not the set's, by name.
+    pub fn overrides(&self) -> impl Iterator<Item = (&'static str, &Setting<'a>)> {
+        let given = (self.own.iter()).filter(|(_, it)| !matches!(it, Setting::Given(Value::Null)));
+        given.map(|(parameter, setting)| (parameter.name(), setting))
+    }
+
     pub fn set(&mut self, parameter: Parameter, value: Value<'a>) {
         self.put(parameter, Setting::Given(value));
     }
@@ -160,14 +171,12 @@ impl Serialize for BoxParameters<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         for (parameter, value) in self.shared {
-            if self.member.own(*parameter).is_none() {
+            if self.member.inherits(*parameter) {
                 map.serialize_entry(parameter.name(), &Setting::Given(*value))?;
             }
         }
-        for (parameter, setting) in &self.member.own {
-            if !matches!(setting, Setting::Given(Value::Null)) {
-                map.serialize_entry(parameter.name(), setting)?;
-            }
+        for (name, setting) in self.member.overrides() {
+            map.serialize_entry(name, setting)?;
         }
         map.end()
     }

@@ -3,6 +3,9 @@
 //!
 //! Arguments: ADDRESS RESPONSE_BYTES STREAM_WINDOW CONNECTION_WINDOW FRAME_SIZE
 
+#[path = "../../../../../src/server/batch.rs"]
+mod batch;
+
 use std::{convert::Infallible, env, error::Error, future};
 
 use bytes::{Buf, BufMut};
@@ -36,8 +39,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     loop {
         let (socket, _) = listener.accept().await?;
         socket.set_nodelay(true)?;
-        let socket = TokioIo::new(BufReader::with_capacity(64 << 10, socket));
-        tokio::spawn(http2.serve_connection(socket, service));
+        let socket = batch::Batched::new(BufReader::with_capacity(64 << 10, socket));
+        tokio::spawn(http2.serve_connection(TokioIo::new(socket), service));
     }
 }
 
