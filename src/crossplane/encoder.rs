@@ -5,13 +5,16 @@ use std::fmt;
 use bytes::BytesMut;
 use serde::ser::{self, Impossible, Serialize};
 
-use super::Struct;
 use super::wire::{self, FIXED64, Open, VARINT, number, tag};
+use super::{MAX_RESPONSE_BYTES, Struct};
 
 /// How many levels of a value are ever walked. What passes through has no limit.
 pub const MAX_DEPTH: usize = 128;
 
 const BLOCK_BYTES: usize = 16 << 10;
+
+/// The cause in the [`EncodeError::Other`] of an object that is larger than a whole response may be.
+pub(super) const TOO_LARGE: &str = "the object is too large for a response";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum EncodeError {
@@ -54,23 +57,34 @@ pub struct Encoder {
     /// Finished structs are cut from this, so that a set's boxes share a few allocations.
     finished: BytesMut,
     depth: usize,
+    /// Set for part of a response. A value from the request can grow to four times its size.
+    max_bytes: Option<usize>,
 }
 
 impl Encoder {
     /// Writes a value that serializes as a map.
     pub fn encode(&mut self, value: &impl Serialize) -> Result<Struct> {
-        self.write(|encoder| value.serialize(encoder))
+        self.write(None, |encoder| value.serialize(encoder))
     }
 
-    /// Writes an object entry by entry, so that some of them can be encoded beforehand.
+    /// The same, but it gives up once no response could hold the value.
+    pub(super) fn encode_for_response(&mut self, value: &impl Serialize) -> Result<Struct> {
+        self.write(Some(MAX_RESPONSE_BYTES), |encoder| value.serialize(encoder))
+    }
+
+    /// Writes an object for a response entry by entry, so that some can be encoded beforehand.
     pub(crate) fn build(&mut self, fill: impl FnOnce(&mut Collection) -> Result) -> Result<Struct> {
-        self.write(|encoder| encoder.object(fill))
+        self.write(Some(MAX_RESPONSE_BYTES), |encoder| encoder.object(fill))
     }
 
-    fn write(&mut self, value: impl FnOnce(&mut Self) -> Result) -> Result<Struct> {
+    fn write(
+        &mut self,
+        max_bytes: Option<usize>,
+        value: impl FnOnce(&mut Self) -> Result,
+    ) -> Result<Struct> {
         self.out.clear();
         self.out.reserve(1024);
-        self.depth = 0;
+        (self.depth, self.max_bytes) = (0, max_bytes);
         value(self)?;
 
         let Some(entries) = wire::only(&self.out, number::OBJECT) else {
@@ -271,6 +285,9 @@ impl Collection<'_> {
 
     #[inline]
     fn finish(self) -> Result {
+        if self.encoder.out.len() > self.encoder.max_bytes.unwrap_or(usize::MAX) {
+            return Err(ser::Error::custom(TOO_LARGE));
+        }
         self.whole.close(&mut self.encoder.out);
         self.encoder.depth = self.encoder.depth.saturating_sub(1);
         Ok(())

@@ -6,6 +6,7 @@ use std::time::Duration;
 use prost::Message;
 use serde::Serialize;
 
+use super::encoder::TOO_LARGE;
 use super::proto::{self, Ready, Requirements, Resource, RunFunctionRequest, RunFunctionResponse};
 use super::proto::{Severity, Status};
 use super::{Condition, Conditions, EncodeError, Encoder, Reader, Struct, Value};
@@ -21,7 +22,10 @@ pub enum ReplyError {
 
 impl From<EncodeError> for ReplyError {
     fn from(error: EncodeError) -> Self {
-        Self::Encode(error)
+        match error {
+            EncodeError::Other(cause) if *cause == *TOO_LARGE => Self::TooLarge,
+            error => Self::Encode(error),
+        }
     }
 }
 
@@ -109,7 +113,7 @@ impl Reply {
         object: &impl Serialize,
         ready: bool,
     ) -> Result<(), ReplyError> {
-        let object = self.encoder.encode(object)?;
+        let object = self.encoder.encode_for_response(object)?;
         self.compose_encoded(key, object, ready)
     }
 
@@ -136,7 +140,7 @@ impl Reply {
     }
 
     pub fn set_status(&mut self, status: &impl Serialize) -> Result<(), ReplyError> {
-        self.status = Some(self.encoder.encode(status)?);
+        self.status = Some(self.encoder.encode_for_response(status)?);
         Ok(())
     }
 
@@ -151,7 +155,10 @@ impl Reply {
             && self.resources.iter().all(is_ready)
             && let Some(version) = xr.get("metadata").get(VERSION).filled()
         {
-            self.metadata = Some(self.encoder.encode(&BTreeMap::from([(VERSION, version)]))?);
+            self.metadata = Some(
+                self.encoder
+                    .encode_for_response(&BTreeMap::from([(VERSION, version)]))?,
+            );
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! No load takes the server past the memory limit of examples/operating/function.yaml.
 
 use bytes::Bytes;
+use function_upbox::crossplane::Struct;
 use function_upbox::crossplane::proto::RunFunctionResponse;
 use prost::Message;
 use serde_json::{Value, json};
@@ -73,6 +74,31 @@ fn field(number: u32, payload: Vec<u8>) -> Vec<u8> {
 /// `payload` within these fields, the outermost first.
 fn within(numbers: &[u32], payload: Vec<u8>) -> Vec<u8> {
     (numbers.iter().rev()).fold(payload, |payload, &number| field(number, payload))
+}
+
+fn entry(key: &str, value: Vec<u8>) -> Vec<u8> {
+    field(1, [field(1, key.into()), field(2, value)].concat())
+}
+
+/// The `Value` of an object with these entries.
+fn object(entries: Vec<u8>) -> Vec<u8> {
+    field(5, entries)
+}
+
+/// Joined to a request, this replaces its XR's parameters with these entries: a field that is
+/// repeated merges with the first, and an entry that is repeated replaces it.
+fn with_parameters(entries: Vec<u8>) -> Vec<u8> {
+    let spec = entry("spec", object(entry("parameters", object(entries))));
+    within(&[2, 1, 1], spec)
+}
+
+/// A request for `set`, whose first spare has its box.
+fn with_box(set: &Value) -> Vec<u8> {
+    let mut request = request_for("", set);
+    let upbox = resource(&json!({"metadata": {"name": "box"}}));
+    let observed = request.observed.as_mut().unwrap();
+    observed.resources.insert("upbox-spare-1".into(), upbox);
+    request.encode_to_vec()
 }
 
 async fn call_with(server: &Server, message: Vec<u8>) -> Result<RunFunctionResponse, Status> {
@@ -177,20 +203,27 @@ async fn a_struct_too_large_to_pass_on_is_a_fatal_whatever_it_is_made_of() {
 #[tokio::test]
 async fn millions_of_entries_in_a_parameter_are_a_fatal() {
     let (server, _) = insecure_server(&[]);
-    let entry = |key: &str, value| [field(1, key.into()), field(2, value)].concat();
-    let object = |entries: &[Vec<u8>]| {
-        field(
-            5,
-            entries.iter().flat_map(|it| field(1, it.clone())).collect(),
-        )
-    };
-    let empty = field(5, field(1, Vec::new()).repeat(ENTRIES));
-    let spec = entry("spec", object(&[entry("parameters", empty)]));
-    // A field that is repeated merges with the first, and an entry that is repeated replaces it.
-    let whole = request_for("", &set(json!({}))).encode_to_vec();
-    let message = [whole, within(&[2, 1, 1, 1], spec)].concat();
+    let empty = with_parameters(field(1, Vec::new()).repeat(ENTRIES));
+    let message = [request_for("", &set(json!({}))).encode_to_vec(), empty].concat();
     let response = call_with(&server, message).await.unwrap();
     assert_eq!(response.results[0].reason(), "MalformedRequest");
+    assert_within_the_limit(&server);
+}
+
+#[tokio::test]
+async fn a_parameter_that_grows_as_it_is_copied_is_refused_before_it_is_whole() {
+    let (server, _) = insecure_server(&[]);
+    let set = set(json!({"spares": 1}));
+    let valid = Struct::from_serde(&set["spec"]["parameters"]).unwrap();
+    let dns = json!({"zoneId": "Z0123456789", "domain": "lab.example.org"});
+    // An entry of two bytes is written back as eight.
+    let item = field(1, object(field(1, Vec::new()).repeat(9000)));
+    let unknown = entry("unknown", field(6, item.repeat(1700)));
+    let dns = [Struct::from_serde(&dns).unwrap().encode_to_vec(), unknown].concat();
+    let parameters = [valid.encode_to_vec(), entry("dns", object(dns))].concat();
+    let message = [with_box(&set), with_parameters(parameters)].concat();
+    let response = call_with(&server, message).await;
+    assert_eq!(response.unwrap().results[0].reason(), "ResponseTooLarge");
     assert_within_the_limit(&server);
 }
 
@@ -203,11 +236,7 @@ async fn an_edit_is_compared_without_a_tree_of_millions_of_values() {
     set["metadata"]["generation"] = 2.into();
     set["status"]["conditions"] =
         json!([{"type": "Ready", "status": "True", "observedGeneration": 1}]);
-    let mut request = request_for("", &set);
-    let upbox = resource(&json!({"metadata": {"name": "box"}}));
-    let observed = request.observed.as_mut().unwrap();
-    observed.resources.insert("upbox-spare-1".into(), upbox);
-    let response = call_with(&server, request.encode_to_vec()).await.unwrap();
+    let response = call_with(&server, with_box(&set)).await.unwrap();
     assert_eq!(response.results[0].reason(), "ResponseTooLarge");
     assert_within_the_limit(&server);
 }
