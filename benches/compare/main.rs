@@ -57,10 +57,10 @@ struct Options {
 async fn main() -> Result<()> {
     let options = Options::parse();
     let workloads = requests::workloads()?;
-    let launcher = Launcher::new(&options.binary).await?;
     if options.train {
-        return train::run(&launcher, &workloads).await;
+        return train::run(&Launcher::for_ours(&options.binary), &workloads).await;
     }
+    let launcher = Launcher::new(&options.binary).await?;
     let results = run(&options, &launcher, &workloads).await?;
     let tables = report::main_tables(&results)?;
     println!("{tables}\n{}", report::further_tables(&results));

@@ -69,11 +69,16 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    pub async fn new(ours: &Path) -> Result<Self> {
-        let mut launcher = Self {
+    /// It cannot start the floor.
+    pub fn for_ours(ours: &Path) -> Self {
+        Self {
             ours: ours.into(),
             http2_settings: Default::default(),
-        };
+        }
+    }
+
+    pub async fn new(ours: &Path) -> Result<Self> {
+        let mut launcher = Self::for_ours(ours);
         let ours = launcher.start(Server::Ours, 0).await?;
         launcher.http2_settings = client::http2_settings(ours.address)?;
         Ok(launcher)

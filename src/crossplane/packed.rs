@@ -10,6 +10,9 @@ use serde::Serialize;
 use super::wire::{self, Open, number};
 use super::{EncodeError, Encoder, Object, Reader};
 
+/// The tags and lengths of an entry, its key, its value and the object in that.
+const MAX_FRAMING_BYTES: usize = 4 * 6;
+
 /// A `google.protobuf.Struct` that is left as bytes.
 ///
 /// Nearly all of a request is observed state that is never read. This type is
@@ -69,9 +72,6 @@ impl Struct {
     }
 }
 
-/// The tags and lengths of an entry, its key, its value and the object in that.
-const MAX_FRAMING_BYTES: usize = 4 * 6;
-
 impl Message for Struct {
     fn encode_raw(&self, out: &mut impl BufMut) {
         out.put_slice(&self.0);
@@ -118,6 +118,7 @@ pub(super) mod prost_with_struct {
     }
 }
 
+/// Takes a `Struct` whole, and leaves any other message to prost.
 pub fn merge_message(
     wire_type: WireType,
     message: &mut (impl Message + 'static),
