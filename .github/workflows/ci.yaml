@@ -34,4 +34,5 @@ jobs:
           path: ~/.cache/function-upbox
           key: tools-${{ hashFiles('scripts/tools', 'scripts/box-root') }}
       - run: rustup component add clippy rustfmt
-      - run: .ci/run
+      # With the tools cached, there is time to test the build that is released.
+      - run: NO_PGO='' .ci/run
