@@ -118,8 +118,13 @@ impl Encoder {
 
     #[inline]
     fn nested<T: Serialize + ?Sized>(&mut self, number: u8, value: &T) -> Result {
+        self.field(number, |encoder| value.serialize(encoder))
+    }
+
+    #[inline(always)]
+    fn field(&mut self, number: u8, fill: impl FnOnce(&mut Self) -> Result) -> Result {
         let field = Open::field(&mut self.out, number);
-        value.serialize(&mut *self)?;
+        fill(self)?;
         field.close(&mut self.out);
         Ok(())
     }
@@ -274,13 +279,10 @@ impl Collection<'_> {
 
     #[inline(always)]
     fn put_with(&mut self, key: &str, value: impl FnOnce(&mut Encoder) -> Result) -> Result {
-        let entry = Open::field(&mut self.encoder.out, number::ELEMENT);
-        wire::put_delimited(&mut self.encoder.out, number::KEY, key.as_bytes());
-        let field = Open::field(&mut self.encoder.out, number::VALUE);
-        value(self.encoder)?;
-        field.close(&mut self.encoder.out);
-        entry.close(&mut self.encoder.out);
-        Ok(())
+        self.encoder.field(number::ELEMENT, |entry| {
+            wire::put_delimited(&mut entry.out, number::KEY, key.as_bytes());
+            entry.field(number::VALUE, value)
+        })
     }
 
     #[inline]
