@@ -76,9 +76,8 @@ pub struct Condition<'a> {
     /// `None` when the condition is absent or `Unknown`.
     pub status: Option<bool>,
     reason: Unread<'a>,
-    message: Unread<'a>,
-    observed_generation: Unread<'a>,
-    changed_at: Unread<'a>,
+    /// The whole of it, for the fields that are seldom read.
+    fields: Value<'a>,
 }
 
 impl<'a> Condition<'a> {
@@ -87,16 +86,16 @@ impl<'a> Condition<'a> {
     }
 
     pub fn message(&self) -> &'a str {
-        self.message.read().text().unwrap_or_default()
+        self.fields.get("message").text().unwrap_or_default()
     }
 
     /// Whether it was set for the object's `metadata.generation`; `None` if either is not known.
     pub(crate) fn is_about(&self, generation: Value) -> Option<bool> {
-        Some(self.observed_generation.read().whole()? >= generation.whole()?)
+        Some(self.fields.get("observedGeneration").whole()? >= generation.whole()?)
     }
 
     pub(crate) fn changed_at(&self) -> Option<Timestamp> {
-        self.changed_at.read().time()
+        self.fields.get("lastTransitionTime").time()
     }
 
     pub fn is_true(&self) -> bool {
@@ -129,22 +128,8 @@ impl<'a> Conditions<'a> {
 
     /// Each condition, after the bytes of its type.
     pub fn iter(self) -> impl Iterator<Item = (&'a [u8], Condition<'a>)> {
-        self.0.items().filter_map(|condition| {
-            let [
-                kind,
-                status,
-                reason,
-                message,
-                observed_generation,
-                changed_at,
-            ] = condition.find([
-                "type",
-                "status",
-                "reason",
-                "message",
-                "observedGeneration",
-                "lastTransitionTime",
-            ]);
+        self.0.items().filter_map(|fields| {
+            let [kind, status, reason] = fields.find(["type", "status", "reason"]);
             let status = match status.text_bytes() {
                 Some(b"True") => Some(true),
                 Some(b"False") => Some(false),
@@ -155,9 +140,7 @@ impl<'a> Conditions<'a> {
                 Condition {
                     status,
                     reason,
-                    message,
-                    observed_generation,
-                    changed_at,
+                    fields,
                 },
             ))
         })
