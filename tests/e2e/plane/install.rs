@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::api::{is_true, text};
 use super::{ControlPlane, registry, servers};
-use crate::programs::Process;
+use crate::programs::{Process, in_repository};
 
 const PACKAGES: &str = "/apis/pkg.crossplane.io/v1";
 const DEFINITIONS: &str = "/apis/apiextensions.crossplane.io/v2/compositeresourcedefinitions";
@@ -20,6 +20,15 @@ impl ControlPlane {
         let function = self.move_to(configuration);
         self.wait_for_apis();
         function
+    }
+
+    /// Adds the kinds of the namespaced API, which have the same names as the other's.
+    pub fn define_namespaced_kinds(&self) {
+        for kind in ["upbox", "upboxset"] {
+            let file = in_repository(&format!("package/apis/namespaced/{kind}/definition.yaml"));
+            self.kubectl(&["create", "--filename", file.to_str().unwrap()]);
+        }
+        self.wait_until_established(DEFINITIONS);
     }
 
     /// Points the Configuration at one of our packages, and returns its function's server.

@@ -25,6 +25,7 @@ pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
     let (backup, mut aws, before) = {
         let plane = ControlPlane::start(version);
         let _function = plane.install("configuration-upbox");
+        plane.define_namespaced_kinds();
         let class = Site::cluster(&plane).running_class("moving", 3);
         let users = json!({"user-02": {"running": false}, "user-03": null});
         class.edit(json!({"keepFor": "3d", "users": users}));
