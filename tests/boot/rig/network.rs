@@ -7,17 +7,23 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
+use serde_json::Value;
+
 use crate::programs::{assert_only_loopback, empty_folder, in_target, run};
 
 /// The test's own address. The provider's model gives the boxes theirs from the same /24.
 pub const GATEWAY: &str = "203.0.113.254";
+
+/// A bridge that is given none borrows the lowest of its ports' MAC addresses. When that box stops,
+/// the others go on answering to an address that is gone, and their logins hang.
+const GATEWAY_MAC: &str = "02:00:00:00:00:fe";
 
 /// What this namespace has as `/etc/hosts`.
 static HOSTS: LazyLock<PathBuf> = LazyLock::new(|| {
     assert_only_loopback();
     let outer = env::var_os("OUTER_MOUNTS").expect("needs mounts of its own: run scripts/boot");
     assert_ne!(fs::read_link("/proc/self/ns/mnt").unwrap(), outer);
-    ip("link add lab type bridge");
+    ip(&format!("link add lab address {GATEWAY_MAC} type bridge"));
     ip(&format!("address add {GATEWAY}/24 dev lab"));
     ip("link set lab up");
 
@@ -32,8 +38,8 @@ static HOSTS: LazyLock<PathBuf> = LazyLock::new(|| {
     hosts
 });
 
-fn ip(arguments: &str) {
-    run(Command::new("ip").args(arguments.split(' ')));
+fn ip(arguments: &str) -> String {
+    run(Command::new("ip").args(arguments.split(' ')))
 }
 
 pub fn set_up() {
@@ -66,4 +72,20 @@ pub fn plug_in(name: &str, address: &str) -> String {
 pub fn unplug(name: &str) {
     ip(&format!("-netns {name} link delete eth0"));
     ip(&format!("netns delete {name}"));
+}
+
+#[test]
+#[ignore = "needs a network of its own: run scripts/boot"]
+fn the_gateway_keeps_its_mac_address_while_boxes_come_and_go() {
+    set_up();
+    let mac = || {
+        let links: Value = serde_json::from_str(&ip("-json link show lab")).unwrap();
+        links[0]["address"].as_str().unwrap().to_owned()
+    };
+    let before = mac();
+    plug_in("passing", "203.0.113.253");
+    ip("link set port-253 address 00:00:00:00:00:01");
+    let with_the_lowest_port = mac();
+    unplug("passing");
+    assert_eq!([&with_the_lowest_port, &mac()], [&before; 2]);
 }
