@@ -125,6 +125,8 @@ fn with_a_name_the_terminal_is_up_before_its_certificate_and_then_gets_one() {
     let mut curl = Command::new("curl");
     curl.args([
         "-sSf",
+        "--max-time",
+        "10",
         "--noproxy",
         "*",
         "-o",

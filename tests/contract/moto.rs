@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::programs::{Process, in_repository, without_environment};
 use crate::provider::{Call, items, text};
 
+const PATIENCE: Duration = Duration::from_secs(120);
+
 pub struct Moto {
     pub url: String,
     client: ureq::Agent,
@@ -28,15 +30,13 @@ impl Moto {
         let url = format!("http://127.0.0.1:{port}");
         let client = ureq::Agent::config_builder()
             .proxy(None)
+            .timeout_global(Some(PATIENCE))
             .build()
             .new_agent();
         let start = Instant::now();
         while client.get(format!("{url}/calls?of=")).call().is_err() {
             process.assert_running();
-            assert!(
-                start.elapsed() < Duration::from_secs(120),
-                "moto did not start"
-            );
+            assert!(start.elapsed() < PATIENCE, "moto did not start");
             thread::sleep(Duration::from_millis(200));
         }
         Self {

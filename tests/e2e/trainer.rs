@@ -7,8 +7,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::class::{Class, Site};
-use crate::plane::PATIENCE;
 use crate::plane::api::text;
+use crate::plane::kubectl_timeout;
 use crate::programs::{function_binary, run};
 use crate::provider::Kind;
 
@@ -57,13 +57,10 @@ impl<'a> Trainer<'a> {
 
     #[track_caller]
     pub fn wait(&self) {
-        let (set, timeout) = (
-            format!("upboxset/{}", self.class.name),
-            format!("--timeout={}s", PATIENCE.as_secs()),
-        );
+        let set = format!("upboxset/{}", self.class.name);
         run(self
             .kubectl()
-            .args(["wait", &set, "--for=condition=Ready", &timeout]));
+            .args(["wait", &set, "--for=condition=Ready", &kubectl_timeout()]));
     }
 
     /// What `access` prints of the class.

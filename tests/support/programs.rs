@@ -8,7 +8,8 @@ use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -45,12 +46,16 @@ impl Process {
         self.child.try_wait().unwrap().is_some()
     }
 
-    /// Asks it to end, and waits until it has.
-    pub fn stop(mut self) {
+    /// Sends it SIGTERM, and returns whether it has ended within `patience`.
+    pub fn terminate(&mut self, patience: Duration) -> bool {
         if !self.has_ended() {
             kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
-            self.child.wait().unwrap();
         }
+        let start = Instant::now();
+        while !self.has_ended() && start.elapsed() < patience {
+            thread::sleep(Duration::from_millis(50));
+        }
+        self.has_ended()
     }
 
     /// User and system time so far.

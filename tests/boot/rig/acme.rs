@@ -69,6 +69,8 @@ impl Acme {
         let mut curl = Command::new("curl");
         curl.args([
             "-sf",
+            "--max-time",
+            "10",
             "--noproxy",
             "*",
             "--cacert",

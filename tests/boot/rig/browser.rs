@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 
-use super::wait_for;
+use super::{PATIENCE, wait_for};
 use crate::programs::{Process, without_environment};
 use crate::provider::text;
 
@@ -38,6 +38,7 @@ impl Browser {
             session: format!("http://127.0.0.1:{port}/session"),
             client: ureq::Agent::config_builder()
                 .proxy(None)
+                .timeout_global(Some(PATIENCE))
                 .http_status_as_error(false)
                 .build()
                 .new_agent(),

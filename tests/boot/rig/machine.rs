@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use serde_json::json;
 
-use super::{network, wait_for};
+use super::{PATIENCE, network, wait_for};
 use crate::programs::{Process, empty_folder, run};
 
 /// What makes Debian's root behave as Ubuntu's image does. With NoCloud as the only datasource,
@@ -143,14 +143,22 @@ impl Machine {
     }
 
     pub fn stop(&mut self) {
-        let Some(nspawn) = self.nspawn.take() else {
+        let Some(mut nspawn) = self.nspawn.take() else {
             return;
         };
-        nspawn.stop();
+        let has_shut_down = nspawn.terminate(PATIENCE);
+        // At a second SIGTERM, systemd-nspawn kills the box.
+        nspawn.terminate(PATIENCE);
         network::unplug(&self.id);
         let remove = ["-depth", "-type", "d", "-delete"];
         run(Command::new("find").args(self.cgroups()).args(remove));
         _ = fs::remove_file(self.end_of_boot());
+        // A second panic would abort all the tests, and leave their boxes running.
+        assert!(
+            has_shut_down || thread::panicking(),
+            "the box did not shut down; see {}",
+            self.folder.join("console.log").display()
+        );
     }
 
     /// The file that cloud-init writes last, at each boot.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
-use super::network;
+use super::{PATIENCE, network};
 use crate::programs::{
     empty_folder, function_binary, in_target, run, without_environment, write_program,
 };
@@ -51,10 +51,12 @@ impl Person {
             .into()
     }
 
+    /// It is cut off after `PATIENCE`, as ssh would wait two hours for a box that has fallen silent.
     pub fn shell(&self, script: &str) -> Command {
-        let mut command = without_environment("unshare", &self.home);
+        let mut command = without_environment("timeout", &self.home);
+        command.args(["--verbose", &PATIENCE.as_secs().to_string()]);
         let path = format!("{}:{}", self.home.display(), env::var("PATH").unwrap());
-        command.args(["--mount", "sh", "-c", AS_PERSON, script]);
+        command.args(["unshare", "--mount", "sh", "-c", AS_PERSON, script]);
         command.env("PATH", path).env("LC_ALL", "C.UTF-8");
         command.current_dir(&self.home).stdin(Stdio::null());
         command

@@ -24,6 +24,11 @@ use crate::stand_in::StandIn;
 pub const PATIENCE: Duration = Duration::from_secs(180);
 const POLL: Duration = Duration::from_millis(400);
 
+/// The flag for a `kubectl` that waits. Without it, `delete` would wait for a week.
+pub fn kubectl_timeout() -> String {
+    format!("--timeout={}s", PATIENCE.as_secs())
+}
+
 pub struct ControlPlane {
     pub api: Api,
     pub provider: StandIn,

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::class::Site;
-use crate::plane::ControlPlane;
+use crate::plane::{ControlPlane, kubectl_timeout};
 use crate::programs::{in_repository, run};
 use crate::provider::{Call, Kind, Version};
 
@@ -59,6 +59,12 @@ pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
     assert_eq!(aws.all(Kind::Instance).count(), 3);
 
     // The set owns its boxes again, and they their resources.
-    plane.kubectl(&["delete", "upboxset/moving", "--cascade=foreground"]);
+    let timeout = kubectl_timeout();
+    plane.kubectl(&[
+        "delete",
+        "upboxset/moving",
+        "--cascade=foreground",
+        &timeout,
+    ]);
     assert!(class.all_managed().is_empty());
 }

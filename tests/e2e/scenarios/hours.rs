@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{assert_contains, problem, say};
 use crate::class::{Class, Site};
 use crate::plane::api::text;
+use crate::plane::kubectl_timeout;
 use crate::programs::run;
 use crate::provider::{DOMAIN, Kind, ZONE_ID};
 use crate::trainer::Trainer;
@@ -61,7 +62,8 @@ pub fn a_class_sleeps_and_wakes_and_its_cards_stay_true(site: Site) {
     assert!(after[0] == before[0] && after[1] != before[1] && after[2] == before[2]);
     assert_eq!(USERS.map(|user| resolve(class, user)), after);
 
-    run((trainer.kubectl()).args(["delete", "upboxset/hours", "--cascade=foreground"]));
+    let delete = ["delete", "upboxset/hours", "--cascade=foreground"];
+    run(trainer.kubectl().args(delete).arg(kubectl_timeout()));
     let aws = site.plane.provider.ec2();
     let mut elastic_ips = aws.all(Kind::Eip);
     assert!(elastic_ips.all(|it| it.settings["publicIp"].as_str() != before[0].as_deref()));
