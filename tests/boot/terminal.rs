@@ -1,14 +1,12 @@
 //! The browser terminal.
 
-use std::process::Command;
-
 use pretty_assertions::assert_eq;
 use serde_json::json;
 
 use crate::crossplane::Scene;
 use crate::programs::run;
 use crate::provider::{Version, text};
-use crate::rig::acme::Acme;
+use crate::rig::acme::{Acme, wait_for_page};
 use crate::rig::browser::Browser;
 use crate::rig::{Lab, archive, wait_for};
 
@@ -122,24 +120,7 @@ fn with_a_name_the_terminal_is_up_before_its_certificate_and_then_gets_one() {
     assert_eq!(url, "https://spare-1.lab.example.org");
     log_in(&browser, &url, &password);
 
-    let mut curl = Command::new("curl");
-    curl.args([
-        "-sSf",
-        "--max-time",
-        "10",
-        "--noproxy",
-        "*",
-        "-o",
-        "/dev/null",
-        &url,
-        "--cacert",
-    ])
-    .arg(acme.start());
-    wait_for(
-        "the certificate is pebble's",
-        || curl.output().unwrap(),
-        |it| it.status.success(),
-    );
+    wait_for_page("the certificate is pebble's", &url, &acme.start());
     // The session has outlasted the change.
     browser.type_line("echo still $((40 + 3))");
     browser.wait_for_text("still 43");

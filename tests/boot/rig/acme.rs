@@ -66,22 +66,10 @@ impl Acme {
             &format!("s_server -HTTP -accept {GATEWAY}:443 -cert cert.pem -key key.pem"),
         );
 
-        let mut curl = Command::new("curl");
-        curl.args([
-            "-sf",
-            "--max-time",
-            "10",
-            "--noproxy",
-            "*",
-            "--cacert",
-            "cert.pem",
-            "-o",
-            "root.pem",
-        ]);
-        curl.arg(format!("https://{GATEWAY}:15000/roots/0"))
-            .current_dir(&self.folder);
-        wait_for("pebble is up", || curl.status().unwrap(), |it| it.success());
-        self.folder.join("root.pem")
+        let [own, root] = ["cert.pem", "root.pem"].map(|it| self.folder.join(it));
+        let url = format!("https://{GATEWAY}:15000/roots/0");
+        fs::write(&root, wait_for_page("pebble is up", &url, &own)).unwrap();
+        root
     }
 
     fn serve(&mut self, program: &str, arguments: &str) {
@@ -93,4 +81,13 @@ impl Acme {
             self.folder.join(format!("{program}.log")),
         ));
     }
+}
+
+/// Waits until `url` is served with a certificate that `trusted` vouches for, and returns the page.
+#[track_caller]
+pub fn wait_for_page(what: &str, url: &str, trusted: &Path) -> Vec<u8> {
+    let mut curl = Command::new("curl");
+    curl.args(["-sSf", "--max-time", "10", "--noproxy", "*", url]);
+    curl.arg("--cacert").arg(trusted);
+    wait_for(what, || curl.output().unwrap(), |it| it.status.success()).stdout
 }
