@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
+use function_upbox::api::Place;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -110,7 +111,10 @@ impl Game {
         let (scene, rng) = (&mut self.class.scene, &mut self.rng);
         let user = rng.choice(USERS).unwrap();
         let is_listed = Wishes::of(scene, user).is_some();
-        let (name, value) = random_edit(rng, scene);
+        let (name, value) = random_edit(rng, scene, &[Place::Set, Place::User]);
+        if ["keepFor", "schedule", "stableAddress", "dns"].contains(&name) {
+            return;
+        }
         match rng.u8(..24) {
             20.. => return self.mishap(user),
             0..8 => scene.edit(json!({name: value})),

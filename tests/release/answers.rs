@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use function_upbox::api::Parameter;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::frames::{self, Recorded};
-use crate::{corrections, recorded, releases};
+use crate::provider::text;
+use crate::{corrections, releases, surface};
 
 #[test]
 fn every_recorded_request_gets_the_resources_that_it_got() {
@@ -32,16 +32,24 @@ fn every_recorded_request_gets_the_resources_that_it_got() {
 }
 
 #[test]
-fn the_first_recording_has_each_of_its_parameters_in_both_apis_and_both_kinds() {
-    let mut seen = BTreeSet::new();
-    for frame in frames::read(&recorded().join("f7f0ed0")).flatten() {
-        let xr = frame.scene().xr;
-        let names = xr["spec"]["parameters"].as_object().unwrap().keys();
-        let place = format!("{} {}", xr["apiVersion"], xr["kind"]);
-        if frame.answer.resources.is_some() {
-            seen.extend(names.filter_map(|it| Some((Parameter::named(it)?.name(), place.clone()))));
+fn each_recording_has_each_of_its_parameters_in_both_apis_and_both_kinds() {
+    for release in releases() {
+        let mut played = BTreeSet::new();
+        for frame in frames::read(&release).flatten() {
+            let xr = frame.scene().xr;
+            let api = match xr["metadata"]["namespace"] {
+                Value::Null => "cluster",
+                _ => "namespaced",
+            };
+            let xrd = format!("{api}/{}", text(&xr["kind"]).to_lowercase());
+            let parameters = xr["spec"]["parameters"].as_object().unwrap();
+            if frame.answer.resources.is_some() {
+                played.extend(parameters.keys().map(|it| (xrd.clone(), it.clone())));
+            }
         }
+        let offered = surface::parameters(&release);
+        let missed: Vec<_> = offered.difference(&played).collect();
+        assert!(offered.len() > 90, "{offered:?}");
+        assert!(missed.is_empty(), "{release:?} never plays {missed:?}");
     }
-    // Of its 26 parameters, only a box has `publicKey`, and only a set has `users` and `zones`.
-    assert_eq!(seen.len(), 2 * (24 + 25));
 }

@@ -1,12 +1,13 @@
 //! Seeded histories of boxes and sets, in both APIs and on both providers.
 
 use fastrand::Rng;
+use function_upbox::api::Place;
 use serde_json::{Value, json};
 
 use crate::frames::Frame;
 use crate::provider::{Model, Version};
-use crate::support::edits::{mend, random_edit, random_key};
-use crate::support::{Class, Dialect, LiveBox, Scene, secret};
+use crate::support::edits::{mend, random_edit};
+use crate::support::{Class, Dialect, KEY, LiveBox, OTHER_KEY, Scene, secret};
 
 const HISTORIES: u64 = 320;
 const EDITS: usize = 6;
@@ -32,6 +33,12 @@ pub fn all() -> impl Iterator<Item = Vec<Frame>> {
             }
         }
         scene.cluster.push(secret(&[("B", "first")]));
+        // Every cluster has the seed and Route 53, and half of the classes start with all that lasts.
+        scene = scene.with_password().with_dns(version);
+        scene.edit(match seed / 8 % 2 {
+            0 => json!({"passwordSecretRef": null, "dns": null}),
+            _ => json!({"keepFor": "90m", "stableAddress": true, "webTerminal": true}),
+        });
         for _ in 0..rng.u8(..10) {
             edit(&mut scene, rng);
         }
@@ -45,19 +52,18 @@ pub fn all() -> impl Iterator<Item = Vec<Frame>> {
 }
 
 fn edit(scene: &mut Scene, rng: &mut Rng) {
-    let is_set = scene.xr["kind"] == "UpboxSet";
-    let (user, key) = (rng.choice(USERS).unwrap(), random_key(rng));
-    let (name, value) = random_edit(rng, scene);
-    let parameters = match (rng.u8(..24), is_set) {
-        (0, _) => json!({"company": rng.choice(["acme", "Acme Labs"])}),
-        (1, _) => json!({"owner": rng.choice(["training", "helpers"])}),
-        (2, false) => json!({"publicKey": key}),
-        (2, true) => json!({"users": {user: null}}),
-        (3, true) => json!({"zones": rng.choice([json!(["a", "b"]), json!(["c"]), Value::Null])}),
-        (4..12, true) => json!({"users": {user: {"publicKey": key, name: value}}}),
-        _ => json!({name: value}),
+    let place = match (scene.xr["kind"] == "UpboxSet", rng.u8(..3)) {
+        (false, _) => Place::Upbox,
+        (true, 0) => Place::User,
+        (true, _) => Place::Set,
     };
-    scene.edit(parameters);
+    let (name, value) = random_edit(rng, scene, &[place]);
+    let (user, key) = (rng.choice(USERS).unwrap(), rng.choice([KEY, OTHER_KEY]));
+    scene.edit(match (place, rng.u8(..8)) {
+        (Place::User, 0) => json!({"users": {user: null}}),
+        (Place::User, _) => json!({"users": {user: {"publicKey": key, name: value}}}),
+        _ => json!({name: value}),
+    });
 }
 
 /// What happens between two looks at a class.

@@ -120,6 +120,17 @@ pub fn record(folder: &Path) {
     fs::write(folder.join(FILE), String::from_iter(lines)).unwrap();
 }
 
+/// Each XRD of a release, such as `cluster/upbox`, with each of its parameters.
+pub fn parameters(release: &Path) -> BTreeSet<(String, String)> {
+    let lines = fs::read_to_string(release.join(FILE)).unwrap();
+    let parameter = |line: &str| {
+        let (xrd, field) = line.split_once(" v1alpha1 .spec.parameters.")?;
+        let name = field.split([' ', '.', '[']).next()?;
+        Some((xrd.strip_prefix("xrd ")?.into(), name.into()))
+    };
+    lines.lines().filter_map(parameter).collect()
+}
+
 #[test]
 fn all_that_a_release_offered_is_still_offered() {
     let now = surface();
