@@ -8,4 +8,4 @@ metadata:
     render.crossplane.io/runtime-development-target: localhost:9443
 spec:
   # Never pulled, with the Development runtime.
-  package: registry.example.org/acme/function-upbox:v0.1.0
+  package: registry.example.org/acme/function-upbox:v0.2.0

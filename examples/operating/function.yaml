@@ -5,7 +5,7 @@ metadata:
   # The Compositions call it by this name: the package's path, with a dash for each slash.
   name: acme-function-upbox
 spec:
-  package: ghcr.io/acme/function-upbox:v0.1.0
+  package: ghcr.io/acme/function-upbox:v0.2.0
   runtimeConfigRef:
     name: function-upbox
 ---

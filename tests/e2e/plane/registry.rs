@@ -13,7 +13,7 @@ use crate::provider::Version;
 
 pub const HOST: &str = "127.0.0.1:5000";
 const REPOSITORY: &str = "127.0.0.1:5000/acme";
-const VERSION: &str = "v0.1.0";
+const VERSION: &str = "v0.2.0";
 
 /// The reference of one of our packages.
 pub fn ours(package: &str) -> String {
