@@ -60,7 +60,7 @@ pub mod redact {
 }
 
 pub mod user_data {
-    pub use crate::parameters::user_data::{SOURCES, of};
+    pub use crate::parameters::user_data::SOURCES;
 }
 
 impl<'a> Parameters<'a> {

@@ -21,7 +21,7 @@
 //!    I/O           dispatch      decide and report                          protocol, Struct codec
 //! ```
 //!
-//! Everything from [`function`] rightwards is synchronous and pure.
+//! Everything from [`function`] rightwards is synchronous, and pure but for a new class's random seed.
 
 // No request may make the function panic.
 #![deny(
@@ -42,9 +42,11 @@ mod first_boot;
 pub mod function;
 mod named_enum;
 mod names;
+mod own_seed;
 mod parameters;
 mod password;
 mod problem;
+mod protection;
 mod retirement;
 mod route53;
 mod schedule;

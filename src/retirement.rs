@@ -12,6 +12,9 @@ use crate::problem::{Invalid, Parsed, Problems, Reason};
 use crate::step::Call;
 use crate::xr::annotation;
 
+/// Long enough that a slip on Friday can be taken back on Monday.
+pub const DEFAULT_KEEP_FOR: SignedDuration = SignedDuration::from_hours(72);
+
 /// Stands in the annotation while `keepFor` is invalid, as any time might be sooner than was meant.
 const UNDECIDED: &str = "undecided";
 
@@ -20,7 +23,7 @@ const UNDECIDED: &str = "undecided";
 pub struct Guard {
     /// The spec's `keepFor`.
     pub wanted: Parsed<Option<SignedDuration>>,
-    /// The one that the box had before this edit.
+    /// The one that was in force before this edit; `None` for a box that is new.
     pub had: Option<SignedDuration>,
 }
 
@@ -34,11 +37,17 @@ pub enum DeleteAt<'a> {
     Unreadable(&'a str),
 }
 
+/// How long a `keepFor` keeps a disk, whether or not it is set.
+pub fn in_force(keep_for: Option<SignedDuration>) -> SignedDuration {
+    keep_for.unwrap_or(DEFAULT_KEEP_FOR)
+}
+
 impl Guard {
     /// The longer of the two, so that the edit that does the harm cannot also lift the guard.
+    /// `None` if nothing is kept.
     pub fn longest(self) -> Option<SignedDuration> {
-        let longest = self.wanted.unwrap_or_default().max(self.had);
-        longest.filter(SignedDuration::is_positive)
+        let longest = in_force(self.wanted.ok().map(in_force).max(self.had));
+        Some(longest).filter(SignedDuration::is_positive)
     }
 
     /// For a disk that the spec no longer asks for: until when it is kept, or `None` to delete it now.
@@ -92,7 +101,7 @@ impl<'a> DeleteAt<'a> {
     pub fn check(self, holder: impl fmt::Display, problems: &Problems) {
         if let Self::Unreadable(_) = self {
             let message = format_args!(
-                "the annotation {} of {holder} is not a date and time with a zone, so its disk is \
+                "the annotation {} of {holder} is not a date and time with a zone, so it is \
                  never deleted; write it like 2030-01-31T18:00:00Z",
                 annotation::DELETE_AT
             );
@@ -101,7 +110,7 @@ impl<'a> DeleteAt<'a> {
     }
 }
 
-/// How a sentence ends that begins "the disk is deleted".
+/// How a sentence ends that begins "the disk is deleted" or "the address is released".
 pub fn when(time: Option<Timestamp>) -> String {
     time.map_or("once keepFor and delete-at are valid".into(), |it| {
         format!("at {it}")

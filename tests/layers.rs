@@ -4,13 +4,15 @@ use std::fs;
 use std::path::Path;
 
 /// Each may use only those after it.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 22] = [
     "api",
     "cli",
     "server",
     "function",
     "upboxset",
     "upbox",
+    "own_seed",
+    "protection",
     "retirement",
     "timetable",
     "parameters",

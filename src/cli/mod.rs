@@ -6,6 +6,7 @@ mod diagnostics;
 mod dry_run;
 mod fold;
 mod kubectl;
+mod login;
 mod named;
 mod new;
 mod object;

@@ -20,7 +20,7 @@ pub use reader::Reader;
 pub use reply::{MAX_RESPONSE_BYTES, Reply, ReplyError};
 
 pub(crate) use encoder::Collection;
-pub(crate) use object::KEY_ANNOTATION;
+pub(crate) use object::{KEY_ANNOTATION, PAUSED_ANNOTATION};
 pub(crate) use reply::DesiredCondition;
 #[doc(hidden)]
 pub use reply::DesiredCondition as Verdict;

@@ -10,6 +10,9 @@ use super::{Unread, Value};
 /// Where Crossplane keeps a composed resource's composition resource name.
 pub const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
 
+/// While it is `true`, the object's controller leaves the object alone.
+pub const PAUSED_ANNOTATION: &str = "crossplane.io/paused";
+
 /// Where a composite resource, and so all that it composes, lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope<'a> {
@@ -34,6 +37,18 @@ impl Value<'_> {
     /// An RFC 3339 time, as Kubernetes writes it.
     pub(crate) fn time(self) -> Option<Timestamp> {
         self.text()?.parse().ok()
+    }
+
+    /// Older engines ignore a selector's namespace, so what they find must be checked.
+    pub(crate) fn is_in(self, namespace: Option<&str>) -> bool {
+        let actual = self.get("metadata").get("namespace").filled();
+        namespace.is_none_or(|namespace| actual.unwrap_or("default") == namespace)
+    }
+
+    /// The entry of this object's `ownerReferences` for what controls it.
+    pub(crate) fn controller(self) -> Option<Self> {
+        let mut owners = self.get("metadata").get("ownerReferences").items();
+        owners.find(|it| it.get("controller").bool() == Some(true))
     }
 
     /// Whether this object says that it is of another API group or kind. The version does not count.

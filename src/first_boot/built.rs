@@ -1,5 +1,6 @@
 //! Reads the user data that a box was built with, in either form.
 
+use super::access::{Gap, Variables};
 use super::stamp::Digest;
 use super::{FirstBoot, Stamp, full, short};
 use crate::password::Password;
@@ -14,7 +15,7 @@ pub struct Built<'a> {
 /// In which parts the spec asks for something that the box was not built with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Differences {
-    pub access: bool,
+    pub access: Gap,
     pub boot_script: bool,
     pub password: bool,
     pub terminal: bool,
@@ -79,17 +80,24 @@ impl<'a> Built<'a> {
                 terminal,
             };
         };
-        let wanted = Stamp::of(wanted, password.map(Password::salt));
+        let has = |variables: &Variables| built.access == wanted.access.digest(variables);
         Differences {
-            access: built.access != wanted.access,
-            boot_script: built.boot_script != wanted.boot_script,
-            password: built.password != wanted.password,
+            // Even if the spec no longer names a Secret, only `sync` starts the `bootScript`.
+            access: match built.awaits_sync {
+                true => Gap {
+                    own: !has(&wanted.access.variables),
+                    secret: true,
+                },
+                false => wanted.access.gap(has),
+            },
+            boot_script: built.boot_script != Digest::of_boot_script(wanted),
+            password: built.password != password.map(|it| Digest::of([it.salt()])),
             terminal,
         }
     }
 
-    /// Whether the access differs, and whether the boot script does.
-    fn short_differences(self, wanted: &FirstBoot) -> (bool, bool) {
+    /// How the access differs, and whether the boot script does.
+    fn short_differences(self, wanted: &FirstBoot) -> (Gap, bool) {
         let boot_part = wanted.boot_script.and_then(|it| short::boot_part(it).ok());
         let before_same_part = boot_part.and_then(|it| self.script.strip_suffix(&it));
         let (start, has_another_script) = match before_same_part {
@@ -100,8 +108,10 @@ impl<'a> Built<'a> {
             },
         };
         let start = Some(start.trim_end()).filter(|it| !it.is_empty());
-        let has_same_access = short::script(&wanted.access, None)
-            .is_ok_and(|it| it == start.unwrap_or(short::FIRST_LINE));
-        (!has_same_access, has_another_script)
+        let has = |variables: &Variables| {
+            short::script(&wanted.access.keys, variables)
+                .is_ok_and(|it| it == start.unwrap_or(short::FIRST_LINE))
+        };
+        (wanted.access.gap(has), has_another_script)
     }
 }

@@ -10,23 +10,44 @@ mod quote;
 mod short;
 mod stamp;
 
+use std::borrow::Cow;
+use std::net::Ipv4Addr;
+
 use shlex::QuoteError;
 
-pub use access::{Access, Receipt};
+pub use access::{Access, Receipt, exports};
 pub use built::{Built, password_digest};
 pub use full::save_variables;
 
 use crate::names::MAX_OBJECT_NAME;
 use crate::password::{HASH_BYTES, Password};
+use access::Variables;
+use full::Packing;
 use stamp::Stamp;
 
 /// EC2's limit, before base64.
 pub const MAX_USER_DATA_BYTES: usize = 16_384;
 
+/// How the values of a Secret reach a box.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    Sync,
+    UserData,
+}
+
+/// Where a box is to be found, as far as that is known when it is built.
+#[derive(Clone, Copy)]
+pub struct Whereabouts<'a> {
+    /// The name for the terminal's certificate.
+    pub host: Option<&'a str>,
+    /// The Elastic IP that `bootScript` waits for.
+    pub address: Option<Ipv4Addr>,
+}
+
 /// What the spec asks of the first boot.
-#[derive(Debug)]
 pub struct FirstBoot<'a> {
     pub access: Access<'a>,
+    pub delivery: Delivery,
     pub boot_script: Option<&'a str>,
     pub has_password: bool,
     pub has_terminal: bool,
@@ -48,49 +69,70 @@ impl From<QuoteError> for Unfit {
     }
 }
 
-impl FirstBoot<'_> {
-    /// `None` when there is nothing to do. `host` is the name for the terminal's certificate.
+impl<'a> FirstBoot<'a> {
+    /// Whether the Secret has values that the script leaves to `sync`.
+    pub fn awaits_sync(&self) -> bool {
+        self.delivery == Delivery::Sync && !self.access.from_secret.is_empty()
+    }
+
+    /// Those that the script holds.
+    fn variables(&self) -> Cow<'_, Variables<'a>> {
+        match self.delivery {
+            Delivery::Sync => Cow::Borrowed(&self.access.variables),
+            Delivery::UserData => self.access.all_variables(),
+        }
+    }
+
+    /// `None` when there is nothing to do.
     pub fn script(
         &self,
         password: Option<&Password>,
-        host: Option<&str>,
+        whereabouts: Whereabouts,
     ) -> Result<Option<String>, Unfit> {
         let hash = password.map(|it| it.hash().ok_or(Unfit::Unquotable));
         let stamp = Stamp::of(self, password.map(Password::salt));
-        self.in_a_form_that_fits(&stamp, hash.transpose()?.as_deref(), host)
+        self.in_a_form_that_fits(&stamp, hash.transpose()?.as_deref(), whereabouts)
     }
 
-    /// Whether there is a script, whatever the box's password and name turn out to be.
+    /// Whether there is a script, whatever the box's password, name and address turn out to be.
     pub fn check(&self) -> Result<(), Unfit> {
         let hash = self.has_password.then(|| "x".repeat(HASH_BYTES));
         let host = self.has_terminal.then(|| "x".repeat(MAX_OBJECT_NAME));
+        let longest = Whereabouts {
+            host: host.as_deref(),
+            address: Some(Ipv4Addr::BROADCAST),
+        };
         let stamp = Stamp::of(self, self.has_password.then_some(&[]));
-        (self.in_a_form_that_fits(&stamp, hash.as_deref(), host.as_deref())).map(drop)
+        (self.in_a_form_that_fits(&stamp, hash.as_deref(), longest)).map(drop)
     }
 
     fn in_a_form_that_fits(
         &self,
         stamp: &Stamp,
         hash: Option<&str>,
-        host: Option<&str>,
+        whereabouts: Whereabouts,
     ) -> Result<Option<String>, Unfit> {
+        let Access {
+            keys, variables, ..
+        } = &self.access;
         let is_upstreams =
             self.has_only_upstreams_variables && self.boot_script.is_none() && !self.has_password;
-        if is_upstreams && self.access.is_empty() {
+        if is_upstreams && keys.is_empty() && variables.is_empty() {
             return Ok(None);
         }
         let fits = |script: &String| {
             script.len() <= MAX_USER_DATA_BYTES && !quote::cloud_init_would_drop(script)
         };
-        let short = || short::script(&self.access, self.boot_script);
-        if is_upstreams && let Some(script) = Some(short()?).filter(fits) {
+        if is_upstreams && let Some(script) = Some(short::script(keys, variables)?).filter(fits) {
             return Ok(Some(script));
         }
-        match full::script(self, stamp, hash, host)? {
-            script if fits(&script) => Ok(Some(script)),
-            _ if self.has_password => Err(Unfit::TooLarge),
-            // A spec that has room only for the short form was valid before there was another.
-            _ => Some(short()?).filter(fits).ok_or(Unfit::TooLarge).map(Some),
+        // Plain text comes first, as whoever looks into a box's trouble can read it.
+        for packing in [Packing::Plain, Packing::Gzip] {
+            let script = full::script(self, stamp, hash, whereabouts, packing)?;
+            if fits(&script) {
+                return Ok(Some(script));
+            }
         }
+        Err(Unfit::TooLarge)
     }
 }

@@ -1,7 +1,7 @@
 //! The full script's second line, which says what it installs.
 //!
 //! A box is compared with its spec by this line alone. So the rest of the script may change from
-//! one release to the next, and no box is told to reset for that. The line itself never changes.
+//! one release to the next, and no box is told to reset for that. No word of the line changes its meaning.
 
 use std::fmt;
 
@@ -12,13 +12,16 @@ use super::FirstBoot;
 const START: &str = "# upbox ";
 const NONE: &str = "-";
 const TERMINAL: &str = "terminal";
+const SYNC: &str = "sync";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
+    /// Of the keys and variables that the script itself holds, so it gives away nothing more.
     pub access: Digest,
     pub boot_script: Option<Digest>,
     pub password: Option<Digest>,
     pub has_terminal: bool,
+    pub awaits_sync: bool,
 }
 
 /// The first 64 bits of a SHA-256.
@@ -27,12 +30,12 @@ pub struct Digest(u64);
 
 impl Stamp {
     pub fn of(wanted: &FirstBoot, salt: Option<&[u8]>) -> Self {
-        let script = wanted.boot_script.map(|it| it.replace("\r\n", "\n"));
         Self {
-            access: wanted.access.digest(),
-            boot_script: script.map(|it| Digest::of([it.as_bytes()])),
+            access: wanted.access.digest(&wanted.variables()),
+            boot_script: Digest::of_boot_script(wanted),
             password: salt.map(|it| Digest::of([it])),
             has_terminal: wanted.has_terminal,
+            awaits_sync: wanted.awaits_sync(),
         }
     }
 
@@ -43,6 +46,7 @@ impl Stamp {
             boot_script: Digest::read(words.next()?),
             password: Digest::read(words.next()?),
             has_terminal: words.next()? == TERMINAL,
+            awaits_sync: words.next() == Some(SYNC),
         })
     }
 }
@@ -56,7 +60,11 @@ impl fmt::Display for Stamp {
             f,
             "{START}{} {boot_script} {password} {terminal}",
             self.access
-        )
+        )?;
+        match self.awaits_sync {
+            true => write!(f, " {SYNC}"),
+            false => Ok(()),
+        }
     }
 }
 
@@ -68,6 +76,13 @@ impl Digest {
         Self(u64::from_be_bytes(
             hash.first_chunk().copied().unwrap_or_default(),
         ))
+    }
+
+    pub fn of_boot_script(wanted: &FirstBoot) -> Option<Self> {
+        Some(Self::of([wanted
+            .boot_script?
+            .replace("\r\n", "\n")
+            .as_bytes()]))
     }
 
     pub fn read(text: &str) -> Option<Self> {

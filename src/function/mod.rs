@@ -27,7 +27,7 @@ impl Outcome {
     }
 }
 
-/// Answers one call. Equal requests at equal times give equal bytes.
+/// Answers one call. Equal requests at equal times give equal bytes, unless they make a class's seed.
 pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
     let (reader, problems) = (Reader::default(), Problems::default());
     let (kind, reply) = match input::read(&request, &reader, now, &problems) {

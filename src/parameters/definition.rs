@@ -20,7 +20,8 @@ pub enum Schema {
     /// Numbers or text.
     PortList,
     TextMap,
-    SecretRef,
+    /// A name and a namespace, and one more field.
+    SecretRef(&'static Part),
     Users,
     TextOrWhole,
     TextOrList,
@@ -76,6 +77,8 @@ pub struct Definition {
     pub inherit: Inherit,
     pub secret: bool,
     pub namespaced_only: bool,
+    /// Whether null is a problem. Otherwise the API server drops it, and the parameter is unset.
+    pub refuses_null: bool,
 }
 
 impl Definition {
@@ -89,6 +92,7 @@ impl Definition {
             inherit: Inherit::Replace,
             secret: false,
             namespaced_only: false,
+            refuses_null: false,
         }
     }
 
@@ -117,6 +121,13 @@ impl Definition {
     pub(super) const fn secret(self) -> Self {
         Self {
             secret: true,
+            ..self
+        }
+    }
+
+    pub(super) const fn refuses_null(self) -> Self {
+        Self {
+            refuses_null: true,
             ..self
         }
     }

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::read;
-use crate::crossplane::proto::ResourceSelector;
+use crate::crossplane::Value;
 use crate::crossplane::proto::resource_selector::Match;
+use crate::crossplane::proto::{Requirements, ResourceSelector};
 use crate::first_boot::MAX_USER_DATA_BYTES;
 use crate::problem::{Field, Invalid, Parsed, Reason};
+use crate::step::Call;
 
 /// Names to which bash or zsh gives a meaning of its own: a value there is ignored, changed or
 /// evaluated, or breaks the start-up file.
@@ -31,6 +33,27 @@ pub struct SecretRef<'a> {
 }
 
 impl SecretRef<'_> {
+    /// Asks Crossplane for the Secret. `None` until it has answered, and null if there is no such Secret.
+    pub(crate) fn look_up<'a>(
+        self,
+        call: &Call<'a>,
+        requirements: &mut Option<Requirements>,
+    ) -> Option<Value<'a>> {
+        let key = format!(
+            "secret-{}/{}",
+            self.namespace.unwrap_or_default(),
+            self.name
+        );
+        let answer = call.answer(&key);
+        // Not in `extra_resources`: Crossplane v1 drops the namespace, and would fail the step.
+        (requirements.get_or_insert_default().resources).insert(key, self.selector());
+        Some(
+            answer?
+                .find(|it| it.is_in(self.namespace))
+                .unwrap_or_default(),
+        )
+    }
+
     pub(crate) fn selector(self) -> ResourceSelector {
         ResourceSelector {
             api_version: "v1".into(),

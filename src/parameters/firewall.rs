@@ -92,6 +92,19 @@ fn parse_cidr(text: &str) -> Option<IpNet> {
     Some(cidr.trunc())
 }
 
+/// A list as an annotation holds it. An empty value would read as no annotation.
+pub(crate) fn to_annotation(cidrs: &BTreeSet<IpNet>) -> String {
+    match cidrs.is_empty() {
+        true => "none".into(),
+        false => Vec::from_iter(cidrs.iter().map(IpNet::to_string)).join(","),
+    }
+}
+
+pub(crate) fn from_annotation(text: &str) -> BTreeSet<IpNet> {
+    let entries = text.split(',').take(const { 2 * MAX_RULES });
+    entries.filter_map(parse_cidr).collect()
+}
+
 /// `openPorts`, and the browser terminal's port if the box has one.
 pub(crate) fn with_terminal(
     ports: Option<&BTreeSet<Ports>>,

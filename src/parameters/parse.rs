@@ -1,12 +1,11 @@
 //! The parse stage, for a box, a set and a user alike: each parameter alone, then those that
 //! depend on one another.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
 use super::definition::Place;
 use super::env::SecretRef;
+use super::secret::{self, EnvRef, SeedRef};
 use super::table::{Parameter, Parameters};
 use super::values::{Reading, Values};
 use super::{firewall, read, user_data};
@@ -55,22 +54,29 @@ impl<'a> Parameters<'a> {
             || set.is_some_and(|it| !matches!(it.password_secret_ref, Ok(None)));
         let needs_key = values.place != Place::Set && !has_password;
         let mut parameters = Self::read_each(&Reading { values, needs_key }, field);
-        for (parameter, secret) in [
-            (Parameter::EnvSecretRef, &mut parameters.env_secret_ref),
-            (
-                Parameter::PasswordSecretRef,
-                &mut parameters.password_secret_ref,
-            ),
-        ] {
-            if let Ok(Some(named)) = *secret {
-                *secret = in_its_namespace(named, &field.get(parameter.name()), scope).map(Some);
-            }
-        }
+        parameters.place_secrets(field, scope, values.place);
         match has_password {
             true => parameters.refuse_null_entry(field, values.place),
             false => parameters.refuse_what_needs_a_password(field),
         }
         parameters
+    }
+
+    fn place_secrets(&mut self, parent: &Field, scope: Scope<'a>, place: Place) {
+        if let Ok(Some(named)) = self.env_secret_ref {
+            let field = parent.get(Parameter::EnvSecretRef.name());
+            self.env_secret_ref = in_its_namespace(named.secret, &field, scope)
+                .map(|secret| Some(EnvRef { secret, ..named }));
+        }
+        if let Ok(Some(named)) = self.password_secret_ref {
+            let field = parent.get(Parameter::PasswordSecretRef.name());
+            self.password_secret_ref = match named.create && place == Place::User {
+                true => (field.get(secret::CREATE.name))
+                    .invalid("is for a whole class; move passwordSecretRef up to the set"),
+                false => in_its_namespace(named.secret, &field, scope)
+                    .map(|secret| Some(SeedRef { secret, ..named })),
+            };
+        }
     }
 
     /// The values that no message may quote.
@@ -205,7 +211,7 @@ impl<'a> Parameters<'a> {
                 && it.web_terminal.is_ok()
         };
         if layers.iter().all(has_valid_sources)
-            && user_data::first_boot(&layers, &BTreeMap::new(), parent).is_err()
+            && user_data::first_boot(&layers, &secret::Variables::default(), parent).is_err()
         {
             (self.additional_public_keys, self.env) = (Err(Invalid), Err(Invalid));
             (self.anthropic_api_key, self.boot_script) = (Err(Invalid), Err(Invalid));

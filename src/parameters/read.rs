@@ -59,7 +59,7 @@ fn matching<'a>(
     }
 }
 
-fn one_of<'a>(field: &Field<'a, '_>, choices: &[&str]) -> Parsed<&'a str> {
+pub(super) fn one_of<'a>(field: &Field<'a, '_>, choices: &[&str]) -> Parsed<&'a str> {
     match field.text()? {
         text if choices.contains(&text) => Ok(text),
         _ => field.invalid(format_args!(

@@ -1,16 +1,75 @@
-//! Reads the Secrets that `envSecretRef` and `passwordSecretRef` name.
+//! Reads `envSecretRef` and `passwordSecretRef`, and the Secrets that they name.
 
 use std::collections::BTreeMap;
 
+use super::definition::{Part, Schema};
 use super::env::{self, SecretRef};
+use super::read;
 use crate::crossplane::Value;
+use crate::first_boot::Delivery;
 use crate::password::{MIN_SEED_BYTES, Seed};
 use crate::problem::{Field, Parsed, Reason, redact};
 use crate::xr::label;
 
-const SEED: &str = "seed";
+pub const SEED: &str = "seed";
 
-pub type Variables<'a> = BTreeMap<&'a str, String>;
+/// Linux starts no program whose environment has a variable of 128 KiB.
+const MAX_VARIABLES_BYTES: usize = 64 << 10;
+
+const USER_DATA: &str = "UserData";
+const DELIVERIES: &[&str] = &["Sync", USER_DATA];
+
+pub const DELIVERY: Part = Part::new(
+    "delivery",
+    Schema::OneOf(DELIVERIES),
+    "Sync, or unset, has `sync` bring the values over ssh, and bootScript wait for them. UserData copies them into each new Instance's user data, where they are readable.",
+);
+
+pub const CREATE: Part = Part::new(
+    "create",
+    Schema::Flag,
+    "True makes the Secret, with a random seed, if there is none and no box has a password yet. It is deleted with the class. Not for one user.",
+);
+
+#[derive(Clone, Copy, Debug)]
+pub struct EnvRef<'a> {
+    pub secret: SecretRef<'a>,
+    pub delivery: Delivery,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SeedRef<'a> {
+    pub secret: SecretRef<'a>,
+    pub create: bool,
+}
+
+/// What the Secret of `envSecretRef` holds. It has no `Debug`, so that it cannot reach a log.
+#[derive(Default)]
+pub struct Variables<'a> {
+    pub values: BTreeMap<&'a str, String>,
+    pub uid: &'a str,
+}
+
+pub fn read_env_ref<'a>(field: &Field<'a, '_>) -> Parsed<EnvRef<'a>> {
+    let secret = env::read_secret_ref(field);
+    let delivery = field.optional(DELIVERY.name, |it| read::one_of(it, DELIVERIES));
+    Ok(EnvRef {
+        secret: secret?,
+        delivery: match delivery? {
+            Some(USER_DATA) => Delivery::UserData,
+            _ => Delivery::Sync,
+        },
+    })
+}
+
+pub fn read_seed_ref<'a>(field: &Field<'a, '_>) -> Parsed<SeedRef<'a>> {
+    let secret = env::read_secret_ref(field);
+    let create = field.optional(CREATE.name, read::flag);
+    Ok(SeedRef {
+        secret: secret?,
+        create: create?.unwrap_or_default(),
+    })
+}
 
 /// The variables in `secret`, which is null if there is no such Secret. `field` names it.
 pub fn variables<'a>(secret: Value<'a>, name: SecretRef, field: &Field) -> Parsed<Variables<'a>> {
@@ -37,7 +96,16 @@ pub fn variables<'a>(secret: Value<'a>, name: SecretRef, field: &Field) -> Parse
     let data = read("data", |text| String::from_utf8(decode(text)?).ok());
     // Only a file that is given to a command still has this.
     let typed = read("stringData", |text| Some(text.to_owned()));
-    Ok(data?.into_iter().chain(typed?).collect())
+    let values: BTreeMap<_, _> = data?.into_iter().chain(typed?).collect();
+    if values.values().map(String::len).sum::<usize>() > MAX_VARIABLES_BYTES {
+        let message = format_args!(
+            "the Secret's values come to over {MAX_VARIABLES_BYTES} bytes, too much for a shell's variables; \
+             have bootScript download the rest"
+        );
+        return Err(field.refuse(Reason::InvalidSecret, message));
+    }
+    let uid = secret.get("metadata").get("uid").text().unwrap_or_default();
+    Ok(Variables { values, uid })
 }
 
 /// The seed in `secret`, likewise.

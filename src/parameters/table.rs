@@ -13,7 +13,7 @@ use super::definition::Schema::{
 use super::definition::{Definition, Inherit, Place};
 use super::firewall::{self, Ports};
 use super::public_key::{self, PublicKey};
-use super::{boot_script, dns, env, read, schedule};
+use super::{boot_script, dns, env, read, schedule, secret};
 use crate::crossplane::Value;
 use crate::problem::{Field, Invalid, Parsed};
 use crate::schedule::Moment;
@@ -127,7 +127,8 @@ parameters! {
         Definition::of(Text, AtReset).only_in(&[Place::Upbox, Place::User]);
 
     /// The attendees by name, at most 1,000. Each has a publicKey, or is {} in a class with
-    /// passwords, and may override the set's parameters. Removing a user deletes that user's box, after keepFor if that is set.
+    /// passwords, and may override the set's parameters. Removing a user retires that user's box
+    /// for keepFor.
     Users "users" users: Vec<(&'a str, Value<'a>)> = read::users,
         Definition::of(Users, AtOnce).required().only_in(&[Place::Set]);
 
@@ -181,10 +182,9 @@ parameters! {
         Definition::of(TextMap, AtReset).inherit(Inherit::Merge).secret();
 
     /// A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and
-    /// the label upbox.aws.platform.upbound.io/env: "true". This keeps values out of git, but
-    /// they are readable in the Instance's user data.
-    EnvSecretRef "envSecretRef" env_secret_ref: env::SecretRef<'a> = env::read_secret_ref,
-        Definition::of(SecretRef, AtReset);
+    /// the label upbox.aws.platform.upbound.io/env: "true".
+    EnvSecretRef "envSecretRef" env_secret_ref: secret::EnvRef<'a> = secret::read_env_ref,
+        Definition::of(SecretRef(&secret::DELIVERY), AtReset);
 
     /// A script that runs as root at first boot, with the variables set, and again at the next boot
     /// if a stop cuts it off. Without a #! line, bash runs it. Its log is
@@ -196,10 +196,10 @@ parameters! {
     Tags "tags" tags: BTreeMap<&'a str, &'a str> = read::tags,
         Definition::of(TextMap, AtOnce).inherit(Inherit::Merge);
 
-    /// Who may connect, as IPv4 or IPv6 CIDRs or addresses. Unset means 0.0.0.0/0; an empty list
-    /// means nobody.
+    /// Who may connect, as IPv4 or IPv6 CIDRs or addresses; an empty list means nobody. Unset, a new
+    /// box lets in 0.0.0.0/0, and one that was narrower stays so.
     AllowedCidrs "allowedCidrs" allowed_cidrs: BTreeSet<IpNet> = firewall::read_cidrs,
-        Definition::of(TextList, AtOnce);
+        Definition::of(TextList, AtOnce).refuses_null();
 
     /// Ports to open besides 22, such as 8080, "30000-32767" or "53/udp".
     OpenPorts "openPorts" open_ports: BTreeSet<Ports> = firewall::read_ports,
@@ -214,20 +214,25 @@ parameters! {
     ExpiresAt "expiresAt" expires_at: Timestamp = read::time,
         Definition::of(Text, AtOnce);
 
-    /// What expiry does. Stop, or unset, keeps the disk; Delete terminates the instance, after
-    /// keepFor if that is set.
+    /// What expiry does. Stop, or unset, keeps the disk; Delete retires it for keepFor.
     OnExpiry "onExpiry" on_expiry: read::OnExpiry = read::on_expiry,
         Definition::of(OneOf(read::ON_EXPIRY), AtOnce);
 
     /// Raise it to replace the box with a new one, built from the present spec. The old disk is
-    /// deleted, after keepFor if that is set.
+    /// retired for keepFor.
     ResetCount "resetCount" reset_count: u32 = read::reset_count,
         Definition::of(Whole, AtOnce).inherit(Inherit::Add);
 
-    /// How long a disk is kept, stopped, after an edit or an expiry that deletes it, such as 72h or
-    /// 3d; at most 365d. Undoing the edit in that time brings it back. Unset means not at all.
+    /// How long a disk or a stable address is kept after an edit or an expiry that deletes it, such as
+    /// 90m or 3d; at most 365d. Undoing the edit in that time brings it back. Unset means 72h, and 0s
+    /// deletes at once.
     KeepFor "keepFor" keep_for: SignedDuration = read::duration,
         Definition::of(Text, AtOnce);
+
+    /// Whether Kubernetes refuses to delete this resource while it has a disk and has not expired.
+    /// Unset means true.
+    DeletionProtection "deletionProtection" deletion_protection: bool = read::flag,
+        Definition::of(Flag, AtOnce).only_in(&[Place::Upbox, Place::Set]);
 
     /// When the box runs, by the local clock. At all other times it is stopped, and its disk is kept.
     Schedule "schedule" schedule: schedule::Parts = schedule::read,
@@ -239,7 +244,7 @@ parameters! {
         Definition::of(Text, AtOnce).inherit(Inherit::Later);
 
     /// True gives the box an Elastic IP, which it keeps through stops and resets. AWS charges for
-    /// it also while the box is stopped. Unsetting this releases the address for good.
+    /// it also while the box is stopped. Unsetting this releases the address after keepFor.
     StableAddress "stableAddress" stable_address: bool = read::flag,
         Definition::of(Flag, AtOnce);
 
@@ -249,8 +254,8 @@ parameters! {
 
     /// Gives each box a password of its own, which follows from the key seed in this Secret. It
     /// needs Crossplane v2 and the label upbox.aws.platform.upbound.io/password: "true".
-    PasswordSecretRef "passwordSecretRef" password_secret_ref: env::SecretRef<'a> = env::read_secret_ref,
-        Definition::of(SecretRef, AtReset);
+    PasswordSecretRef "passwordSecretRef" password_secret_ref: secret::SeedRef<'a> = secret::read_seed_ref,
+        Definition::of(SecretRef(&secret::CREATE), AtReset);
 
     /// True serves a terminal for browsers at status.url, and opens port 443. It needs a password.
     WebTerminal "webTerminal" web_terminal: bool = read::flag,

@@ -11,6 +11,7 @@ use crate::problem::{Field, Invalid, Parsed, Reason};
 pub struct Values<'a> {
     pub(super) place: Place,
     given: EnumMap<Parameter, Value<'a>>,
+    nulls: EnumMap<Parameter, bool>,
 }
 
 impl<'a> Values<'a> {
@@ -25,19 +26,31 @@ impl<'a> Values<'a> {
         if place != Place::User {
             Parameter::ALL.iter().for_each(|&it| set(it, default(it)));
         }
+        let mut nulls = EnumMap::<Parameter, bool>::default();
         for (key, value) in map.entries() {
             match Parameter::named(key).filter(|it| it.belongs_in(place, scope.is_namespaced())) {
+                Some(it) if value.is_null() && it.definition().refuses_null => nulls[it] = true,
                 Some(it) if counts_as_absent(it, value) => set(it, default(it)),
                 Some(it) => set(it, value),
                 None => {}
             }
         }
-        Self { place, given }
+        Self {
+            place,
+            given,
+            nulls,
+        }
     }
 
     #[inline]
     pub fn get(&self, parameter: Parameter) -> Value<'a> {
         self.given[parameter]
+    }
+
+    /// Whether the parameter refuses null, and was written so.
+    #[inline(always)]
+    pub(crate) fn is_null(&self, parameter: Parameter) -> bool {
+        parameter.definition().refuses_null && self.nulls[parameter]
     }
 
     /// Those that are not absent, in the table's order.
@@ -68,6 +81,7 @@ impl<'a> Source<'a> for Reading<'_, 'a> {
             || (parameter == Parameter::PublicKey && self.needs_key);
         match self.values.get(parameter) {
             Value::Null if is_required => Err(missing(parameter, &field(Value::Null))),
+            Value::Null if self.values.is_null(parameter) => Err(left_empty(&field(Value::Null))),
             Value::Null => Ok(None),
             value => read(&field(value)).map(Some),
         }
@@ -83,6 +97,13 @@ fn missing(parameter: Parameter, field: &Field) -> Invalid {
         _ => "give it a value",
     };
     field.refuse(Reason::MissingField, format_args!("is required; {remedy}"))
+}
+
+/// `allowedCidrs:` with its list lost below it must not pass for unset, which lets everyone in.
+fn left_empty(field: &Field) -> Invalid {
+    let message =
+        "is empty; list who may connect, or write [0.0.0.0/0] for everyone or [] for nobody";
+    field.refuse(Reason::MissingField, message)
 }
 
 fn counts_as_absent(parameter: Parameter, value: Value) -> bool {

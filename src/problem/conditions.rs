@@ -36,7 +36,11 @@ pub fn types(kind: Kind) -> &'static [&'static str] {
 pub fn condition_for(reason: Reason) -> &'static str {
     match reason {
         Reason::NetworkNotFound | Reason::NetworkAmbiguous => NETWORK_FOUND,
-        Reason::ResetRequired | Reason::EditPostponed | Reason::Paused => SPEC_APPLIED,
+        Reason::ResetRequired
+        | Reason::SyncRequired
+        | Reason::CidrsKept
+        | Reason::EditPostponed
+        | Reason::Paused => SPEC_APPLIED,
         Reason::CloudError
         | Reason::KeyMismatch
         | Reason::GroupReplaced

@@ -41,5 +41,8 @@ named_enum! {
         InvalidSchedule,
         ProviderNotFound,
         SetTooLarge,
+        SyncRequired,
+        NoTrainerKey,
+        CidrsKept,
     }
 }

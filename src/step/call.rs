@@ -8,7 +8,8 @@ use crate::crossplane::proto::resource_selector::Match;
 use crate::crossplane::proto::{
     Requirements, Resource, ResourceSelector, Resources, RunFunctionRequest,
 };
-use crate::crossplane::{Conditions, Reader, Scope, Value};
+use crate::crossplane::{Conditions, KEY_ANNOTATION, Reader, Scope, Value};
+use crate::xr::{BOX_KEY_PREFIX, Kind};
 
 /// One request, with the XR's outer fields picked out.
 #[derive(Clone, Copy)]
@@ -33,6 +34,14 @@ impl<'a> Call<'a> {
     /// The XR's status, as the last reconcile left it.
     pub(crate) fn status(&self) -> Value<'a> {
         self.xr().get("status")
+    }
+
+    /// By its key and not its owner, as a box that is back from a backup has no owner at first.
+    pub(crate) fn is_box_of_a_set(&self) -> bool {
+        let [kind, metadata] = self.xr().pick(["kind", "metadata"]);
+        let key = metadata.get("annotations").get(KEY_ANNOTATION).text();
+        kind.text() == Some(Kind::Upbox.name())
+            && key.is_some_and(|it| it.starts_with(BOX_KEY_PREFIX))
     }
 
     pub(crate) fn created_at(&self) -> Option<Timestamp> {

@@ -90,14 +90,9 @@ impl<'a> Search<'a> {
         };
         let uid = call.xr().get("metadata").get("uid").text();
         for object in answer {
-            let [name, annotations, owners, deleted_at] = object.get("metadata").pick([
-                "name",
-                "annotations",
-                "ownerReferences",
-                "deletionTimestamp",
-            ]);
-            let is_controller = |it: &Value| it.get("controller").bool() == Some(true);
-            let Some(controller) = owners.items().find(is_controller) else {
+            let [name, annotations, deleted_at] =
+                (object.get("metadata")).pick(["name", "annotations", "deletionTimestamp"]);
+            let Some(controller) = object.controller() else {
                 continue;
             };
             if controller.get("uid").text() != uid {

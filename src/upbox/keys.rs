@@ -98,6 +98,15 @@ pub fn inbound_rule(ports: Ports, cidr: IpNet) -> String {
     }
 }
 
+/// Whom a rule for port 22 lets in. Each of `allowedCidrs` has one.
+pub fn cidr_of_ssh_rule(key: &str) -> Option<IpNet> {
+    if key == SSH_RULE {
+        return Some(EVERYWHERE);
+    }
+    let (address, prefix) = key.strip_prefix("sgr-tcp-22-")?.split_once('_')?;
+    IpNet::new(address.parse().ok()?, prefix.parse().ok()?).ok()
+}
+
 /// The provider cannot point an InstanceState at another instance, so each gets its own.
 pub fn state(instance_id: &str) -> String {
     [STATE_PREFIX, instance_id].concat()

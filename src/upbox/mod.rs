@@ -16,14 +16,17 @@ mod report;
 mod ttl;
 
 use crate::crossplane::{Reply, ReplyError};
-use crate::parameters::{Parameters, Place, Values};
+use crate::own_seed;
+use crate::parameters::{Parameter, Parameters, Place, Values};
 use crate::problem::{Field, Problems};
+use crate::protection::{self, AtStake};
 use crate::step::Call;
 use crate::xr::status::UpboxStatus;
 
 pub use observe::has_disk;
 
-use observe::Observed;
+use observe::{Generation, Observed};
+use plan::Decision;
 
 pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     let observed = Observed::read(call);
@@ -31,13 +34,29 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
     let values = Values::pick(field.value, Place::Upbox, call.scope);
     let is_older = |time| observed.all().any(|it| it.is_older_than(time, call));
-    let spec = Parameters::read(&values, &field, call, None, is_older);
+    let mut spec = Parameters::read(&values, &field, call, None, is_older);
+    // It is reported, and harmless on a box that has its rules. A Fatal would keep that box from stopping.
+    if values.is_null(Parameter::AllowedCidrs) && observed.all().any(Generation::is_begun) {
+        spec.allowed_cidrs = Ok(None);
+    }
     let present = observed.present(spec.reset_count.ok().map(Option::unwrap_or_default));
 
-    let lookups = lookup::look_up(call, &spec, present, &observed.lasting, problems);
+    let mut lookups = lookup::look_up(call, &spec, present, &observed, problems);
     if lookups.unlisted.blocks_the_step() {
-        return (lookups.unlisted).keep_all(call, lookups.requirements, UpboxStatus::FIELDS);
+        let mut reply =
+            (lookups.unlisted).keep_all(call, lookups.requirements, UpboxStatus::FIELDS)?;
+        own_seed::Step::Nothing.compose(call, &mut reply)?;
+        protection::take_back(call, &mut reply)?;
+        return Ok(reply);
     }
+    let has_password = || observed.has_password();
+    let seed = own_seed::Step::of(
+        call,
+        &spec,
+        has_password,
+        &mut lookups.requirements,
+        problems,
+    );
 
     let mut decision = decide::decide(call, &spec, &observed, &lookups, problems);
     diagnose::diagnose(
@@ -51,6 +70,25 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
 
     let mut reply = Reply::default();
     build::compose(&decision, &mut reply)?;
+    match decision {
+        Decision::Refuse(_) => protection::report_if_stuck(call, &spec, problems),
+        Decision::Compose { .. } | Decision::Wait(_) => {
+            seed.compose(call, &mut reply)?;
+            protection::compose(call, &spec, || at_stake(call, &spec, &observed), &mut reply)?;
+        }
+    }
     report::report(call, &decision, lookups, problems, &mut reply)?;
     Ok(reply)
+}
+
+fn at_stake(call: &Call, spec: &Parameters, observed: &Observed) -> AtStake {
+    let has_expired = matches!(spec.expires_at, Ok(Some(time)) if time <= call.now);
+    match (
+        has_expired,
+        observed.all().any(|it| it.begun_instance().is_some()),
+    ) {
+        (true, _) => AtStake::Nothing,
+        (false, false) => AtStake::Box,
+        (false, true) => AtStake::Disk,
+    }
 }

@@ -68,6 +68,10 @@ pub struct Address<'a> {
     /// would tie the address to one instance. So it is allowed until the id is stored.
     pub late_initializes: bool,
     pub association: Option<Association<'a>>,
+    /// Set once the spec has given it up.
+    pub delete_at: Note<DeleteAt<'a>>,
+    /// Whether the instance has it, or is getting it.
+    pub is_on_the_box: bool,
     pub ready: bool,
 }
 
@@ -85,6 +89,7 @@ pub struct Record<'a> {
     pub zone_id: &'a str,
     pub host: Cow<'a, str>,
     pub address: &'a str,
+    pub ttl: u32,
     /// Whether the name leads to the box, or is about to.
     pub is_usable: bool,
     pub ready: bool,
@@ -117,6 +122,7 @@ pub struct KeyPair<'a> {
 
 #[derive(Debug)]
 pub struct Group<'a> {
+    pub allowed_cidrs: Note<String>,
     pub description: Option<&'a str>,
     pub ready: bool,
 }
@@ -142,6 +148,7 @@ pub struct Instance<'a> {
     pub keep_for: Note<SignedDuration>,
     pub delete_at: Note<DeleteAt<'a>>,
     pub elastic_ip: Note<&'a str>,
+    pub paused: Note<&'static str>,
     pub ready: bool,
 }
 
@@ -253,6 +260,21 @@ impl<'a> Decision<'a> {
 impl<'a> Lasting<'a> {
     pub fn association(&self) -> Option<&Association<'a>> {
         self.address.as_ref()?.association.as_ref()
+    }
+
+    /// When the address is released, if the spec has given it up.
+    pub fn released_at(&self) -> Option<DeleteAt<'a>> {
+        self.address.as_ref()?.delete_at.wanted
+    }
+
+    /// Whether the spec asks for an address or a name that lasts, and the box has neither.
+    pub fn is_pending(&self) -> bool {
+        let address = self
+            .address
+            .as_ref()
+            .filter(|it| it.delete_at.wanted.is_none());
+        let is_wanted = address.is_some() || self.records.as_ref().is_none_or(|it| !it.is_empty());
+        is_wanted && self.host().is_none() && address.is_none_or(|it| !it.is_on_the_box)
     }
 
     /// The name to log in with.

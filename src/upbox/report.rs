@@ -9,7 +9,7 @@ use crate::crossplane::{DesiredCondition, Reply, ReplyError};
 use crate::parameters::read::OnExpiry;
 use crate::problem::conditions::{self, ACTIVE, EXPIRING_SOON, NETWORK_FOUND};
 use crate::problem::{Problem, Problems, redact};
-use crate::retirement;
+use crate::retirement::{self, DeleteAt};
 use crate::step::Call;
 use crate::timetable::Outlook;
 use crate::xr::status::{RetiredDisk, UpboxStatus};
@@ -42,7 +42,9 @@ pub fn report(
     let is_complete =
         plan.is_some_and(Plan::is_complete) && lasting.is_some_and(|it| it.records.is_some());
     (reply.ttl, reply.incomplete) = (ttl, !is_complete);
-    let sentences: Vec<_> = plan.into_iter().chain(retired).filter_map(fate).collect();
+    let released_at = lasting.and_then(Lasting::released_at);
+    let disks = plan.into_iter().chain(retired).filter_map(fate);
+    let sentences: Vec<_> = disks.chain(released_at.map(fate_of_address)).collect();
     reply
         .verdicts
         .extend(retirement::condition(call, &sentences));
@@ -77,6 +79,9 @@ pub fn report(
         status.next_action = change.map(|it| it.action.name());
         status.delete_at = delete_at(summary);
         status.retired_disks = retired.iter().map(retired_disk).collect();
+        status.release_at = released_at.and_then(DeleteAt::for_status);
+        status.address_pending =
+            lasting.is_some_and(Lasting::is_pending) && !summary.phase.is_over();
         status.problems = problems.iter().map(Problem::as_status).collect();
     }
     reply.set_status(&status)
@@ -110,6 +115,11 @@ fn fate(plan: &Plan) -> Option<String> {
             plan.generation
         ),
     })
+}
+
+fn fate_of_address(delete_at: DeleteAt) -> String {
+    let when = retirement::when(delete_at.time());
+    format!("the stable address is released {when}; set stableAddress to true to keep it")
 }
 
 fn active(call: &Call, summary: Summary) -> DesiredCondition {

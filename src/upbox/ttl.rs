@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::lookup::{Lookups, Network, Route53};
-use super::plan::Decision;
+use super::plan::{Decision, Lasting};
 use crate::problem::Problems;
+use crate::retirement::DeleteAt;
 use crate::step::{Call, SETTLED_TTL, WAITING_TTL};
 use crate::timetable::Outlook;
 
@@ -20,15 +21,17 @@ pub fn of(
     lookups: &Lookups,
     problems: &Problems,
 ) -> Option<Duration> {
-    let (present, retired, _, summary) = decision.parts();
+    let (present, retired, lasting, summary) = decision.parts();
+    let released_at = lasting.and_then(Lasting::released_at);
     let plans = || present.into_iter().chain(retired);
     let change = summary.outlook.and_then(Outlook::change).map(|it| it.at);
     let expiry = summary.expiry.map(|it| it.at);
 
     // A response that only asks gets no TTL, or Crossplane's cache would replay it as the answer. But
     // v1 never answers for a Secret, and with no TTL a live box would not be called to stop there.
-    let has_deadline =
-        (expiry.or(change).is_some() && summary.instance_id.is_some()) || !retired.is_empty();
+    let has_deadline = (expiry.or(change).is_some() && summary.instance_id.is_some())
+        || !retired.is_empty()
+        || released_at.is_some();
     if lookups.network == Network::Asked
         || lookups.route53 == Route53::Asked
         || (lookups.secrets.is_any_asked() && !has_deadline)
@@ -39,7 +42,9 @@ pub fn of(
     let is_waiting = lookups.lack_something(summary.instance_id.is_some())
         || plans().any(|it| it.recheck.is_some())
         || call.is_throttled();
-    let has_alert = problems.count() > 0 || plans().any(|it| it.summary.retirement.is_some());
+    let has_alert = problems.count() > 0
+        || released_at.is_some()
+        || plans().any(|it| it.summary.retirement.is_some());
     let usual = match (is_waiting, has_alert) {
         (true, _) => WAITING_TTL,
         (false, true) => SETTLED_TTL,
@@ -52,6 +57,7 @@ pub fn of(
     let deletions = plans().filter_map(|it| it.summary.retirement?.delete_at.time());
     let waits = plans().filter_map(|it| it.waits_until);
     let warning = summary.expiry.map(|it| it.warns_from());
-    let deadlines = [change, expiry, warning].into_iter().flatten();
+    let release = released_at.and_then(DeleteAt::time);
+    let deadlines = [change, expiry, warning, release].into_iter().flatten();
     Some(call.ttl(usual, call.next_of(deadlines.chain(deletions).chain(waits))))
 }

@@ -9,10 +9,11 @@ use crate::crossplane::{
 };
 use crate::names;
 use crate::parameters::Parameter;
+use crate::step::Call;
 use crate::xr::{self, Kind, annotation, label};
 
-pub fn compose(scope: Scope, plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
-    let mut template = Template::new(scope, plan)?;
+pub fn compose(call: &Call, plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
+    let mut template = Template::new(call.scope, plan)?;
     let shared = plan.shared.iter().map(|&(parameter, value)| {
         let entry = (template.encoder).build(|it| it.put(parameter.name(), &Setting::Given(value)));
         Ok((parameter, entry?))
@@ -34,7 +35,7 @@ pub fn compose(scope: Scope, plan: &Plan, reply: &mut Reply) -> Result<(), Reply
     }
     for retired @ Retired { observed, .. } in &plan.retired {
         let delete_at = retired.delete_at.annotation();
-        let annotations = annotations(observed, observed.user(), Some(&delete_at));
+        let mut annotations = annotations(observed, observed.user(), Some(&delete_at));
         let keep_for = retired.longer_keep_for.map(|it| format!("{it:#}"));
         let mut kept: BTreeMap<_, _> = observed.parameters().entries().collect();
         kept.extend(
@@ -42,7 +43,11 @@ pub fn compose(scope: Scope, plan: &Plan, reply: &mut Reply) -> Result<(), Reply
                 .as_deref()
                 .map(|it| (Parameter::KeepFor.name(), Value::Text(it))),
         );
-        kept.insert(Parameter::Running.name(), Value::Bool(false));
+        // Upstream's XRD has no `running`, and the API server would refuse the whole box for it.
+        match call.extended_status {
+            true => _ = kept.insert(Parameter::Running.name(), Value::Bool(false)),
+            false => _ = annotations.insert(annotation::RETIRED, "true"),
+        }
         let upbox = template.upbox(observed.name, &annotations, |parameters| {
             (kept.iter()).try_for_each(|(name, value)| parameters.put(name, value))
         })?;
@@ -111,6 +116,9 @@ fn annotations<'a>(
     }
     if let Some(time) = annotation::or_blank(delete_at, observed.delete_at.is_some()) {
         annotations.insert(annotation::DELETE_AT, time);
+    }
+    if observed.is_marked_retired {
+        annotations.insert(annotation::RETIRED, "");
     }
     annotations
 }

@@ -13,19 +13,24 @@ mod size;
 mod ttl;
 
 use crate::crossplane::{Reply, ReplyError};
-use crate::parameters::{Parameters, Place, Values};
+use crate::parameters::{Parameter, Parameters, Place, Values};
 use crate::problem::{Field, Problems, conditions};
 use crate::step::Call;
 use crate::xr::Kind;
 use crate::xr::status::SetStatus;
+use crate::{own_seed, protection};
 
+use observe::ObservedBox;
 use size::Size;
 
 pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     let boxes = observe::boxes(call);
-    let (unlisted, requirements) = lookup::look_up(call, &boxes);
+    let (unlisted, mut requirements) = lookup::look_up(call, &boxes);
     if unlisted.blocks_the_step() {
-        return unlisted.keep_all(call, requirements, SetStatus::FIELDS);
+        let mut reply = unlisted.keep_all(call, requirements, SetStatus::FIELDS)?;
+        own_seed::Step::Nothing.compose(call, &mut reply)?;
+        protection::take_back(call, &mut reply)?;
+        return Ok(reply);
     }
 
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
@@ -37,15 +42,25 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
         .and_then(|plan| Ok((Size::of(call, &plan, problems)?, plan)));
     let Ok((size, mut plan)) = decided else {
         diagnose::standing_expiry(&boxes, problems);
+        protection::report_if_stuck(call, &spec, problems);
         return Ok(conditions::refusal(Some(Kind::UpboxSet), &problems.all()));
     };
 
+    let has_password = || boxes.iter().any(ObservedBox::may_have_password);
+    let seed = own_seed::Step::of(call, &spec, has_password, &mut requirements, problems);
+    if let own_seed::Step::Gone = seed {
+        own_seed::report_gone(&field.get(Parameter::PasswordSecretRef.name()));
+    }
     diagnose::diagnose(&mut plan, &spec, &unlisted, &field);
 
     let mut reply = Reply::default();
     reply.requirements = requirements;
-    build::compose(call.scope, &plan, &mut reply)?;
+    build::compose(call, &plan, &mut reply)?;
+    seed.compose(call, &mut reply)?;
+    protection::compose(call, &spec, || plan.at_stake(&values, call.now), &mut reply)?;
     report::report(call, &plan, size, problems, &mut reply)?;
+    // With a TTL, Crossplane's cache would replay the response that asks, and no seed would be made.
+    reply.ttl.take_if(|_| matches!(seed, own_seed::Step::Wait));
     Ok(reply)
 }
 

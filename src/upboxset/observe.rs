@@ -3,12 +3,13 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::crossplane::{Condition, Conditions, Value};
-use crate::parameters::{Parameter, read};
+use crate::parameters::Parameter;
+use crate::parameters::read::{self, OnExpiry};
 use crate::problem::Reason;
 use crate::problem::conditions::{
     ACTIVE, CLOUD_ACCEPTED, EXPIRING_SOON, NETWORK_FOUND, RETIRED, SPEC_APPLIED, VALID,
 };
-use crate::retirement::DeleteAt;
+use crate::retirement::{self, DeleteAt};
 use crate::step::Call;
 use crate::xr::status::RetiredDisk;
 use crate::xr::{self, BOX_KEY_PREFIX, Kind, Phase, annotation};
@@ -48,6 +49,8 @@ pub struct ObservedBox<'a> {
     pub name: Option<&'a str>,
     /// Set while the set keeps it for a user who has left.
     pub delete_at: Option<DeleteAt<'a>>,
+    /// Whether it has the annotation that stands in for `running: false` then.
+    pub is_marked_retired: bool,
     pub ready: bool,
     /// Since when it has not been ready, if that is known.
     pub unready_since: Option<Timestamp>,
@@ -56,6 +59,7 @@ pub struct ObservedBox<'a> {
     pub public_ip: Option<&'a str>,
     pub host: Option<&'a str>,
     pub url: Option<&'a str>,
+    pub is_address_pending: bool,
     pub next_change: Option<NextChange<'a>>,
     /// The box's own problems, from its conditions.
     pub complaints: Vec<(Reason, &'a str)>,
@@ -90,13 +94,15 @@ impl<'a> ObservedBox<'a> {
         let [metadata, spec, status] = object.pick(["metadata", "spec", "status"]);
         let [name, annotations, generation, deleted_at] =
             metadata.pick(["name", "annotations", "generation", "deletionTimestamp"]);
-        let [user, delete_at] = annotations.pick([annotation::USER, annotation::DELETE_AT]);
+        let [user, delete_at, retired_mark] =
+            annotations.pick([annotation::USER, annotation::DELETE_AT, annotation::RETIRED]);
         let [
             conditions,
             public_ip,
             instance_id,
             host,
             url,
+            address_pending,
             next_change,
             next_action,
         ] = status.pick([
@@ -105,6 +111,7 @@ impl<'a> ObservedBox<'a> {
             "instanceId",
             "host",
             "url",
+            "addressPending",
             "nextChange",
             "nextAction",
         ]);
@@ -138,6 +145,7 @@ impl<'a> ObservedBox<'a> {
             renamed_to: user.filled(),
             name: name.filled(),
             delete_at: delete_at.filled().map(DeleteAt::read),
+            is_marked_retired: retired_mark.filled().is_some(),
             ready: ready.is_true() && !is_deleting && !is_behind && late_since.is_none(),
             unready_since: match ready.is_true() || is_behind {
                 true => late_since.or(deleted_at.time()),
@@ -166,6 +174,7 @@ impl<'a> ObservedBox<'a> {
             public_ip,
             host: host.filled().filter(|_| !is_deleting),
             url: url.filled().filter(|_| !is_deleting),
+            is_address_pending: address_pending.bool() == Some(true),
             next_change,
             complaints: (checks.iter().filter(|it| it.is_false()))
                 .filter_map(complaint)
@@ -194,8 +203,30 @@ impl<'a> ObservedBox<'a> {
         self.parameter(Parameter::ExpiresAt).time() == Some(time)
     }
 
-    pub fn keep_for(&self) -> Option<SignedDuration> {
-        read::parse_duration(self.parameter(Parameter::KeepFor).text()?)
+    pub fn keep_for(&self) -> SignedDuration {
+        let given = self.parameter(Parameter::KeepFor).text();
+        retirement::in_force(given.and_then(read::parse_duration))
+    }
+
+    /// Whether the box still stands as it did while its user was not listed. Without `running`, listing
+    /// them again changes no parameter, so no generation shows that the box has yet to hear of it.
+    pub fn is_yet_to_come_back(&self) -> bool {
+        self.is_marked_retired
+            || (self.phase == Phase::Retired
+                && !OnExpiry::deletes(self.parameter(Parameter::OnExpiry)))
+    }
+
+    /// Whether it was built with a password. One that is back from a backup has yet to say, and counts.
+    pub fn may_have_password(&self) -> bool {
+        let [digest, phase] = self.status.pick(["passwordDigest", "phase"]);
+        let asks_for_one = !self.parameter(Parameter::PasswordSecretRef).is_null();
+        digest.filled().is_some()
+            || (asks_for_one && phase.is_null() && self.phase != Phase::Waiting)
+    }
+
+    /// When the stable address that the box has given up is released.
+    pub fn address_released_at(&self) -> Option<Timestamp> {
+        (self.has_retired_disk).then(|| self.status.get("releaseAt").time())?
     }
 
     pub fn has_something_retired(&self) -> bool {

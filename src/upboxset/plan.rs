@@ -10,6 +10,7 @@ use super::observe::{ObservedBox, Sync};
 use crate::crossplane::Value;
 use crate::parameters::{Parameter, Values, dns};
 use crate::problem::Reason;
+use crate::protection::AtStake;
 use crate::retirement::DeleteAt;
 use crate::timetable::Change;
 use crate::xr::Phase;
@@ -73,6 +74,28 @@ pub enum Setting<'a> {
     Named(Value<'a>, Value<'a>, Cow<'a, str>),
 }
 
+impl<'a> Plan<'a> {
+    /// A user may outlast the class. The boxes of those who have left end with it.
+    pub fn at_stake(&self, set: &Values<'a>, now: Timestamp) -> AtStake {
+        let is_ahead = |expiry: Option<Timestamp>| expiry.is_none_or(|it| now < it);
+        let members = self
+            .members
+            .iter()
+            .filter(|it| is_ahead(it.value(Parameter::ExpiresAt, set).time()));
+        let retired = self.retired.iter().filter(|_| is_ahead(self.expires_at));
+        let mut boxes = (members.filter_map(|it| it.observed))
+            .chain(retired.map(|it| it.observed))
+            .peekable();
+        match boxes.peek() {
+            None => AtStake::Nothing,
+            Some(_) => match boxes.any(|it| it.has_run() || it.has_something_retired()) {
+                true => AtStake::Disk,
+                false => AtStake::Box,
+            },
+        }
+    }
+}
+
 impl<'a> Member<'a> {
     pub fn own(&self, parameter: Parameter) -> Option<&Setting<'a>> {
         self.own
@@ -127,7 +150,9 @@ impl<'a> Member<'a> {
 
     pub fn is_ready(&self) -> bool {
         let is_done = |it: &ObservedBox| {
-            it.ready && (it.complaints.iter()).all(|&(reason, _)| reason != Reason::EditPostponed)
+            it.ready
+                && !it.is_yet_to_come_back()
+                && (it.complaints.iter()).all(|&(reason, _)| reason != Reason::EditPostponed)
         };
         !self.is_edited && !self.is_postponed && self.observed.is_some_and(is_done)
     }

@@ -39,6 +39,7 @@ fn member_status<'a>(member: &'a Member) -> MemberStatus<'a> {
         problem: member.problem.map(Reason::name),
         delete_at: delete_at.map(|it| it.to_string().into()),
         retired_disks: observed.map(ObservedBox::retired_disks).unwrap_or_default(),
+        address_pending: observed.is_some_and(|it| it.is_address_pending),
     }
 }
 
@@ -76,8 +77,20 @@ fn fates(plan: &Plan) -> Vec<String> {
             replaced(false),
             "if that was a slip, undo it",
         ),
+        addresses_given_up(plan),
     ];
     sentences.into_iter().flatten().collect()
+}
+
+fn addresses_given_up(plan: &Plan) -> Option<String> {
+    let members = plan.members.iter();
+    let releases = members.filter_map(|it| Some((it.user, it.observed?.address_released_at()?)));
+    let (users, times): (Vec<_>, Vec<_>) = releases.unzip();
+    let first = times.into_iter().min()?;
+    Some(format!(
+        "{} (stableAddress was taken out): the address is released from {first} on; set it to true to keep it",
+        redact::names(&users)
+    ))
 }
 
 fn fate<'a>(

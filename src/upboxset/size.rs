@@ -88,6 +88,7 @@ fn stored_bytes(user: &str, status: &MemberStatus) -> usize {
         problem,
         delete_at,
         retired_disks,
+        address_pending,
     } = status;
     let owned = [ssh, url, next_change, delete_at].map(Option::as_deref);
     let borrowed = [
@@ -98,6 +99,7 @@ fn stored_bytes(user: &str, status: &MemberStatus) -> usize {
         *host,
         *next_action,
         *problem,
+        address_pending.then_some("true"),
     ];
     let disks = retired_disks.len().saturating_mul(BYTES_PER_DISK);
     text_bytes(owned.into_iter().chain(borrowed).flatten()).saturating_add(disks)

@@ -32,21 +32,25 @@ pub mod label {
 pub mod annotation {
     /// The Elastic IP that an Instance has. Once that is released, it marks the Instance's reading as old.
     pub const ADDRESS: &str = "upbox.aws.platform.upbound.io/address";
+    /// On a SecurityGroup, whom the box lets in when neither the spec nor a rule is sure to show it.
+    pub const ALLOWED_CIDRS: &str = "upbox.aws.platform.upbound.io/allowed-cidrs";
     /// When the function took the public IP flag over from another writer, in order to remove it.
     pub const CLAIMED_AT: &str = "upbox.aws.platform.upbound.io/claimed-at";
-    /// When a retired Upbox, or the generation of a retired Instance, is deleted.
+    /// When a retired Upbox, a retired EIP, or the generation of a retired Instance, is deleted.
     pub const DELETE_AT: &str = "upbox.aws.platform.upbound.io/delete-at";
     /// The `keepFor` that an Instance has, so that it outlasts an edit that also takes it out.
     pub const KEEP_FOR: &str = "upbox.aws.platform.upbound.io/keep-for";
     /// What the InstanceState last read. A change makes the provider read the Instance, and so its
     /// new address, without waiting for the next poll.
     pub const POWER: &str = "upbox.aws.platform.upbound.io/power";
-    /// A time. Each new one makes the provider read the resource again.
+    /// Each new value makes the resource's controller look at it again.
     pub const RECHECK: &str = "upbox.aws.platform.upbound.io/recheck";
     /// Roughly when a resize began. While it is there, the public IP flag has moved only for that.
     pub const RESIZED_AT: &str = "upbox.aws.platform.upbound.io/resized-at";
     /// The id of the last instance that was terminated behind the function's back.
     pub const REPLACES: &str = "upbox.aws.platform.upbound.io/replaces";
+    /// Stops an Upbox whose user has left, under an XRD that may have no `running` for its set to write.
+    pub const RETIRED: &str = "upbox.aws.platform.upbound.io/retired";
     /// Starts the key of what `sync` writes on an Upbox. An instance's id follows, as after a reset or
     /// its undo the box is another instance, with other keys.
     pub const SYNCED: &str = "upbox.aws.platform.upbound.io/synced-";

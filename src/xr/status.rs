@@ -44,6 +44,12 @@ pub struct UpboxStatus<'a> {
     /// The disks that resets have replaced, and that are still kept.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub retired_disks: Vec<RetiredDisk<'a>>,
+    /// When the stable address is released, if the spec no longer asks for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release_at: Option<Cow<'a, str>>,
+    /// True while the box has neither the stable address nor the name that its spec asks for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub address_pending: bool,
     /// What is wrong; the first 100 problems.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<ProblemStatus<'a>>,
@@ -63,6 +69,8 @@ impl UpboxStatus<'_> {
         "nextAction",
         "deleteAt",
         "retiredDisks",
+        "releaseAt",
+        "addressPending",
         "problems",
     ];
 }
@@ -140,6 +148,9 @@ pub struct MemberStatus<'a> {
     /// The disks that resets have replaced, and that are still kept.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub retired_disks: Vec<RetiredDisk<'a>>,
+    /// True while the box has neither the stable address nor the name that its spec asks for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub address_pending: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::access::access;
 use crate::crossplane::{Class, Scene};
+use crate::provider::{DOMAIN, OVER_QUOTA_TAG, TAKEN_NAME, Version, ZONE_ID};
 use crate::support::{Edit, Folder};
 
 /// What a reader sees of each card.
@@ -88,7 +89,7 @@ fn the_email_ends_the_csv_and_the_display_name_the_table() {
 }
 
 #[test]
-fn a_short_alias_is_given_only_where_it_is_one_persons() {
+fn a_short_alias_is_given_only_in_a_standalone_file_and_where_it_is_one_persons() {
     let users = [
         "Üser 01",
         "user.02",
@@ -98,10 +99,15 @@ fn a_short_alias_is_given_only_where_it_is_one_persons() {
         "*",
     ];
     let objects = Class::running(Scene::set_of(&users)).objects();
-    let config = access(&objects, "ssh-config").clean().stdout;
-    let hosts = config.lines().filter_map(|it| it.strip_prefix("Host "));
-    let short = Vec::from_iter(hosts.filter_map(|it| Some(it.split_once(' ')?.1)));
-    assert_eq!(short, ["user", "user-01"]);
+    // A file that is included would hide the trainer's own host of that name.
+    for (flag, expected) in [("--standalone", &["user", "user-01"][..]), ("", &[])] {
+        let config = access(&objects, &format!("ssh-config {flag}"))
+            .clean()
+            .stdout;
+        let hosts = config.lines().filter_map(|it| it.strip_prefix("Host "));
+        let short = Vec::from_iter(hosts.filter_map(|it| Some(it.split_once(' ')?.1)));
+        assert_eq!(short, expected);
+    }
 }
 
 #[test]
@@ -126,5 +132,38 @@ fn under_upstreams_xrd_a_stopped_box_reads_stopped() {
             .clean()
             .stdout;
         assert!(table.contains(&format!("user-01   {phase} ")), "{table}");
+    }
+}
+
+#[test]
+fn a_card_has_no_address_that_only_stands_in_for_the_lasting_one() {
+    let over_quota = json!({"tags": {OVER_QUOTA_TAG: "true"}});
+    let taken_name = json!({"stableAddress": false, "dns": {"name": TAKEN_NAME, "zoneId": ZONE_ID, "domain": DOMAIN}});
+    let scene = Scene::set_of(&["user-01", "user-02", "user-03"]).with_dns(Version::V2);
+    let parameters = json!({"dns": null, "stableAddress": true, "users": {"user-02": over_quota, "user-03": taken_name}});
+    let mut class = Class::new(scene.with(parameters));
+    class.settle();
+    let objects = class.objects();
+    // The set alone, and the boxes alone.
+    for objects in [&objects[..1], &objects[1..4]] {
+        let warning = "warning: no address is printed for user-02, user-03: ";
+        for format in ["html", "csv"] {
+            let output = access(objects, format).says(0, &[warning]).stdout;
+            assert_eq!(output.matches("ssh ubuntu@2").count(), 1, "{output}");
+        }
+        let cards = access(objects, "html").stdout;
+        assert_eq!(
+            cards
+                .matches("does not have its lasting address yet")
+                .count(),
+            2
+        );
+        assert_eq!(
+            access(objects, "table")
+                .stdout
+                .matches("ssh ubuntu@2")
+                .count(),
+            3
+        );
     }
 }

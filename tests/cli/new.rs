@@ -38,7 +38,7 @@ fn every_form_of_it_takes_attendees_and_renders_with_no_warning() {
             .run("roster 'Üser 1.pub' --set class.yaml --write")
             .clean();
         assert_eq!(comments(), before);
-        assert_eq!(documents(&folder.read("class.yaml")).len(), boxes);
+        assert_eq!(documents(&folder.read("class.yaml")).len(), 1);
         let rendered = folder
             .run("render class.yaml --region eu-west-1 --show-secrets")
             .clean();
@@ -48,10 +48,22 @@ fn every_form_of_it_takes_attendees_and_renders_with_no_warning() {
 }
 
 #[test]
-fn each_class_gets_a_seed_of_its_own() {
-    let seed =
-        || Folder::new().run(&format!("{NEW} --passwords")).documents()[0]["data"]["seed"].clone();
-    assert_ne!(seed(), seed());
+fn the_file_holds_no_seed_and_asks_for_one_away_from_the_providers_credentials() {
+    let output = Folder::new().run(&format!("{NEW} --passwords"));
+    let [class] = &output.documents()[..] else {
+        panic!("{}", output.stdout);
+    };
+    let parameters = &class["spec"]["parameters"];
+    let secret =
+        serde_json::json!({"name": "spring-password", "namespace": "default", "create": true});
+    assert_eq!(
+        (&parameters["passwordSecretRef"], &parameters["encryptDisk"]),
+        (&secret, &true.into())
+    );
+
+    let folder = Folder::new().with("class.yaml", &output.stdout);
+    let rendered = folder.run("render class.yaml --region eu-west-1").clean();
+    assert_eq!(rendered.of_kind("Secret")[0]["data"]["seed"], "<masked>");
 }
 
 #[test]

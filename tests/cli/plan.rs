@@ -8,8 +8,7 @@ use crate::crossplane::{Class, OTHER_AMI, Scene, patch, public_key, secret};
 use crate::support::{Edit, Folder, Output};
 
 pub const PLAN: &str = "plan class.json -o live.json -e vpc.json";
-pub const NO_KEEP_FOR: &str =
-    "note: there is no keepFor, so a slip deletes a disk at once; add `keepFor: 72h`\n";
+const NO_KEEP_FOR: &str = "note: keepFor is 0s, so a slip deletes a disk at once\n";
 
 pub fn scene(parameters: Value) -> Scene {
     let scene = Scene::set_of(&["user-01", "user-02", "user-03"]);
@@ -19,7 +18,7 @@ pub fn scene(parameters: Value) -> Scene {
 }
 
 fn guarded() -> Class {
-    Class::running(scene(json!({"keepFor": "72h"})))
+    Class::running(scene(json!({})))
 }
 
 /// The class's file, after an edit.
@@ -70,8 +69,8 @@ Plan: 1 renamed, 1 new, 1 restarted, 1 stopped, 1 changed, 1 edit held, 0 unchan
 }
 
 #[test]
-fn with_no_keep_for_each_slip_is_a_lost_disk_and_status_3() {
-    for scene in scene(json!({})).in_both_apis() {
+fn with_keep_for_0s_each_slip_is_a_lost_disk_and_status_3() {
+    for scene in scene(json!({})).keeping_nothing().in_both_apis() {
         let mut class = Class::running(scene);
         let own = |edit| json!({"users": {"user-02": edit}});
         for (edit, line, counts) in [
@@ -129,7 +128,7 @@ fn a_retired_disk_has_its_time_and_status_3_and_its_undo_is_safe() {
 
 #[test]
 fn json_has_the_same_and_the_instances_id() {
-    let mut class = Class::running(scene(json!({})));
+    let mut class = Class::running(scene(json!({})).keeping_nothing());
     let (id, file) = (
         class.box_of("user-02").instance_id(),
         file(&class, json!({"users": {"user-02": null}})),
@@ -153,7 +152,7 @@ fn json_has_the_same_and_the_instances_id() {
 
 #[test]
 fn colour_is_there_when_asked_for_and_a_users_name_brings_none() {
-    let mut class = Class::running(scene(json!({})));
+    let mut class = Class::running(scene(json!({})).keeping_nothing());
     let edit = json!({"resetCount": 1, "users": {"a\u{1b}[2J": {"publicKey": public_key("a")}}});
     let file = file(&class, edit);
     let folder = folder(&mut class, file);
@@ -172,7 +171,7 @@ fn colour_is_there_when_asked_for_and_a_users_name_brings_none() {
 
 #[test]
 fn a_field_that_only_the_cluster_has_counts() {
-    let mut class = Class::running(scene(json!({})));
+    let mut class = Class::running(scene(json!({})).keeping_nothing());
     let edit = json!({"expiresAt": class.scene.after(1).to_string()});
     let mut live = class.objects();
     // As `kubectl patch` leaves it.
@@ -198,7 +197,7 @@ fn a_field_that_only_the_cluster_has_counts() {
 
 #[test]
 fn an_empty_entry_is_planned_for_the_apply_that_would_remove_the_user() {
-    let mut class = Class::running(scene(json!({})));
+    let mut class = Class::running(scene(json!({})).keeping_nothing());
     let file = file(&class, json!({})).with_parameter("users/user-02", ());
     let output = folder(&mut class, file).run(PLAN);
     assert_eq!(output.status, 3);
@@ -219,7 +218,10 @@ fn a_file_with_a_problem_is_status_1() {
 
 #[test]
 fn a_reset_that_needs_a_secret_that_is_not_given_has_no_plan() {
-    let mut scene = scene(json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}}));
+    let mut scene = scene(
+        json!({"envSecretRef": {"name": "lab-env", "namespace": "labs", "delivery": "UserData"}}),
+    )
+    .keeping_nothing();
     scene.cluster.push(secret(&[("A", "b")]));
     let mut class = Class::running(scene);
     let output = plan(&mut class, json!({"resetCount": 1})).says(3, &[]);
@@ -302,7 +304,7 @@ fn a_count_that_was_taken_out_is_asked_for_in_the_users_own_entry() {
 
 #[test]
 fn an_expiry_that_will_delete_is_not_called_safe() {
-    let mut class = Class::running(scene(json!({})));
+    let mut class = Class::running(scene(json!({})).keeping_nothing());
     let time = class.scene.after(60);
     let edit = json!({"users": {"user-01": {"expiresAt": time.to_string(), "onExpiry": "Delete"}}});
     let output = plan(&mut class, edit.clone()).clean().stdout;
@@ -371,5 +373,51 @@ fn a_paused_box_is_noted() {
         output
             .stdout
             .contains("note: no edit reaches acme-training-user-02 until")
+    );
+}
+
+#[test]
+fn what_a_stale_file_would_widen_is_held_and_a_lifted_protection_is_noted() {
+    let mut class = Class::running(scene(json!({"allowedCidrs": ["10.0.0.0/8"]})));
+    let held = "warning: class.json: UpboxSet class: spec.parameters.allowedCidrs (all 3 users): CidrsKept: ";
+    let output = plan(
+        &mut class,
+        json!({"allowedCidrs": null, "deletionProtection": false}),
+    )
+    .says(0, &[held]);
+    assert!(
+        output.stdout.ends_with(
+            "user-03   edit held: allowedCidrs\n\
+         note: deletionProtection is false, so deleting the UpboxSet deletes every disk at once\n\
+         Plan: 3 edit held, 0 unchanged. No disk is lost.\n"
+        ),
+        "{}",
+        output.stdout
+    );
+}
+
+#[test]
+fn a_secret_that_needs_sync_is_a_warning_and_one_that_nobody_could_deliver_an_error() {
+    let mut class = Class::running(scene(json!({})));
+    class.scene.cluster.push(secret(&[("A", "b")]));
+    let mut edit = json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}});
+    let start = "class.json: UpboxSet class: spec.parameters";
+    plan(&mut class, edit.clone()).says(
+        1,
+        &[&format!(
+            "error: {start}.additionalPublicKeys (all 3 users): NoTrainerKey: "
+        )],
+    );
+
+    edit["additionalPublicKeys"] = json!([public_key("trainer")]);
+    let mut class = Class::new(class.scene.clone().with(edit));
+    class.scene.observed.clear();
+    class.scene.xr["status"].take();
+    class.settle();
+    plan(&mut class, json!({})).says(
+        0,
+        &[&format!(
+            "warning: {start}.envSecretRef (all 3 users): SyncRequired: "
+        )],
     );
 }

@@ -6,8 +6,8 @@ use std::{env, fs};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-use crate::crossplane::{Class, secret};
-use crate::plan::{NO_KEEP_FOR, file, scene};
+use crate::crossplane::{Class, SEED, password_secret, secret};
+use crate::plan::{file, scene};
 use crate::programs::write_program;
 use crate::provider::Version;
 use crate::support::{Edit, Folder, Output};
@@ -57,7 +57,9 @@ fn calls(folder: &Folder) -> String {
 
 #[test]
 fn the_class_its_vpc_and_its_secret_are_each_read_once_in_the_named_context() {
-    let mut scene = scene(json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}}));
+    let mut scene = scene(
+        json!({"envSecretRef": {"name": "lab-env", "namespace": "labs", "delivery": "UserData"}}),
+    );
     scene.cluster.push(secret(&[("A", "never-printed")]));
     let mut class = Class::running(scene);
     let file = file(&class, json!({"resetCount": 1}));
@@ -66,7 +68,7 @@ fn the_class_its_vpc_and_its_secret_are_each_read_once_in_the_named_context() {
     assert!(
         output
             .stdout
-            .ends_with("Plan: 3 DISK LOST, 3 new, 0 unchanged.\n")
+            .ends_with("Plan: 3 retired, 3 new, 0 unchanged.\n")
     );
 
     let calls = calls(&folder);
@@ -103,7 +105,7 @@ fn a_class_that_the_cluster_lacks_is_all_new() {
     assert_eq!(
         plan(&folder, "").clean().stdout,
         format!(
-            "user-01   new\nuser-02   new\nuser-03   new\n{NO_KEEP_FOR}Plan: 3 new, 0 unchanged. No disk is lost.\n"
+            "user-01   new\nuser-02   new\nuser-03   new\nPlan: 3 new, 0 unchanged. No disk is lost.\n"
         )
     );
 }
@@ -156,4 +158,31 @@ fn with_no_kubectl_it_says_what_to_do() {
     let mut command = folder.command("plan class.json");
     let error = "error: cannot run kubectl; install it, or pass what exists with -o";
     Output::of(command.env("PATH", folder.path()), "").says(2, &[error]);
+}
+
+#[test]
+fn a_file_that_would_replace_the_seed_is_a_loss_and_no_other_secret_in_a_file_is() {
+    let mut class = Class::running(scene(json!({})).with_password());
+    let (set, other) = (file(&class, json!({})), password_secret(&SEED.repeat(2)));
+    let folder = cluster(&mut class, set.clone());
+    let folder = folder.with_objects("class.json", &[password_secret(SEED), set.clone()]);
+    plan(&folder, "").clean();
+
+    let folder = folder.with_objects("class.json", &[other.clone(), set]);
+    let folder = folder.with_objects("live.json", &class.objects());
+    for flags in ["", "-o live.json"] {
+        let output = plan(&folder, flags);
+        assert_eq!(
+            (
+                output.status,
+                output.stdout.matches("   PASSWORD LOST (").count()
+            ),
+            (3, 3)
+        );
+    }
+    // That harm is done, and the apply adds none.
+    assert_eq!(
+        plan(&folder.with_objects("Secret.json", &[other]), "").status,
+        0
+    );
 }

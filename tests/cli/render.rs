@@ -126,7 +126,7 @@ fn an_object_with_no_namespace_gets_the_one_in_the_flag() {
 
 #[test]
 fn a_secret_is_found_by_name_and_namespace() {
-    let reference = json!({"name": "lab-env", "namespace": "labs"});
+    let reference = json!({"name": "lab-env", "namespace": "labs", "delivery": "UserData"});
     let xr = upbox().with_parameter("envSecretRef", reference);
     let objects = [xr, secret("other", "wrong"), secret("labs", "right")];
     let output = render(&objects, "--region eu-west-1 --show-secrets").clean();
@@ -145,7 +145,7 @@ fn secret_values_are_masked_unless_asked_for() {
         .with_parameter("users/user-01/env/OWN", "hunter4")
         .with_parameter(
             "envSecretRef",
-            json!({"name": "lab-env", "namespace": "labs"}),
+            json!({"name": "lab-env", "namespace": "labs", "delivery": "UserData"}),
         )
         .with_parameter("tags/env", "training");
     let objects = [xr, secret("labs", "hunter5"), vpc("eu-west-1")];
@@ -239,29 +239,24 @@ fn a_misspelt_kind_is_not_passed_over() {
 }
 
 #[test]
-fn a_null_that_kubernetes_would_drop_is_warned_of() {
-    let start = "warning: in.json: UpboxSet class: spec.parameters.";
-    let own = set(1).with_parameter("users/user-01/allowedCidrs", ());
-    for (xr, warning) in [
+fn a_null_that_a_slip_has_left_is_named() {
+    let start = "in.json: UpboxSet class: spec.parameters";
+    for (field, line) in [
         (
-            set(1).with_parameter("allowedCidrs", ()),
-            "allowedCidrs: is null, which lets in everyone",
+            "allowedCidrs",
+            format!("error: {start}.allowedCidrs: MissingField: is empty"),
         ),
         (
-            own.clone(),
-            "users.user-01.allowedCidrs: is null, which lets in everyone",
+            "users/user-01/allowedCidrs",
+            format!("error: {start}.users.user-01.allowedCidrs: MissingField: is empty"),
         ),
         (
-            own.with_parameter("allowedCidrs", json!([])),
-            "users.user-01.allowedCidrs: is null, which lets in those whom",
-        ),
-        (
-            set(1).with_parameter("users/user-02", ()),
-            "users.user-02: is null, so client-side",
+            "users/user-02",
+            format!("warning: {start}.users.user-02: is null, so client-side"),
         ),
     ] {
-        let errors = preview(xr).stderr;
-        assert!(errors.starts_with(&format!("{start}{warning}")), "{errors}");
+        let errors = preview(set(1).with_parameter(field, ())).stderr;
+        assert!(errors.starts_with(&line), "{errors}");
     }
 }
 

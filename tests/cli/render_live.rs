@@ -3,7 +3,16 @@
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-use crate::support::{Edit, Folder, Output, set, upbox};
+use crate::support::{self, Edit, Folder, Output};
+
+/// What these leave out is deleted, and not retired.
+fn set(users: usize) -> Value {
+    support::set(users).with_parameter("keepFor", "0s")
+}
+
+fn upbox() -> Value {
+    support::upbox().with_parameter("keepFor", "0s")
+}
 
 /// What `kubectl get` would list once the XRs are applied and AWS has made everything.
 fn live(xrs: &[Value]) -> Vec<Value> {

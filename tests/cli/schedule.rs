@@ -137,16 +137,26 @@ fn plan_notes_a_schedule_that_does_nothing_or_spoils_the_cards() {
 }
 
 #[test]
-fn plan_names_each_address_that_would_be_released_and_exits_3() {
-    let mut class = Class::running(scene().with(json!({"stableAddress": true})));
-    let address = class.settle().status["boxes"]["user-02"]["publicIp"].take();
-    let edit = json!({"users": {"user-02": {"stableAddress": false}}});
-    let printed = plan_at(&mut class, edit, "2030-01-01 12:00")
-        .says(3, &[])
-        .stdout;
-    let line = format!("user-02   address released ({})", address.as_str().unwrap());
-    assert!(printed.starts_with(&line), "{printed}");
-    assert!(printed.contains("1 address released"), "{printed}");
+fn plan_names_each_address_that_would_be_retired_or_released_and_exits_3() {
+    for (keep_for, effect, when) in [
+        (
+            json!(null),
+            "address retired",
+            " until 2030-01-04T11:00:00Z",
+        ),
+        (json!("0s"), "address released", ""),
+    ] {
+        let mut class =
+            Class::running(scene().with(json!({"stableAddress": true, "keepFor": keep_for})));
+        let address = class.settle().status["boxes"]["user-02"]["publicIp"].take();
+        let edit = json!({"users": {"user-02": {"stableAddress": false}}});
+        let printed = plan_at(&mut class, edit, "2030-01-01 12:00")
+            .says(3, &[])
+            .stdout;
+        let line = format!("user-02   {effect}{when} ({})", address.as_str().unwrap());
+        assert!(printed.starts_with(&line), "{printed}");
+        assert!(printed.contains(&format!("1 {effect}")), "{printed}");
+    }
 }
 
 #[test]

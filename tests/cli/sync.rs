@@ -3,11 +3,12 @@
 
 use std::{env, fs};
 
-use function_upbox::api::Reason::ResetRequired;
+use function_upbox::api::Reason::{ResetRequired, SyncRequired};
 use pretty_assertions::assert_eq;
 use serde_json::json;
 
-use crate::crossplane::{Class, ECDSA_KEY, KEY, OTHER_KEY, Scene, patch};
+use crate::access::access;
+use crate::crossplane::{Class, ECDSA_KEY, KEY, OTHER_KEY, Scene, patch, secret};
 use crate::programs::write_program;
 use crate::provider::text;
 use crate::support::{Folder, Output};
@@ -213,4 +214,52 @@ fn a_wrong_name_or_key_file_is_said_before_any_box_is_tried() {
     run(&mut class, &folder, "sync class.yaml").says(2, &[error]);
     run(&mut class, &folder, "sync class -i missing")
         .says(2, &["error: --identity: missing is not a file"]);
+}
+
+fn with_secret(value: &str) -> Scene {
+    let scene = Scene::set(1).with_secret(&[("TOKEN", value), ("OWN", "overridden")]);
+    scene.with(json!({"additionalPublicKeys": [ECDSA_KEY], "env": {"OWN": "from-env"}}))
+}
+
+#[test]
+fn it_delivers_a_secrets_values_and_each_change_to_them_asks_for_it_again() {
+    for scene in with_secret("token-1").in_both_apis() {
+        let (mut class, folder) = (Class::running(scene), Folder::new());
+        for value in ["token-1", "token-2"] {
+            class.scene.cluster[1] = secret(&[("TOKEN", value), ("OWN", "overridden")]);
+            assert_eq!(class.settle().faults(), [(SyncRequired, "users.user-01")]);
+            let table = access(&class.objects(), "table").clean().stdout;
+            let warning = access(&class.objects(), "html").stderr;
+            let command = table.split('`').nth(1).unwrap();
+            assert!(warning.contains(command), "{warning}");
+
+            run(
+                &mut class,
+                &folder,
+                command.strip_prefix("function-upbox ").unwrap(),
+            )
+            .clean();
+            let exports = format!("export OWN='from-env'\nexport TOKEN='{value}'\n");
+            assert_eq!(on_box(&mut class, &folder, ".upbox/env"), exports);
+            assert_eq!(class.settle().faults(), []);
+            assert!(!json!(class.objects()).to_string().contains(value));
+        }
+        assert_eq!(
+            class.edit(json!({"envSecretRef": null})).faults(),
+            [(SyncRequired, "users.user-01")]
+        );
+    }
+}
+
+#[test]
+fn a_receipt_cannot_be_matched_to_a_guess_without_the_secret_itself() {
+    let receipt = |uid: &str| {
+        let mut scene = with_secret("guessable");
+        scene.cluster[1]["metadata"]["uid"] = json!(uid);
+        let mut class = Class::running(scene);
+        run(&mut class, &Folder::new(), "sync class").clean();
+        class.box_of(USER).scene.xr["metadata"]["annotations"].take()
+    };
+    assert_eq!(receipt("the-secrets-own"), receipt("the-secrets-own"));
+    assert_ne!(receipt("the-secrets-own"), receipt("a-guessers"));
 }

@@ -3,7 +3,7 @@
 use function_upbox::api::Reason::*;
 use serde_json::{Value, json};
 
-use crate::provider::{EXTERNAL_NAME, Kind, OVER_QUOTA_TAG, text};
+use crate::provider::{Call, EXTERNAL_NAME, Kind, OVER_QUOTA_TAG, text};
 use crate::support::{Answer, Class, KEY, LiveBox, Scene, vpc};
 
 fn stable() -> Scene {
@@ -28,7 +28,7 @@ fn in_ec2(live: &LiveBox, answer: &Answer) -> Value {
 
 #[test]
 fn the_address_is_the_same_at_every_moment_of_every_edit() {
-    for keep_for in [json!(null), json!("72h")] {
+    for keep_for in [json!(null), json!("0s")] {
         for scene in stable().with(json!({"keepFor": keep_for})).in_both_apis() {
             let mut live = LiveBox::running(scene);
             let address = elastic_ips(&live).remove(0);
@@ -105,7 +105,7 @@ fn it_is_released_when_the_parameter_goes_and_is_not_shown_again() {
         json!({"stableAddress": null}),
         json!({"stableAddress": false, "running": false}),
     ] {
-        let mut live = LiveBox::running(stable());
+        let mut live = LiveBox::running(stable().keeping_nothing());
         let address = elastic_ips(&live).remove(0);
         live.scene.edit(edit);
         live.settle_watching(|it| assert_ne!(it.status["publicIp"], address));
@@ -120,7 +120,7 @@ fn it_is_released_when_the_parameter_goes_and_is_not_shown_again() {
 
 #[test]
 fn while_aws_has_given_no_other_address_the_box_waits_with_no_error() {
-    let mut live = LiveBox::running(stable());
+    let mut live = LiveBox::running(stable().keeping_nothing());
     live.scene.edit(json!({"stableAddress": null}));
     live.reconcile();
     let refusal = "requires replacing it: cannot change the value of the argument \"associate_public_ip_address\"";
@@ -221,7 +221,7 @@ fn a_restore_that_the_provider_cannot_read_yet_leaves_the_address_on_the_instanc
 
 #[test]
 fn a_replace_that_removes_the_parameter_leaves_no_address_behind() {
-    let mut live = LiveBox::running(stable());
+    let mut live = LiveBox::running(stable().keeping_nothing());
     live.scene.drop_resource_refs();
     live.edit(json!({"stableAddress": null}));
     assert!(elastic_ips(&live).is_empty());
@@ -250,7 +250,9 @@ fn after_a_reset_into_another_region_it_is_kept_and_the_remedy_works() {
         (vec![(InvalidValue, "stableAddress")], before)
     );
     assert_eq!(answer.status["publicIp"], in_ec2(&live, &answer));
-    live.edit(json!({"stableAddress": false}));
+    let answer = live.edit(json!({"stableAddress": false}));
+    assert_eq!((answer.faults(), answer.is_ready()), (vec![], true));
+    live.wait(72 * 60);
     let answer = live.edit(json!({"stableAddress": true}));
     assert!(answer.is_ready() && answer.for_provider("elastic-ip")["region"] == "us-east-1");
 }
@@ -285,4 +287,45 @@ fn in_a_class_no_slip_that_keeps_the_box_releases_its_address() {
         assert_eq!(answer.status["boxes"]["user-01"]["publicIp"], before[0]);
     }
     assert!(elastic_ips(class.box_of("user-02")).is_empty());
+}
+
+fn user_data(answer: &Answer, key: &str) -> String {
+    text(&answer.for_provider(key)["userData"]).into()
+}
+
+#[test]
+fn a_box_with_a_boot_script_is_launched_knowing_its_address() {
+    for scene in stable().with(json!({"bootScript": "true"})).in_both_apis() {
+        let mut live = LiveBox::new(scene);
+        live.reconcile();
+        live.provide(|key| key != "elastic-ip");
+        assert_eq!(
+            (live.reconcile().faults(), live.take_calls()),
+            (vec![], vec![])
+        );
+
+        let answer = live.settle_watching(|it| assert_eq!(it.faults(), []));
+        let line = format!("\nstable_address={}\n", text(&elastic_ips(&live)[0]));
+        assert!(answer.is_ready() && user_data(&answer, "instance").contains(&line));
+        assert_eq!(live.take_calls(), [Call::Launch]);
+        let annotations = &live.scene.observed["instance"]["metadata"]["annotations"];
+        assert_eq!(annotations["crossplane.io/paused"], Value::Null);
+        assert!(user_data(&live.edit(json!({"resetCount": 1})), "instance-r1").contains(&line));
+    }
+}
+
+#[test]
+fn over_the_quota_a_boot_script_waits_for_no_address_and_the_status_says_that_one_is_to_come() {
+    let parameters = json!({"bootScript": "true", "tags": {OVER_QUOTA_TAG: "true"}});
+    let mut live = LiveBox::new(stable().with(parameters));
+    let answer = live.settle();
+    assert_eq!(
+        [&answer.status["phase"], &answer.status["addressPending"]],
+        [&json!("Running"), &json!(true)]
+    );
+    assert!(!user_data(&answer, "instance").contains("stable_address"));
+    assert_eq!(
+        live.edit(json!({"tags": null})).status["addressPending"],
+        Value::Null
+    );
 }

@@ -5,7 +5,7 @@ use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
 use crate::provider::Call::*;
-use crate::support::{AMI, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS};
+use crate::support::{AMI, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS, USAGE_KEY};
 
 fn assert_held(start: Value, edit: Value, expected: (Reason, &str)) {
     let mut live = LiveBox::running(Scene::upbox().with(start));
@@ -187,6 +187,7 @@ fn any_subset_of_resources_is_completed_with_the_names_it_has() {
     let expected = whole.scene.call().resources;
     for subset in 1..1 << UPSTREAM_KEYS.len() {
         let mut scene = whole.scene.clone();
+        scene.observed.remove(USAGE_KEY);
         let mut bits = (0..).map(|bit| subset >> bit & 1 == 1);
         scene.observed.retain(|_, _| bits.next().unwrap());
         scene.cluster.clear();

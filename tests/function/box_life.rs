@@ -18,7 +18,7 @@ fn state_key(live: &LiveBox) -> String {
 }
 
 fn expiring(action: &str, minutes: i64) -> LiveBox {
-    let scene = Scene::upbox();
+    let scene = Scene::upbox().keeping_nothing();
     let expiry = json!({"expiresAt": scene.after(minutes).to_string(), "onExpiry": action});
     LiveBox::running(scene.with(expiry))
 }
@@ -101,7 +101,10 @@ fn an_instance_that_was_replaced_outside_gets_a_state_of_its_own() {
 fn expiry_changes_nothing_until_due_and_warns_in_the_last_hour() {
     let mut live = expiring("Delete", 90);
     let answer = live.reconcile();
-    assert_eq!(answer.resources, Scene::upbox().call().resources);
+    assert_eq!(
+        answer.resources,
+        Scene::upbox().keeping_nothing().call().resources
+    );
     assert_eq!(answer.condition("Active"), ("True", "Running"));
 
     live.scene.now = live.scene.after(30);
@@ -185,7 +188,7 @@ fn a_time_that_could_be_misread_is_refused_and_deletes_nothing() {
 
 #[test]
 fn a_reset_builds_a_new_generation_with_everything_that_was_held() {
-    let mut live = LiveBox::running(Scene::upbox());
+    let mut live = LiveBox::running(Scene::upbox().keeping_nothing());
     live.scene.cluster.push(vpc("other-network", "us-east-1"));
     live.edit(json!({"amiId": OTHER_AMI, "publicKey": OTHER_KEY, "networkId": "other-network"}));
     let answer = live.edit(json!({"resetCount": 3}));

@@ -124,8 +124,9 @@ fn a_vpc_without_a_usable_region_is_explained() {
 }
 
 #[test]
-fn a_secrets_keys_are_exported_and_env_wins() {
-    let mut scene = with_secret_ref().with(json!({"env": {"B": "from-env"}}));
+fn a_secrets_keys_are_in_the_user_data_if_asked_for_and_env_wins() {
+    let mut scene = with_secret_ref()
+        .with(json!({"env": {"B": "from-env"}, "envSecretRef": {"delivery": "UserData"}}));
     scene
         .cluster
         .push(secret(&[("A", "from-secret"), ("B", "overridden")]));
@@ -175,7 +176,7 @@ fn a_secret_with_bad_keys_names_each() {
 
 #[test]
 fn a_running_box_is_untouched_when_its_secret_changes_or_goes() {
-    let mut scene = with_secret_ref();
+    let mut scene = with_secret_ref().with(json!({"envSecretRef": {"delivery": "UserData"}}));
     scene.cluster.push(secret(&[("A", "first")]));
     let mut live = LiveBox::running(scene);
     let before = live.settle().resources;

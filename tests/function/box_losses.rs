@@ -73,7 +73,7 @@ fn a_replacement_is_noticed_however_late_the_function_looks() {
 
 #[test]
 fn a_reset_or_an_expiry_is_not_announced_as_a_loss() {
-    let mut live = LiveBox::running(Scene::upbox());
+    let mut live = LiveBox::running(Scene::upbox().keeping_nothing());
     let expiry = json!({"expiresAt": live.scene.now.to_string(), "onExpiry": "Delete"});
     for edit in [json!({"resetCount": 1}), expiry, json!({"expiresAt": null})] {
         live.scene.edit(edit);

@@ -197,7 +197,7 @@ fn the_edit_that_does_the_harm_cannot_lift_the_guard() {
 #[test]
 fn an_edit_of_its_own_lifts_the_guard() {
     let mut live = LiveBox::running(guarded());
-    live.edit(json!({"keepFor": null}));
+    live.edit(json!({"keepFor": "0s"}));
     assert_eq!(live.take_calls(), []);
     live.edit(json!({"resetCount": 1}));
     assert_eq!(running(&live), [true]);

@@ -160,7 +160,7 @@ fn damage_to_a_live_boxs_xr_or_vpc_is_fatal_or_keeps_every_resource_and_held_fie
 #[test]
 fn damage_to_an_observed_resource_is_fatal_or_keeps_every_resource() {
     let mut live = LiveBox::running(with_secrets(Scene::upbox()));
-    live.edit(json!({"running": false, "openPorts": [80]}));
+    live.edit(json!({"running": false, "openPorts": [80], "deletionProtection": false}));
     for seed in 0..CASES {
         let (mut scene, mut rng) = (live.scene.clone(), Rng::with_seed(seed));
         for _ in 0..rng.usize(1..6) {

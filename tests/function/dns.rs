@@ -80,11 +80,11 @@ fn a_record_has_a_region_only_where_the_provider_wants_one() {
         let first = live.reconcile();
         let settled = live.settle();
         assert!(settled.response.requirements.is_none());
-        for answer in [first, settled] {
+        for (answer, ttl) in [(first, 60), (settled, 59)] {
             let record = answer.for_provider(RECORD);
             assert_eq!(
                 (&record["region"], &record["ttl"], &record["type"]),
-                (&region, &json!(60), &json!("A"))
+                (&region, &json!(ttl), &json!("A"))
             );
         }
     }
@@ -98,7 +98,7 @@ fn with_no_provider_a_box_says_so_and_still_stops_and_expires() {
         |crd| crd["spec"]["versions"][0]["served"] = json!(false),
     ];
     for remove in breaks {
-        let mut scene = named();
+        let mut scene = named().keeping_nothing();
         scene.cluster[1..].iter_mut().for_each(remove);
         let mut live = LiveBox::running(scene);
         let answer = live.settle();
@@ -308,4 +308,26 @@ fn whoever_comes_and_goes_no_two_boxes_share_a_name_and_none_changes() {
             );
         }
     }
+}
+
+/// The model of the provider refuses a new address with the same TTL, as v1.17 to v2.5 do.
+#[test]
+fn a_record_that_such_a_provider_has_left_at_an_old_address_gets_the_right_one() {
+    let mut live = LiveBox::running(named());
+    live.edit(json!({"running": false}));
+    let stuck = live.scene.observed[RECORD]["spec"]["forProvider"]["ttl"].clone();
+    live.scene.edit(json!({"running": true}));
+    for _ in 0..6 {
+        live.reconcile();
+        live.provide(|key| key != RECORD);
+    }
+    live.tamper(RECORD, json!({"spec": {"forProvider": {"ttl": stuck}}}));
+    live.provide(|_| true);
+    assert_eq!(resolve(&live, HOST), "192.0.2.1");
+
+    let answer = live.settle();
+    assert_eq!(
+        (resolve(&live, HOST), answer.faults()),
+        (answer.status["publicIp"].clone(), vec![])
+    );
 }

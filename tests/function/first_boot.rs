@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::provider::Call::*;
 use crate::provider::{Version, text};
-use crate::support::{Answer, KEY, LiveBox, OTHER_KEY, Scene};
+use crate::support::{Answer, KEY, LiveBox, OTHER_KEY, Scene, incompressible};
 
 const LIMIT: usize = 16_384;
 
@@ -95,20 +95,31 @@ fn with_everything_on_half_of_the_room_is_left() {
 }
 
 #[test]
-fn ec2s_limit_is_a_named_problem_from_its_first_byte() {
-    let call = |length| with_script(&"x".repeat(length));
-    // What the short script puts around it. Any spec that fits with that is valid.
-    let overhead = 77;
-    let longest = call(LIMIT - overhead);
-    assert_eq!((longest.faults(), script(&longest).len()), (vec![], LIMIT));
-    let one_more = call(LIMIT - overhead + 1);
-    assert_eq!(one_more.faults(), [(UserDataTooLarge, "spec.parameters")]);
-    assert_eq!(call(LIMIT + 1).faults(), [(UserDataTooLarge, "bootScript")]);
+fn a_script_gets_the_full_form_up_to_ec2s_limit_and_is_refused_past_it() {
+    let call = |length| with_script(&format!("echo {}", incompressible(length)));
+    let lengths = Vec::from_iter(10_000..LIMIT);
+    let first_refused = lengths[lengths.partition_point(|&it| call(it).faults().is_empty())];
+    let longest = call(first_refused - 1);
+    assert!((LIMIT - 1000..=LIMIT).contains(&script(&longest).len()));
+    assert!(script(&longest).contains("upbox-boot-script.service"));
+    assert_eq!(
+        call(first_refused).faults(),
+        [(UserDataTooLarge, "spec.parameters")]
+    );
+    assert_eq!(call(LIMIT).faults(), [(UserDataTooLarge, "bootScript")]);
+}
 
-    // The short script cannot set a password.
-    let scene = Scene::upbox().with_password();
-    let answer = scene.with(json!({"bootScript": "x".repeat(15_000)})).call();
-    assert_eq!(answer.faults(), [(UserDataTooLarge, "spec.parameters")]);
+#[test]
+fn a_script_that_fits_only_compressed_gets_the_full_form_too() {
+    let long = "apt-get install -y git\n".repeat(LIMIT / 23);
+    for scene in [Scene::upbox(), Scene::upbox().with_password()] {
+        let live = LiveBox::running(scene.with(json!({"bootScript": long, "env": {"A": "b"}})));
+        let answer = live.scene.call();
+        assert_eq!(answer.faults(), []);
+        for part in ["upbox-boot-script.service", "| gunzip)", "export A="] {
+            assert!(script(&answer).contains(part), "{part}");
+        }
+    }
 }
 
 /// A box that runs, and was built with `user_data`.

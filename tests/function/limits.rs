@@ -6,7 +6,7 @@ use prost::Message;
 use serde_json::{Value, json};
 
 use crate::codec::{deep_entry, object_entry};
-use crate::support::{Class, KEY, Scene};
+use crate::support::{Class, KEY, Scene, incompressible};
 
 #[test]
 fn a_thousand_users_are_composed_and_one_more_is_refused() {
@@ -55,7 +55,7 @@ fn a_response_that_is_too_large_says_that_the_old_expiry_stands() {
 fn oversized_user_data_is_refused_behind_more_problems_than_are_collected() {
     let faulty = json!({"publicKey": KEY, "openPorts": vec![0; 20]});
     let users = (0..600).map(|number| (format!("user-{number:03}"), faulty.clone()));
-    let env = |name: &str| json!({name: "x".repeat(9000)});
+    let env = |name: &str| json!({name: incompressible(9000 + usize::from(name == "B"))});
     let answer = Scene::set(0)
         .with(json!({"env": env("A"), "users": Value::from_iter(users)}))
         .with(json!({"users": {"user-999": {"publicKey": KEY, "env": env("B")}}}))
@@ -176,12 +176,13 @@ fn a_set_with_no_room_to_list_its_boxes_cannot_grow_but_can_shrink() {
         "users": Value::from_iter(users.map(|it| (it, json!({"publicKey": KEY})))),
     })))
     .observed;
-    assert_eq!(scene.call().resources.len(), 999);
+    let status = scene.call().status;
+    assert_eq!([&status["total"], &status["retired"]], [999, 1]);
 }
 
 #[test]
 fn a_replaced_set_with_no_boxes_in_its_status_finds_them_by_their_label() {
-    let mut class = Class::running(Scene::set_of(&["user-01", "user-02"]));
+    let mut class = Class::running(Scene::set_of(&["user-01", "user-02"]).keeping_nothing());
     class.observe();
     class.scene.xr["status"]["boxes"] = Value::Null;
     class.scene.drop_resource_refs();

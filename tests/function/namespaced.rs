@@ -72,7 +72,7 @@ fn a_box_sees_only_its_own_namespace() {
     );
 
     scene.xr["metadata"]["namespace"] = "labs".into();
-    assert_eq!(scene.call().faults(), []);
+    assert_eq!(scene.call().faults(), [(SyncRequired, "envSecretRef")]);
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn what_earlier_steps_made_comes_back_intact_at_any_depth() {
 #[test]
 fn another_steps_observed_resources_are_not_ours_to_read() {
     let ec2 = "ec2.aws.upbound.io/v1beta1";
-    let before = LiveBox::running(Scene::upbox()).scene;
+    let before = LiveBox::running(Scene::upbox().with(json!({"deletionProtection": false}))).scene;
     for (key, api_version, kind) in [
         ("bucket-r7", "s3.aws.upbound.io/v1beta1", "Bucket"),
         ("instance-r53", "route53.aws.upbound.io/v1beta1", "Record"),

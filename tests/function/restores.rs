@@ -54,7 +54,7 @@ fn a_larger_disk_waits_only_until_the_restored_instance_is_read() {
 #[test]
 fn a_class_that_is_restored_after_its_expiry_expires() {
     for has_only_external_names in [false, true] {
-        let scene = Scene::set(2);
+        let scene = Scene::set(2).keeping_nothing();
         let users =
             json!({"user-02": {"expiresAt": scene.after(90).to_string(), "onExpiry": "Delete"}});
         let expiry = json!({"expiresAt": scene.after(60).to_string(), "users": users});
@@ -141,7 +141,7 @@ fn a_replaced_set_deletes_the_box_of_a_removed_user_and_keeps_the_others() {
     for input in [Scene::set(0).input, None] {
         let mut class = Class::running(Scene {
             input,
-            ..Scene::set(3)
+            ..Scene::set(3).keeping_nothing()
         });
         class.scene.drop_resource_refs();
         let users = json!({"user-02": {"publicKey": "hello"}, "user-03": null, "user-04": {"publicKey": KEY}});

@@ -20,7 +20,11 @@ const USERS: [&str; 2] = ["user-01", "user-02"];
 /// What the trainer has asked of one box, read from the set independently of the function.
 #[derive(Default)]
 struct Asked {
-    highest_reset: u64,
+    counts: BTreeSet<u64>,
+    /// Whether the user has ever been left out.
+    has_left: bool,
+    /// Whether `keepFor` has ever been shorter than a sequence, which is under the default of 72 hours.
+    may_lose_a_disk: bool,
     /// From the last spec with no mistake.
     delete_at: Option<Timestamp>,
     may_stop_from: Option<Timestamp>,
@@ -31,7 +35,7 @@ struct Asked {
     expired: BTreeSet<String>,
     /// The Elastic IP that the box was last seen with.
     address: Option<Value>,
-    /// Whether `delete_at` has been due since the box got that address.
+    /// Whether `delete_at` has been due, or `stableAddress` off, since the box got that address.
     may_lose_address: bool,
 }
 
@@ -71,19 +75,37 @@ impl<'a> Wishes<'a> {
             .or(self.expiry())
     }
 
-    fn note(&self, asked: &mut Asked) {
+    /// The schedules that are played are in UTC, and a user's has every part.
+    fn is_asleep(&self, now: Timestamp) -> bool {
+        let (schedule, clock) = (self.get("schedule"), now.strftime("%H:%M").to_string());
+        let [start, stop] = ["start", "stop"].map(|it| text(&schedule[it]));
+        let is_in_window = match start < stop {
+            true => (start..stop).contains(&&*clock),
+            false => !(stop..start).contains(&&*clock),
+        };
+        let kept_on = [self.set, self.user].map(|it| text(&it["keepOnUntil"]).parse::<Timestamp>());
+        let is_kept_on = kept_on.into_iter().flatten().any(|it| now < it);
+        schedule.is_object() && self.get("running").is_null() && !is_in_window && !is_kept_on
+    }
+
+    fn note(&self, asked: &mut Asked, now: Timestamp) {
+        asked.may_lose_a_disk |= [self.set, self.user]
+            .iter()
+            .any(|it| it["keepFor"] == "0s" || it["keepFor"] == "90m");
+        asked.may_lose_address |= *self.get("stableAddress") != true;
         if !self.has_mistake() {
             let count = [self.set, self.user]
                 .iter()
                 .filter_map(|it| it["resetCount"].as_u64())
                 .sum();
-            asked.highest_reset = asked.highest_reset.max(count);
+            asked.counts.insert(count);
             asked.delete_at = self.expiry().filter(|_| self.get("onExpiry") == "Delete");
         }
         asked.may_stop_from = asked
             .may_stop_from
             .into_iter()
             .chain(self.stop_from())
+            .chain(self.get("schedule").is_object().then_some(now))
             .min();
         asked.types.insert(format!(
             "t4g.{}",
@@ -112,9 +134,6 @@ impl Game {
         let user = rng.choice(USERS).unwrap();
         let is_listed = Wishes::of(scene, user).is_some();
         let (name, value) = random_edit(rng, scene, &[Place::Set, Place::User]);
-        if ["keepFor", "schedule", "stableAddress", "dns"].contains(&name) {
-            return;
-        }
         match rng.u8(..24) {
             20.. => return self.mishap(user),
             0..8 => scene.edit(json!({name: value})),
@@ -210,9 +229,18 @@ impl Game {
                         !before.contains(&key) || self.class.boxes.contains_key(&key),
                         "{user} lost a box"
                     );
-                    wishes.note(self.asked.entry(user).or_default());
+                    wishes.note(self.asked.entry(user).or_default(), self.class.scene.now);
                 }
-                None => _ = self.asked.remove(user),
+                None if self.class.boxes.contains_key(&format!("upbox-{user}")) => {
+                    self.asked.entry(user).or_default().has_left = true;
+                }
+                None => {
+                    let asked = self.asked.remove(user);
+                    let keep_for = &self.class.scene.xr["spec"]["parameters"]["keepFor"];
+                    let may_go =
+                        asked.is_none_or(|it| it.may_lose_a_disk || it.generations.is_empty());
+                    assert!(may_go || keep_for == "90m", "{user}'s box went too soon");
+                }
             }
         }
     }
@@ -256,8 +284,11 @@ impl Game {
             assert_eq!(addresses.next(), None, "{user} has two addresses");
             drop(addresses);
             if asked.address.is_some() && asked.address != address {
-                assert!(asked.may_lose_address, "{user} lost the address");
-                asked.may_lose_address = is_due(asked.delete_at);
+                assert!(
+                    asked.may_lose_address && asked.may_lose_a_disk,
+                    "{user} lost the address"
+                );
+                asked.may_lose_address = false;
                 self.seen.insert("released address");
             }
             asked.address = address;
@@ -270,10 +301,16 @@ impl Game {
                         "termination of a dying instance"
                     }
                     (Call::Terminate, None) => "termination of an unused instance",
-                    (Call::Terminate, Some(&its)) if asked.highest_reset > its => "reset",
+                    (Call::Terminate, _) if !asked.may_lose_a_disk => {
+                        panic!("{user}'s disk went too soon")
+                    }
+                    (Call::Terminate, Some(its)) if asked.counts.iter().any(|it| it != its) => {
+                        "reset"
+                    }
                     (Call::Terminate, _) if asked.expired.contains(&id) => "deletion",
                     (Call::Stop, _) if is_resize => "resize",
                     (Call::Stop, _) if is_due(asked.may_stop_from) => "stop",
+                    (Call::Stop, _) if asked.has_left || asked.counts.len() > 1 => "retirement",
                     (Call::Resize(to), _) if asked.types.contains(to) => "resize",
                     _ => panic!("nobody asked for {call:?} of {user}"),
                 });
@@ -313,6 +350,7 @@ impl Game {
         for user in USERS {
             scene.edit(json!({"amiId": AMI, "networkId": "lab-network", "users": {user: {"publicKey": public_key(user), "networkId": null}}}));
         }
+        scene.edit(json!({"additionalPublicKeys": [public_key("trainer")]}));
         for (user, id) in &self.terminated {
             if let Some(live) = self.class.boxes.get_mut(&format!("upbox-{user}")) {
                 live.provider.terraform.ec2.set_state(id, "terminated");
@@ -341,6 +379,11 @@ impl Game {
             self.class.scene.edit(json!({"users": {user: remedy}}));
             answer = self.settle();
         }
+        // A new box has 15 minutes before its first stop, and the schedule may turn meanwhile.
+        for _ in 0..2 {
+            self.class.scene.now = self.class.scene.after(15);
+            answer = self.settle();
+        }
         assert!(
             answer.is_ready() && answer.events().is_empty(),
             "{}",
@@ -351,8 +394,10 @@ impl Game {
             let wishes = Wishes::of(&self.class.scene, user).unwrap();
             let is_off = wishes
                 .stop_from()
-                .is_some_and(|time| time <= self.class.scene.now);
+                .is_some_and(|time| time <= self.class.scene.now)
+                || wishes.is_asleep(self.class.scene.now);
             let has_dns = !wishes.get("dns").is_null();
+            let is_stable = *wishes.get("stableAddress") == true;
             let ec2 = &self.class.box_of(user).provider.terraform.ec2;
             let instances = ec2.all(Kind::Instance);
             let running: Vec<_> = instances
@@ -360,14 +405,25 @@ impl Game {
                 .collect();
             assert_eq!(running.len(), usize::from(!is_off), "{user}");
             let status = &answer.status["boxes"][user];
-            if !has_dns {
-                assert_eq!(status["ssh"].is_null(), is_off, "{user}");
-            } else if let [instance] = running[..] {
-                let stable = ec2.all(Kind::Eip).next().unwrap();
-                let stable = stable.settings["publicIp"].as_str();
-                assert_eq!(ec2.address_of(instance).as_deref(), stable, "{user}");
-                assert_eq!(ec2.resolve(text(&status["host"])), stable, "{user}");
-            }
+            let stable = ec2
+                .all(Kind::Eip)
+                .next()
+                .map(|it| text(&it.settings["publicIp"]));
+            let Some(instance) = running.first() else {
+                assert!(
+                    status["ssh"].is_null() || has_dns || stable.is_some(),
+                    "{user}"
+                );
+                continue;
+            };
+            let address = ec2.address_of(instance).unwrap();
+            assert_eq!(status["publicIp"], address, "{user}");
+            assert!(!is_stable || stable == Some(&address), "{user}");
+            assert_eq!(
+                ec2.resolve(text(&status["host"])),
+                has_dns.then_some(&*address),
+                "{user}"
+            );
         }
     }
 }
@@ -397,13 +453,17 @@ fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
         } else {
             Version::V2
         };
-        let mut scene = Scene::set_of(&USERS);
+        let mut scene = Scene::set_of(&USERS).with_dns(version);
+        if seed % 2 == 1 {
+            scene = scene.keeping_nothing();
+        }
         if seed % 3 == 0 {
             scene.edit(json!({"zones": ["a", "b"]}));
         }
-        if seed % 5 < 2 {
-            scene = scene.with_dns(version).with(json!({"stableAddress": true}));
-        }
+        scene.edit(match seed % 5 < 2 {
+            true => json!({"stableAddress": true}),
+            false => json!({"dns": null}),
+        });
         let mut game = Game {
             class: Class::new(scene),
             rng: Rng::with_seed(seed),
@@ -427,6 +487,7 @@ fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
         "reset",
         "resize",
         "stop",
+        "retirement",
         "restore",
         "replaced set",
         "replaced box",

@@ -5,7 +5,7 @@ use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
 use crate::provider::Call::*;
-use crate::support::{AMI, Class, ECDSA_KEY, KEY, OTHER_KEY, Scene};
+use crate::support::{AMI, Class, ECDSA_KEY, KEY, OTHER_KEY, Scene, incompressible};
 
 fn zones(class: &mut Class) -> String {
     let answer = class.settle();
@@ -102,7 +102,7 @@ fn a_users_size_wins_over_the_sets_instance_type() {
 
 #[test]
 fn one_attendee_is_reset_alone_and_one_is_removed_alone() {
-    let mut class = Class::running(Scene::set(3));
+    let mut class = Class::running(Scene::set(3).keeping_nothing());
     let answer = class.edit(
         json!({"users": {"user-01": {"resetCount": 1, "publicKey": OTHER_KEY}, "user-03": null}}),
     );
@@ -164,7 +164,7 @@ fn a_mistyped_extension_stops_the_class_instead_of_deleting_it() {
 
 #[test]
 fn an_invalid_field_does_not_bring_deleted_boxes_back() {
-    let scene = Scene::set(1);
+    let scene = Scene::set(1).keeping_nothing();
     let expiry = json!({"expiresAt": scene.after(10).to_string(), "onExpiry": "Delete"});
     let mut class = Class::running(scene.with(expiry));
     class.scene.now = class.scene.after(20);
@@ -270,7 +270,11 @@ fn a_box_keeps_its_name_when_the_company_changes() {
 
 #[test]
 fn users_are_spread_over_zones_and_stay_where_they_are() {
-    let mut class = Class::running(Scene::set(4).with(json!({"zone": "d", "zones": ["a", "b"]})));
+    let mut class = Class::running(
+        Scene::set(4)
+            .keeping_nothing()
+            .with(json!({"zone": "d", "zones": ["a", "b"]})),
+    );
     assert_eq!(zones(&mut class), "abab");
     class.edit(json!({"zones": ["c", "b", "a"], "users": {"user-01": null, "user-05": {"publicKey": KEY}, "user-06": {"publicKey": KEY, "zone": "e"}}}));
     assert_eq!(zones(&mut class), "babce");
@@ -340,7 +344,7 @@ fn a_fatal_says_that_an_extension_has_not_reached_the_boxes() {
 
 #[test]
 fn user_data_that_is_too_large_only_when_merged_is_caught_in_the_set() {
-    let env = |name: &str| json!({name: "x".repeat(9000)});
+    let env = |name: &str| json!({name: incompressible(9000 + usize::from(name == "B"))});
     let answer = Scene::set(2)
         .with(json!({"env": env("A"), "users": {"user-01": {"env": env("B")}}}))
         .call();

@@ -57,7 +57,7 @@ fn a_spelling_with_the_same_box_name_keeps_the_box_whatever_the_key() {
 
 #[test]
 fn a_shared_key_says_nothing_of_who_someone_is() {
-    let mut class = Class::running(Scene::set(2));
+    let mut class = Class::running(Scene::set(2).keeping_nothing());
     rename(&mut class, "user-02", "user-03", crate::support::KEY);
     assert_eq!(class.settle().keys(), ["upbox-user-01", "upbox-user-03"]);
 }
@@ -84,17 +84,14 @@ fn a_newcomer_with_the_old_name_does_not_get_the_renamed_users_box() {
 
 #[test]
 fn a_stranger_under_the_boxs_first_name_never_gets_its_disk() {
-    for keep_for in [json!("1h"), Value::Null] {
+    for keep_for in [json!("0s"), Value::Null] {
         let mut class = Class::running(Scene::set_of(&USERS).with(json!({"keepFor": keep_for})));
         rename(&mut class, "user-02", "user-20", &public_key("user-02"));
         let disk = class.disks_in_use().remove("user-20").unwrap();
         rename(&mut class, "user-20", "user-02", &public_key("stranger"));
         assert_ne!(class.disks_in_use().get("user-02"), Some(&disk));
         rename(&mut class, "user-02", "user-20", &public_key("user-02"));
-        assert_eq!(
-            class.disks_in_use()["user-20"] == disk,
-            keep_for.is_string()
-        );
+        assert_eq!(class.disks_in_use()["user-20"] == disk, keep_for.is_null());
     }
 }
 

@@ -172,3 +172,14 @@ fn keys_arrive_literally_whatever_their_comments() {
         }
     }
 }
+
+#[test]
+fn variables_that_fit_only_compressed_arrive_whole() {
+    let long = "it's ${long} ".repeat(1200);
+    let home = boot(json!({"env": {"LONG": long, "NEXT": "after\n"}}));
+    let variables = exported(&home, "bash");
+    assert_eq!(
+        [&*variables["LONG"], &variables["NEXT"]],
+        [&*long, "after\n"]
+    );
+}

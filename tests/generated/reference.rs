@@ -40,11 +40,14 @@ fn row(parameter: Parameter) -> String {
     };
     let (name, description) = (parameter.name(), parameter.description());
     let mut rows = format!("| `{name}` | {places} | {value} | {description} | {effect} |\n");
-    if let Schema::Object(parts) = definition.schema {
-        for part in parts {
-            let (value, description) = (self::value(part.schema), part.description);
-            rows += &format!("| `{name}.{}` | | {value} | {description} | |\n", part.name);
-        }
+    let parts = match definition.schema {
+        Schema::Object(parts) => parts,
+        Schema::SecretRef(part) => std::slice::from_ref(part),
+        _ => &[],
+    };
+    for part in parts {
+        let (value, description) = (self::value(part.schema), part.description);
+        rows += &format!("| `{name}.{}` | | {value} | {description} | |\n", part.name);
     }
     rows
 }
@@ -58,6 +61,6 @@ fn value(schema: Schema) -> String {
         Schema::TextList | Schema::PortList => "list".into(),
         Schema::TextOrList => "list or text".into(),
         Schema::TextMap | Schema::Users | Schema::Object(_) => "map".into(),
-        Schema::SecretRef => "`{name, namespace}`".into(),
+        Schema::SecretRef(_) => "`{name, namespace}`".into(),
     }
 }

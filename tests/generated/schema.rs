@@ -81,6 +81,9 @@ fn parameter(parameter: Parameter, place: Place, namespaced: bool) -> Value {
     let definition = parameter.definition();
     let mut schema = shape(definition.schema, namespaced);
     schema["description"] = parameter.description().into();
+    if definition.refuses_null {
+        schema["nullable"] = true.into();
+    }
     // A default in a user's entry would override the set.
     if let Some(default) = definition.default.filter(|_| place != Place::User) {
         schema["default"] = default.into();
@@ -90,6 +93,11 @@ fn parameter(parameter: Parameter, place: Place, namespaced: bool) -> Value {
 
 fn shape(schema: Schema, namespaced: bool) -> Value {
     let text = json!({"type": "string"});
+    let described = |schema, description: &str| {
+        let mut schema = shape(schema, namespaced);
+        schema["description"] = description.into();
+        schema
+    };
     match schema {
         Schema::Text => text,
         Schema::OneOf(choices) => json!({"type": "string", "enum": choices}),
@@ -98,17 +106,21 @@ fn shape(schema: Schema, namespaced: bool) -> Value {
         Schema::TextList => json!({"type": "array", "items": text}),
         Schema::PortList => json!({"type": "array", "items": {"x-kubernetes-int-or-string": true}}),
         Schema::TextMap => json!({"type": "object", "additionalProperties": text}),
-        Schema::SecretRef if namespaced => object(json!({"name": text})),
-        Schema::SecretRef => object(json!({"name": text, "namespace": text})),
+        Schema::SecretRef(part) => {
+            let mut fields = match namespaced {
+                true => json!({"name": text}),
+                false => json!({"name": text, "namespace": text}),
+            };
+            fields[part.name] = described(part.schema, part.description);
+            object(fields)
+        }
         Schema::Users => {
             json!({"type": "object", "additionalProperties": parameters(Place::User, namespaced)})
         }
         Schema::TextOrWhole => json!({"x-kubernetes-int-or-string": true}),
         Schema::TextOrList => json!({"x-kubernetes-preserve-unknown-fields": true}),
-        Schema::Object(parts) => object(Value::from_iter(parts.iter().map(|part| {
-            let mut schema = shape(part.schema, namespaced);
-            schema["description"] = part.description.into();
-            (part.name, schema)
-        }))),
+        Schema::Object(parts) => object(Value::from_iter(
+            (parts.iter()).map(|it| (it.name, described(it.schema, it.description))),
+        )),
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::frames::{self, Recorded};
 use crate::provider::text;
-use crate::{corrections, releases, surface};
+use crate::{corrections, old_defaults, releases, surface};
 
 #[test]
 fn every_recorded_request_gets_the_resources_that_it_got() {
@@ -14,10 +14,20 @@ fn every_recorded_request_gets_the_resources_that_it_got() {
         for (seed, history) in frames::read(&release).enumerate() {
             for (index, frame) in history.into_iter().enumerate() {
                 let place = format!("{release:?}, history {seed}, frame {index}");
-                let scene = frame.scene();
-                let (mut then, now) = (frame.answer, Recorded::from(scene.call()));
-                if let Some((then, now)) = then.resources.as_mut().zip(now.resources.as_ref()) {
+                let (mut scene, mut then) = (frame.scene(), frame.answer);
+                let mut now = Recorded::from(scene.call());
+                // What an edit does has changed with the defaults. A box at rest has no such excuse.
+                if !then.is_at_rest(&scene) || old_defaults::is_removing_keep_for(&scene) {
+                    let dropped = then
+                        .disks(&scene)
+                        .find(|it| now.disks(&scene).all(|kept| kept != *it));
+                    assert_eq!(dropped, None, "{place}");
+                    old_defaults::ask_for(&mut scene, &then);
+                    now = Recorded::from(scene.call());
+                }
+                if let Some((then, now)) = then.resources.as_mut().zip(now.resources.as_mut()) {
                     corrections::apply(&scene, then, now);
+                    old_defaults::leave_unsaid(then, now);
                 }
                 let new: Vec<_> = now
                     .reset_required

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::provider::items;
-use crate::support::{Scene, patch};
+use crate::provider::{items, text};
+use crate::support::{DELETE_AT, Scene, patch};
 
 const RESIZED_AT: &str = "upbox.aws.platform.upbound.io/resized-at";
 const RECHECK: &str = "upbox.aws.platform.upbound.io/recheck";
+const RETIRED: &str = "upbox.aws.platform.upbound.io/retired";
+const PAUSED: &str = "crossplane.io/paused";
 const USER: &str = "upbox.aws.platform.upbound.io/user";
 
 type Resources = BTreeMap<String, Value>;
@@ -18,6 +20,47 @@ pub fn apply(scene: &Scene, then: &mut Resources, now: &Resources) {
     keep_renamed_boxes(scene, then, now);
     follow_a_changing_instance(scene, then, now);
     boot_new_instances_in_full(scene, then, now);
+    change_the_ttl_with_the_address(scene, then, now);
+    mark_retired_boxes_under_other_xrds(scene, then, now);
+}
+
+/// provider-aws-route53 v1.17 to v2.5 refused a new address that came with the same TTL.
+fn change_the_ttl_with_the_address(scene: &Scene, then: &mut Resources, now: &Resources) {
+    for (key, record) in then.iter_mut().filter(|(_, it)| it["kind"] == "Record") {
+        let Some((observed, now)) = scene.observed.get(key).zip(now.get(key)) else {
+            continue;
+        };
+        let addresses = [
+            &observed["spec"]["forProvider"],
+            &observed["status"]["atProvider"],
+        ]
+        .map(|it| &it["records"]);
+        if addresses
+            .iter()
+            .any(|&it| *it != record["spec"]["forProvider"]["records"])
+        {
+            record["spec"]["forProvider"]["ttl"] = now["spec"]["forProvider"]["ttl"].clone();
+        }
+    }
+}
+
+/// A set stopped a box with `running`, for which upstream's XRD refuses the whole box.
+fn mark_retired_boxes_under_other_xrds(scene: &Scene, then: &mut Resources, now: &Resources) {
+    let is_retired = |it: &Value| {
+        it["kind"] == "Upbox" && !text(&it["metadata"]["annotations"][DELETE_AT]).is_empty()
+    };
+    for (key, upbox) in then
+        .iter_mut()
+        .filter(|(_, it)| scene.input.is_none() && is_retired(it))
+    {
+        let running = &scene.observed[key]["spec"]["parameters"]["running"];
+        let mark = &now[key]["metadata"]["annotations"][RETIRED];
+        assert_eq!(mark, "true");
+        patch(
+            upbox,
+            json!({"metadata": {"annotations": {RETIRED: mark}}, "spec": {"parameters": {"running": running}}}),
+        );
+    }
 }
 
 /// A user who was given another name lost the box, and got a blank one.
@@ -76,11 +119,12 @@ fn follow_a_changing_instance(scene: &Scene, then: &mut Resources, now: &Resourc
     }
 }
 
-/// `env` was unset under `ssh BOX COMMAND` and in `bootScript`, which a stop also cut off for good.
+/// `env` was unset under `ssh BOX COMMAND` and in `bootScript`, which a stop also cut off for good, and
+/// which did not wait for a stable address.
 /// An instance that is in AWS, or on its way there, keeps its script all the same.
 fn boot_new_instances_in_full(scene: &Scene, then: &mut Resources, now: &Resources) {
     let parameters = &scene.xr["spec"]["parameters"];
-    if ["env", "envSecretRef", "bootScript"]
+    if ["env", "envSecretRef", "bootScript", "passwordSecretRef"]
         .iter()
         .all(|it| parameters[it].is_null())
     {
@@ -99,6 +143,9 @@ fn boot_new_instances_in_full(scene: &Scene, then: &mut Resources, now: &Resourc
         if let Some(script) = script.filter(|_| !scene.observed.get(key).is_some_and(is_begun)) {
             *script = now[key]["spec"]["forProvider"]["userData"].clone();
         }
+    }
+    if parameters["stableAddress"] == true {
+        adopt(PAUSED, then, now);
     }
 }
 

@@ -14,7 +14,7 @@ use json_patch::Patch;
 use serde::{Deserialize, Serialize};
 use serde_json::{Deserializer, Value, json};
 
-use crate::support::{Answer, Dialect, Scene};
+use crate::support::{Answer, Dialect, Scene, patch};
 
 const FILE: &str = "answers.jsonl.gz";
 
@@ -46,6 +46,37 @@ impl From<Answer> for Recorded {
             reset_required: held.map(|it| it.field.clone()).collect(),
             resources: answer.fatal().is_none().then_some(answer.resources),
         }
+    }
+}
+
+impl Recorded {
+    /// Whether applying it would change nothing.
+    pub fn is_at_rest(&self, scene: &Scene) -> bool {
+        self.resources.as_ref().is_none_or(|resources| {
+            let changes = |(desired, observed): (&Value, &Value)| {
+                let mut applied = observed.clone();
+                patch(&mut applied, desired.clone());
+                // A set owns all of a box's parameters, so one that it leaves out goes.
+                applied != *observed
+                    || applied["spec"]["parameters"] != desired["spec"]["parameters"]
+            };
+            resources.keys().eq(scene.observed.keys())
+                && !resources.values().zip(scene.observed.values()).any(changes)
+        })
+    }
+
+    /// The keys of the observed Instances and Upboxes that it keeps.
+    pub fn disks<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = &'a String> {
+        let holders = scene
+            .observed
+            .iter()
+            .filter(|(_, it)| it["kind"] == "Instance" || it["kind"] == "Upbox");
+        let keys = holders.map(|(key, _)| key);
+        keys.filter(|&key| {
+            self.resources
+                .as_ref()
+                .is_none_or(|it| it.contains_key(key))
+        })
     }
 }
 

@@ -5,6 +5,7 @@ mod answers;
 mod corrections;
 mod frames;
 mod histories;
+mod old_defaults;
 mod outputs;
 mod paths;
 #[path = "../support/process.rs"]

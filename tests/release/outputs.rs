@@ -10,7 +10,11 @@ use crate::releases;
 const OUTPUTS: [(&str, &str); 8] = [
     ("access.txt", "access class.yaml"),
     ("access.csv", "access class.yaml --format csv"),
-    ("access.ssh-config", "access class.yaml --format ssh-config"),
+    // Since 0.2.0 it takes this flag to get the users' names as aliases.
+    (
+        "access.ssh-config",
+        "access class.yaml --format ssh-config --standalone",
+    ),
     ("access.html", "access class.yaml --format html"),
     ("render-box.yaml", "render box.yaml --region eu-west-1"),
     ("render-set.yaml", "render set.yaml --region eu-west-1"),

@@ -37,7 +37,7 @@ use function_upbox::api::{
     },
     redact::{cause as _, holds_private_key as _, name as _, shorten as _},
     ssh_command as _,
-    user_data::{SOURCES as _, of as _},
+    user_data::SOURCES as _,
 };
 use function_upbox::cli::Command as _;
 use function_upbox::crossplane::{

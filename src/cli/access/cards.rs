@@ -2,9 +2,9 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::password::Login;
 use super::seat::Seat;
 use crate::cli::diagnostics::one_line;
+use crate::cli::login::Login;
 use crate::xr::{self, Phase};
 
 /// A name of more characters is set smaller, to keep its card the size of the others.
@@ -105,6 +105,7 @@ fn why_no_address(seat: &Seat) -> String {
         return format!("Your box is retired, and its disk is kept until {time}.");
     }
     let why = match Phase::named(&seat.phase) {
+        _ if seat.is_address_pending => "Your box does not have its lasting address yet.",
         Some(Phase::Stopping | Phase::Stopped) => "Your box is stopped.",
         Some(Phase::Expired) => "Your box has expired.",
         Some(Phase::Invalid) => "Your sign-up needs a correction.",

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::password;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::kubectl::{Kubectl, Target, Wording};
+use crate::cli::login;
 use crate::cli::named::{self, Named};
 use crate::cli::object::Object;
 use crate::cli::source;
@@ -48,7 +48,7 @@ impl<'a> Live<'a> {
         let xrs = classes
             .iter()
             .flat_map(|it| it.boxes.iter().chain([&it.xr]));
-        let wanted = xrs.filter_map(password::secret_of);
+        let wanted = xrs.filter_map(login::secret_of);
         let mut secrets = Vec::new();
         for (name, namespace) in BTreeSet::from_iter(wanted.map(|it| (it.name, it.namespace))) {
             match self.kubectl.secret(name, namespace) {

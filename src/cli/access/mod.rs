@@ -5,7 +5,6 @@ mod cards;
 mod csv;
 mod live;
 mod next_change;
-mod password;
 mod seat;
 mod seats;
 mod ssh_config;
@@ -13,6 +12,7 @@ mod table;
 mod terms;
 mod watch;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -22,9 +22,11 @@ use super::diagnostics::Diagnostics;
 use super::kubectl::Target;
 use super::named::Named;
 use super::object::Object;
-use super::source;
+use super::{login, source};
 use crate::parameters::read::parse_duration;
+use crate::problem::redact;
 use live::Live;
+use seat::Seat;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,7 +46,8 @@ pub struct Options {
     #[arg(short, long, value_enum, default_value_t = Format::Table, ignore_case = true)]
     format: Format,
 
-    /// For `ssh -F`: end the ssh config by including ~/.ssh/config, which must then not include it
+    /// For `ssh -F`: name each host after its user too, and end by including ~/.ssh/config, which must
+    /// then not include this file
     #[arg(long)]
     standalone: bool,
 
@@ -92,10 +95,12 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
             objects.first().map(instead).unwrap_or_default()
         );
     }
-    let seats = seats::all(&objects, diagnostics);
+    let mut seats = seats::all(&objects, diagnostics);
+    warn_of_missing_secrets(&seats, options.format, diagnostics);
     if shows_passwords {
-        let warnings = password::warnings(seats.iter().map(|it| (&*it.user, &it.login)));
+        let warnings = login::warnings(seats.iter().map(|it| (&*it.user, &it.login)));
         warnings.iter().for_each(|it| diagnostics.warning(it));
+        withhold_passing_addresses(&mut seats, diagnostics);
     }
     match options.format {
         Format::Table => Ok(table::print(&seats)),
@@ -103,6 +108,42 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         Format::Csv => csv::print(&seats),
         Format::Html => Ok(cards::print(&seats, options.note.as_deref())),
         Format::Ansible => ansible::print(&seats, diagnostics),
+    }
+}
+
+/// The table explains each box's first problem itself.
+fn warn_of_missing_secrets(seats: &[Seat], format: Format, diagnostics: &mut Diagnostics) {
+    let mut users = BTreeMap::<_, Vec<_>>::new();
+    for seat in seats {
+        let is_explained = |message: &&String| {
+            format == Format::Table
+                && seat
+                    .problem
+                    .as_ref()
+                    .is_some_and(|it| it.message.contains(*message))
+        };
+        if let Some(message) = seat.sync_required.as_ref().filter(|it| !is_explained(it)) {
+            users.entry(message).or_default().push(&seat.user);
+        }
+    }
+    for (message, users) in users {
+        diagnostics.warning(format_args!("{}: {message}", redact::names(&users)));
+    }
+}
+
+/// What attendees are handed must stay true. All are named, as each has a card to print again.
+fn withhold_passing_addresses(seats: &mut [Seat], diagnostics: &mut Diagnostics) {
+    let mut users = Vec::new();
+    for seat in seats.iter_mut().filter(|it| it.is_address_pending) {
+        seat.address = None;
+        users.push(redact::name(&seat.user));
+    }
+    if !users.is_empty() {
+        diagnostics.warning(format_args!(
+            "no address is printed for {}: the box does not have its stable address or its name yet; \
+             `function-upbox access` says why, and has the address that works for now",
+            users.join(", ")
+        ));
     }
 }
 

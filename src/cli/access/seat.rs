@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use jiff::Timestamp;
 
 use super::next_change::NextChange;
-use super::password::Login;
 use super::terms::Terms;
+use crate::cli::login::Login;
 use crate::problem::remedy;
 use crate::xr::{self, Phase};
 
@@ -25,6 +25,8 @@ pub struct Seat {
     pub phase: String,
     pub address: Option<IpAddr>,
     pub host: Option<String>,
+    /// Whether `address` stands in for a stable one or a name that is yet to come.
+    pub is_address_pending: bool,
     /// Only the box itself says this.
     pub instance_id: Option<String>,
     pub has_terminal: bool,
@@ -32,6 +34,8 @@ pub struct Seat {
     pub terms: Terms,
     pub next_change: Option<NextChange>,
     pub problem: Option<Problem>,
+    /// The message of that problem, if the box has it.
+    pub sync_required: Option<String>,
     /// When the box's disk is deleted, if the box is retired.
     pub delete_at: Option<Timestamp>,
     /// The same for each disk that a reset has replaced.

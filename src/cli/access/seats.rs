@@ -9,14 +9,14 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::next_change::NextChange;
-use super::password::Login;
 use super::seat::{Problem, Seat};
 use super::terms::Terms;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::fold::folded;
+use crate::cli::login::Login;
 use crate::cli::object::{self, Object, USERS, text};
 use crate::problem::conditions::{ACTIVE, CLOUD_ACCEPTED, NETWORK_FOUND, SPEC_APPLIED, VALID};
-use crate::problem::remedy;
+use crate::problem::{Reason, remedy};
 use crate::xr::status::{MemberStatus, RetiredDisk, SetStatus, UpboxStatus};
 use crate::xr::{Kind, Phase};
 use crate::{ec2, names};
@@ -25,6 +25,7 @@ use crate::{ec2, names};
 const UNKNOWN: &str = "Unknown";
 /// The phase of a box that is being deleted, or whose set is.
 const DELETING: &str = Phase::Deleting.name();
+const SYNC_REQUIRED: &str = Reason::SyncRequired.name();
 
 /// The conditions that are false when something is wrong, the most telling first.
 const CONDITIONS: [&str; 5] = [VALID, NETWORK_FOUND, CLOUD_ACCEPTED, SPEC_APPLIED, "Synced"];
@@ -128,6 +129,7 @@ fn in_set(set: &Object, status: &SetStatus) -> Vec<Seat> {
         let entry = set
             .map("/spec/parameters/users")
             .and_then(|it| it.get(user));
+        let problem = filled(member.problem).map(|reason| explain(reason, user, &users, status));
         let detail = |pointer| Some(text(entry?, pointer)?.into());
         Seat {
             namespace: set.namespace().map(Into::into),
@@ -142,12 +144,15 @@ fn in_set(set: &Object, status: &SetStatus) -> Vec<Seat> {
                 .into(),
             address: address(member.public_ip),
             host: host(member.host),
+            is_address_pending: member.address_pending,
             instance_id: None,
             has_terminal: filled(member.url.as_deref()).is_some(),
             login: Login::in_set(set, entry),
             terms: Terms::read(set, entry),
             next_change: NextChange::read(member.next_action, member.next_change.as_deref()),
-            problem: filled(member.problem).map(|reason| explain(reason, user, &users, status)),
+            sync_required: (problem.clone().filter(|it| it.reason == SYNC_REQUIRED))
+                .map(|it| it.message),
+            problem,
             delete_at: time(&member.delete_at),
             old_disks: old_disks(&member.retired_disks),
         }
@@ -212,12 +217,15 @@ fn of_box(upbox: &Object, status: &UpboxStatus, secrets: &[&Object]) -> Seat {
         phase: phase(upbox, status).into(),
         address: address(status.public_ip),
         host: host(status.host),
+        is_address_pending: status.address_pending,
         instance_id: (status.instance_id.filter(|it| ec2::is_instance_id(it))).map(Into::into),
         has_terminal: filled(status.url.as_deref()).is_some(),
         login: Login::of_box(upbox, secrets),
         terms: Terms::read(upbox, None),
         next_change: NextChange::read(status.next_action, status.next_change.as_deref()),
         problem,
+        sync_required: (status.problems.iter().find(|it| it.reason == SYNC_REQUIRED))
+            .map(|it| it.message.into()),
         delete_at: time(&status.delete_at),
         old_disks: old_disks(&status.retired_disks),
     }

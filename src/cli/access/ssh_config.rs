@@ -22,9 +22,9 @@ pub fn print(seats: &[Seat], is_standalone: bool) -> String {
     }
     // ssh takes the first Host that matches, so an alias that two share would lead to the wrong box.
     let is_own = |alias: &String| uses.get(alias) == Some(&1) && alias != "localhost";
-    let entries = seats
-        .iter()
-        .map(|it| entry(it, Some(short_alias(it)).filter(is_own)));
+    // Attendees choose their names. Included in the trainer's config, `bastion` would hide the real one.
+    let bare = |seat| is_standalone.then(|| short_alias(seat)).filter(is_own);
+    let entries = seats.iter().map(|it| entry(it, bare(it)));
     Vec::from_iter(entries.chain(is_standalone.then(|| OWN_CONFIG.into()))).join("\n")
 }
 

@@ -31,7 +31,27 @@ pub struct Answer {
 }
 
 pub fn call(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<Answer> {
-    let outcome = last_outcome(xr, cluster, now)?;
+    let mut request = first_request(xr, cluster, now)?;
+    let first = answer(request.clone(), xr, cluster, now)?;
+    // A class makes its seed in one reconcile, and its boxes use it in the next.
+    let mut resources = first.resources.iter().flatten();
+    let is_new = |key| cluster.composed(&xr.identity(), key).is_none();
+    let Some((key, secret)) = resources.find(|(key, it)| it.is_secret() && is_new(key)) else {
+        return Ok(first);
+    };
+    cluster.store(secret.clone());
+    let observed = request.observed.get_or_insert_default();
+    (observed.resources).insert(key.clone(), resource(&secret.value)?);
+    answer(request, xr, cluster, now)
+}
+
+fn answer(
+    request: RunFunctionRequest,
+    xr: &Object,
+    cluster: &Cluster,
+    now: Timestamp,
+) -> Result<Answer> {
+    let outcome = last_outcome(request, cluster, now)?;
     let is_fatal = outcome.is_fatal();
     let desired = outcome.response.desired.unwrap_or_default();
     let mut resources = BTreeMap::new();
@@ -48,8 +68,11 @@ pub fn call(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<Answer> {
 }
 
 /// Calls until the requirements stop changing, as Crossplane does.
-fn last_outcome(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<Outcome> {
-    let mut request = first_request(xr, cluster, now)?;
+fn last_outcome(
+    mut request: RunFunctionRequest,
+    cluster: &Cluster,
+    now: Timestamp,
+) -> Result<Outcome> {
     let mut asked = None;
     for _ in 0..MAX_CALLS {
         let outcome = function::run(request.clone(), now);

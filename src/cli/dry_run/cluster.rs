@@ -1,5 +1,6 @@
 //! What is known of the cluster: what exists, and what can be looked up.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
@@ -26,6 +27,8 @@ pub struct Cluster {
     /// Composed resources by owner, then by key.
     composed: HashMap<Identity, BTreeMap<String, Object>>,
     required: BTreeMap<Identity, Object>,
+    /// The Secrets that the dry run's own calls have composed.
+    made: RefCell<Vec<Object>>,
     elsewhere: Elsewhere,
 }
 
@@ -83,8 +86,18 @@ impl Cluster {
     fn offer(&mut self, mut object: Object) {
         if object.is_secret() {
             encode_string_data(&mut object);
+            // An apply keeps the UID, and the receipts of `sync` depend on it.
+            let stored = self.required.get(&object.identity());
+            if let Some(uid) = stored.and_then(|it| it.text("/metadata/uid")) {
+                object.set(&["metadata"], "uid", uid);
+            }
         }
         self.required.insert(object.identity(), object);
+    }
+
+    /// Lets later calls find a Secret that this one has composed.
+    pub fn store(&self, secret: Object) {
+        self.made.borrow_mut().push(secret);
     }
 
     /// The resources that `owner` has composed, by key.
@@ -133,7 +146,8 @@ impl Cluster {
 
     /// Answers one of the function's requirements.
     pub fn find(&self, selector: &ResourceSelector) -> Result<Vec<Value>> {
-        let given = self.required.values().filter(|it| selects(selector, it));
+        let made = self.made.borrow();
+        let given = (self.required.values().chain(&*made)).filter(|it| selects(selector, it));
         let given: Vec<_> = given.map(|object| object.value.clone()).collect();
         Ok(
             match (&self.elsewhere, selector.kind.as_str(), &selector.r#match) {

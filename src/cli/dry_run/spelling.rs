@@ -39,15 +39,6 @@ pub fn check(xr: &Object, diagnostics: &mut Diagnostics) {
     for (name, advice) in strays(xr.map("/spec/parameters"), place, namespaced) {
         warn(format!("spec.parameters.{name}"), advice);
     }
-    let null_cidrs =
-        |whom| format!("is null, which lets in {whom}; list addresses, or write [] for nobody");
-    let shared_cidrs = xr.value.pointer("/spec/parameters/allowedCidrs");
-    if shared_cidrs.is_some_and(Value::is_null) {
-        warn(
-            "spec.parameters.allowedCidrs".into(),
-            null_cidrs("everyone"),
-        );
-    }
     let users = xr.map("/spec/parameters/users");
     let mut spellings = HashMap::new();
     for (user, entry) in users.filter(|_| place == Place::Set).into_iter().flatten() {
@@ -60,15 +51,8 @@ pub fn check(xr: &Object, diagnostics: &mut Diagnostics) {
             warn(field.clone(), advice);
         }
         if entry.is_null() {
-            let advice = "is null, so client-side `kubectl apply` drops the user and may delete the box; give it a publicKey, or with passwords {}";
+            let advice = "is null, so client-side `kubectl apply` drops the user and retires the box; give it a publicKey, or with passwords {}";
             warn(field.clone(), advice.into());
-        }
-        if entry.get("allowedCidrs").is_some_and(Value::is_null) {
-            let whom = match shared_cidrs {
-                None | Some(Value::Null) => "everyone",
-                Some(_) => "those whom the set allows",
-            };
-            warn(format!("{field}.allowedCidrs"), null_cidrs(whom));
         }
         for (name, advice) in strays(entry.as_object(), Place::User, namespaced) {
             warn(format!("{field}.{name}"), advice);
@@ -85,11 +69,12 @@ fn strays(
     let mut strays = Vec::new();
     for (name, value) in fields.into_iter().flatten() {
         strays.extend(advice(name, place, namespaced).map(|it| (shown(name).to_owned(), it)));
-        let Some(Schema::Object(parts)) = Parameter::named(name).map(|it| it.definition().schema)
-        else {
-            continue;
+        let parts = match Parameter::named(name).map(|it| it.definition().schema) {
+            Some(Schema::Object(parts)) => Vec::from_iter(parts.iter().map(|it| it.name)),
+            Some(Schema::SecretRef(part)) => vec!["name", "namespace", part.name],
+            _ => continue,
         };
-        let known = || parts.iter().map(|it| it.name);
+        let known = || parts.iter().copied();
         let keys = value.as_object().into_iter().flat_map(Map::keys);
         for key in keys.filter(|&key| known().all(|it| it != key)) {
             let advice = match nearest(key, known()) {

@@ -14,13 +14,14 @@ use crate::crossplane::Scope;
 use crate::names;
 use crate::parameters::public_key;
 use crate::parameters::schedule::{words, zone};
-use crate::xr::{self, label};
+use crate::xr;
 
 const START: Time = time(8, 0, 0, 0);
 const STOP: Time = time(19, 0, 0, 0);
 /// For the trainer to fill in the file, apply it and try a box.
 const SET_UP_TIME: SignedDuration = SignedDuration::from_hours(3);
-const SEED_BYTES: usize = 32;
+/// Every cluster has it, it cannot be deleted, and it is not where the provider's credentials are.
+const SEED_NAMESPACE: &str = "default";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +60,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
 
-    /// Give each box a password and a browser terminal. The file then holds a Secret with a new seed
+    /// Give each box a password and a browser terminal
     #[arg(long)]
     passwords: bool,
 
@@ -123,22 +124,20 @@ impl Options {
             .map_or(Scope::Cluster, Scope::Namespace);
         let name = yaml::inline(&self.name)?;
         let secret_name = format!("{}-password", self.name);
-        let namespace = yaml::inline(scope.namespace().unwrap_or("crossplane-system"))?;
         let (own_namespace, secret_namespace) = match scope {
-            Scope::Cluster => (String::new(), format!(", namespace: {namespace}")),
-            Scope::Namespace(_) => (format!("\n  namespace: {namespace}"), String::new()),
+            Scope::Cluster => (String::new(), format!(", namespace: {SEED_NAMESPACE}")),
+            Scope::Namespace(it) => (
+                format!("\n  namespace: {}", yaml::inline(it)?),
+                String::new(),
+            ),
         };
-        let (secret, without_passwords) = match self.passwords {
-            true => (secret(&secret_name, &namespace)?, ""),
-            false => (String::new(), "# "),
-        };
+        let without_passwords = if self.passwords { "" } else { "# " };
         let (key, without_key) = match &self.key {
             Some(path) => (key_in(&Source::in_any_encoding(path)?)?, ""),
             None => ("the line in ~/.ssh/id_ed25519.pub".into(), "# "),
         };
         Ok(format!(
             include_str!("class.yaml.in"),
-            secret = secret,
             api_version = xr::api_version(scope),
             name = name,
             own_namespace = own_namespace,
@@ -159,18 +158,6 @@ impl Options {
             end = end.strftime("%Y-%m-%dT%H:%M:00%:z"),
         ))
     }
-}
-
-fn secret(name: &str, namespace: &str) -> Result<String> {
-    let mut seed = [0; SEED_BYTES];
-    getrandom::fill(&mut seed).map_err(|it| anyhow!("cannot make a random seed: {it}"))?;
-    Ok(format!(
-        include_str!("secret.yaml.in"),
-        name = name,
-        namespace = namespace,
-        label = label::PASSWORD,
-        seed = base64_simd::STANDARD.encode_to_string(seed),
-    ))
 }
 
 fn key_in(file: &Source) -> Result<String> {

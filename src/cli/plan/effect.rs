@@ -21,7 +21,7 @@ pub enum Effect {
         /// `None` while `keepFor` is invalid.
         until: Option<String>,
     },
-    /// An expiry with `Delete` is set or comes sooner, and no `keepFor` holds the disk after it.
+    /// An expiry with `Delete` is set or comes sooner, and `keepFor: 0s` holds no disk after it.
     DueForDeletion {
         at: String,
     },
@@ -31,6 +31,13 @@ pub enum Effect {
     AddressReleased {
         address: Option<String>,
     },
+    /// The same, but it stays on the box until then, and an undo keeps it.
+    AddressRetired {
+        address: Option<String>,
+        until: Option<String>,
+    },
+    /// The file replaces the seed that the box's password follows from, so no card can be printed again.
+    PasswordLost,
     /// Its record is deleted, for one of another name or for none.
     NameDropped {
         host: String,
@@ -72,6 +79,15 @@ impl Effect {
         matches!(self, Self::DiskLost { .. } | Self::Retired { .. })
     }
 
+    /// Whether `plan && kubectl apply` must stop at it.
+    pub fn is_a_loss(&self) -> bool {
+        self.harms_a_disk()
+            || matches!(
+                self,
+                Self::AddressReleased { .. } | Self::AddressRetired { .. } | Self::PasswordLost
+            )
+    }
+
     /// What the summary counts it as.
     pub fn word(&self) -> &'static str {
         match self {
@@ -80,6 +96,8 @@ impl Effect {
             Self::DueForDeletion { .. } => "due for deletion",
             Self::Removed => "removed",
             Self::AddressReleased { .. } => "address released",
+            Self::AddressRetired { .. } => "address retired",
+            Self::PasswordLost => "PASSWORD LOST",
             Self::NameDropped { .. } => "name dropped",
             Self::Renamed { .. } => "renamed",
             Self::Restored { .. } => "restored",
@@ -106,6 +124,15 @@ impl fmt::Display for Effect {
             Self::AddressReleased { address } => {
                 address.iter().try_for_each(|it| write!(f, " ({it})"))
             }
+            Self::AddressRetired { address, until } => {
+                write!(
+                    f,
+                    " until {}",
+                    until.as_deref().unwrap_or("keepFor is valid")
+                )?;
+                address.iter().try_for_each(|it| write!(f, " ({it})"))
+            }
+            Self::PasswordLost => f.write_str(" (the file replaces the seed; take its Secret out)"),
             Self::NameDropped { host } => write!(f, " ({host})"),
             Self::Renamed { from } => write!(f, " from {from}"),
             Self::Restored { .. } => f.write_str(" with its disk"),

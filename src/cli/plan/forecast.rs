@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::apply::{self, Applied, Way};
 use super::effect::Effect;
 use super::notes::{self, Guards, Schedules};
+use super::seeds::ReplacedSeeds;
 use super::upbox::{self, State};
 use crate::cli::dry_run::{Answer, Cluster, Findings, call};
 use crate::cli::object::{Identity, Object, USERS};
@@ -110,9 +111,25 @@ impl Forecast {
     /// How many effects `plan && kubectl apply` must stop at.
     pub fn losses(&self) -> usize {
         let effects = self.attendees.iter().flat_map(|it| &it.effects);
-        effects
-            .filter(|it| it.harms_a_disk() || matches!(it, Effect::AddressReleased { .. }))
-            .count()
+        effects.filter(|it| it.is_a_loss()).count()
+    }
+
+    /// Marks each box that has its password from a seed that the apply replaces.
+    pub fn add_lost_passwords(&mut self, seeds: &ReplacedSeeds, cluster: &Cluster) {
+        for attendee in &mut self.attendees {
+            let upbox = Identity {
+                kind: Kind::Upbox.name().into(),
+                name: attendee.box_name.clone(),
+                ..self.xr.clone()
+            };
+            if cluster
+                .live(&upbox)
+                .is_some_and(|it| seeds.take_the_password_of(it))
+            {
+                attendee.effects.push(Effect::PasswordLost);
+                attendee.effects.sort();
+            }
+        }
     }
 
     pub fn ensure_certain(&self) -> Result<()> {
@@ -151,6 +168,7 @@ impl Forecast {
         let notes = [
             notes::paused(&forecast.xr, cluster),
             notes::staying(staying),
+            notes::unprotected(xr),
             forecast.guards.retired(),
             forecast.guards.lacking(),
         ];
@@ -177,7 +195,10 @@ impl Forecast {
             }
             self.add(upbox, upbox.user(), effects);
         }
-        for upbox in desired.values() {
+        for upbox in desired
+            .values()
+            .filter(|it| it.our_kind() == Some(Kind::Upbox))
+        {
             let live = cluster.live(&upbox.identity());
             match live.and_then(Object::owner).filter(|it| *it != self.xr) {
                 Some(other) => self.refuse_taken(upbox, &other),

@@ -6,6 +6,7 @@ mod forecast;
 mod live;
 mod notes;
 mod print;
+mod seeds;
 mod upbox;
 
 use std::collections::HashMap;
@@ -17,8 +18,8 @@ use super::diagnostics::Diagnostics;
 use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, claim, spelling};
 use super::kubectl::{Kubectl, Target, Wording};
 use super::object::Object;
-use crate::problem::Reason;
 use forecast::Forecast;
+use seeds::ReplacedSeeds;
 
 const WORDING: Wording = Wording {
     if_missing: "install it, or pass what exists with -o",
@@ -30,10 +31,10 @@ Example:
   function-upbox plan class.yaml && kubectl apply --server-side -f class.yaml
 
 Exit status:
-  0  No disk would be lost or retired, and no stable address released
+  0  No disk, stable address or password would be lost or retired
   1  The same, but the file has a problem
   2  It cannot see enough to know
-  3  A disk would be lost or retired, or a stable address released";
+  3  A disk, a stable address or a password would be lost or retired";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -75,7 +76,7 @@ pub struct Plan {
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Plan> {
-    let (composites, cluster) = read(options, diagnostics)?;
+    let (composites, cluster, seeds) = read(options, diagnostics)?;
     let (mut forecasts, mut planned) = (Vec::new(), HashMap::new());
     for xr in &composites {
         // The second would undo the first, which no single plan can describe.
@@ -83,11 +84,11 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Plan> {
         spelling::check(xr, diagnostics);
         let place = || format!("{}: {}", xr.file, xr.identity());
         let now = options.clock.now(xr)?;
-        let forecast = Forecast::of(xr, &cluster, now).with_context(place)?;
-        let warnings = [Reason::ResetRequired];
+        let mut forecast = Forecast::of(xr, &cluster, now).with_context(place)?;
+        forecast.add_lost_passwords(&seeds, &cluster);
         forecast
             .findings
-            .report(xr, &cluster, &warnings, diagnostics);
+            .report(xr, &cluster, &upbox::HOLDS_AN_EDIT, diagnostics);
         forecast.ensure_certain().with_context(place)?;
         forecasts.push(forecast);
     }
@@ -100,8 +101,11 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Plan> {
     })
 }
 
-/// The XRs to apply, and the cluster that they would be applied to.
-fn read(options: &Options, diagnostics: &mut Diagnostics) -> Result<(Vec<Object>, Cluster)> {
+/// The XRs to apply, the cluster that they would be applied to, and the Secrets that go with them.
+fn read(
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Vec<Object>, Cluster, ReplacedSeeds)> {
     let (observed, required) = (&options.observed_resources, &options.required_resources);
     let mut inputs = Inputs::read(&options.files, observed, required, diagnostics)?;
     let kubectl = observed
@@ -117,16 +121,18 @@ fn read(options: &Options, diagnostics: &mut Diagnostics) -> Result<(Vec<Object>
         (None, _) => "default".into(),
     };
     inputs.settle_namespaces(&namespace);
+    let seeds = ReplacedSeeds::read(&inputs.files, kubectl.as_ref())?;
     let composites = inputs.take_composites(diagnostics)?;
     match &kubectl {
         Some(kubectl) => inputs.observed = live::read(kubectl, &composites)?,
         None => live::ensure_complete(&inputs.observed, &composites)?,
     }
+    inputs.observed.extend(seeds.stored().cloned());
     live::ensure_predictable(&inputs.observed, &composites)?;
     // Nothing that is applied can save these.
     inputs.observed.retain(|it| !it.is_being_deleted());
 
     let elsewhere = kubectl.map_or(Elsewhere::Nowhere, Elsewhere::Kubectl);
     let cluster = Cluster::new(inputs, elsewhere, &composites, diagnostics);
-    Ok((composites, cluster))
+    Ok((composites, cluster, seeds))
 }

@@ -7,8 +7,10 @@ use serde_json::Value;
 
 use crate::cli::dry_run::Cluster;
 use crate::cli::object::{Identity, Object, text};
+use crate::crossplane::PAUSED_ANNOTATION;
 use crate::parameters::read;
 use crate::problem::redact;
+use crate::retirement;
 use crate::timetable::Action;
 use crate::xr::{Phase, annotation};
 
@@ -17,7 +19,7 @@ use crate::xr::{Phase, annotation};
 pub struct Guards {
     /// Of the disks that are retired already, and stay so.
     pub deadlines: Vec<Timestamp>,
-    /// The users whose boxes get no `keepFor`.
+    /// The users whose boxes get `keepFor: 0s`.
     unguarded: Vec<String>,
     is_any_guarded: bool,
 }
@@ -25,9 +27,9 @@ pub struct Guards {
 impl Guards {
     pub fn add(&mut self, upbox: &Object, user: String) {
         let keep_for = upbox.text("/spec/parameters/keepFor");
-        match keep_for.and_then(read::parse_duration) {
-            Some(time) if time.is_positive() => self.is_any_guarded = true,
-            _ => self.unguarded.push(user),
+        match retirement::in_force(keep_for.and_then(read::parse_duration)).is_positive() {
+            true => self.is_any_guarded = true,
+            false => self.unguarded.push(user),
         }
     }
 
@@ -48,7 +50,7 @@ impl Guards {
             false => String::new(),
         };
         Some(format!(
-            "there is no keepFor{whom}, so a slip deletes a disk at once; add `keepFor: 72h`"
+            "keepFor is 0s{whom}, so a slip deletes a disk at once"
         ))
     }
 }
@@ -107,11 +109,21 @@ impl Schedules {
 pub fn paused(xr: &Identity, cluster: &Cluster) -> Option<String> {
     let boxes = cluster.composed_by(xr).map(|(_, it)| it);
     let xrs = cluster.live(xr).into_iter().chain(boxes);
-    let paused = xrs.filter(|it| it.annotation("crossplane.io/paused") == Some("true"));
+    let paused = xrs.filter(|it| it.annotation(PAUSED_ANNOTATION) == Some("true"));
     let names = listed(&Vec::from_iter(paused.filter_map(Object::name)))?;
     Some(format!(
         "no edit reaches {names} until the annotation crossplane.io/paused is removed"
     ))
+}
+
+pub fn unprotected(xr: &Object) -> Option<String> {
+    let is_lifted = *xr.value.pointer("/spec/parameters/deletionProtection")? == false;
+    is_lifted.then(|| {
+        format!(
+            "deletionProtection is false, so deleting the {} deletes every disk at once",
+            xr.kind()
+        )
+    })
 }
 
 pub fn staying(parameters: &[String]) -> Option<String> {

@@ -87,10 +87,11 @@ fn summary(forecasts: &[Forecast]) -> String {
 
 fn style(effect: &Effect) -> Style {
     match effect {
-        Effect::DiskLost { .. } => AnsiColor::Red.on_default().bold(),
-        Effect::Retired { .. } | Effect::DueForDeletion { .. } | Effect::AddressReleased { .. } => {
-            AnsiColor::Red.on_default()
-        }
+        Effect::DiskLost { .. } | Effect::PasswordLost => AnsiColor::Red.on_default().bold(),
+        Effect::Retired { .. }
+        | Effect::DueForDeletion { .. }
+        | Effect::AddressReleased { .. }
+        | Effect::AddressRetired { .. } => AnsiColor::Red.on_default(),
         Effect::Removed
         | Effect::NameDropped { .. }
         | Effect::Restarted { .. }

@@ -16,10 +16,17 @@ use crate::parameters::read::{self, OnExpiry};
 use crate::parameters::{self, Parameter};
 use crate::problem::Reason;
 use crate::problem::conditions::ACTIVE;
-use crate::retirement::DeleteAt;
+use crate::retirement::{self, DeleteAt};
 use crate::route53::Record;
 use crate::upbox::has_disk;
 use crate::xr::{Phase, annotation, label};
+
+/// These are warnings: the file is valid, and the box takes the rest of it.
+pub const HOLDS_AN_EDIT: [Reason; 3] = [
+    Reason::ResetRequired,
+    Reason::SyncRequired,
+    Reason::CidrsKept,
+];
 
 /// An Upbox and its resources, before the apply or after it.
 pub struct State<'a> {
@@ -86,7 +93,8 @@ impl<'a> State<'a> {
     /// The Upbox's own `delete-at` counts only on a box that its set has stopped.
     fn set_deletes_at(&self) -> Option<&'a str> {
         let is_stopped = self.parameter(Parameter::Running) == Some(false.into());
-        let is_retired = is_stopped && self.upbox.owner().is_some();
+        let is_retired = (is_stopped && self.upbox.owner().is_some())
+            || self.upbox.annotation(annotation::RETIRED).is_some();
         (self.upbox.annotation(annotation::DELETE_AT)).filter(|_| is_retired)
     }
 
@@ -119,7 +127,10 @@ impl<'a> State<'a> {
     fn deleted_by_expiry(&self) -> Option<Timestamp> {
         let (_, instance) = self.instance_in_use()?;
         let time = read::parse_time(self.parameter(Parameter::ExpiresAt)?.as_str()?)?;
-        let is_guarded = instance.annotation(annotation::KEEP_FOR).is_some();
+        let keep_for = instance
+            .annotation(annotation::KEEP_FOR)
+            .and_then(read::parse_duration);
+        let is_guarded = retirement::in_force(keep_for).is_positive();
         (self.parameter(Parameter::OnExpiry)? == OnExpiry::DELETE && !is_guarded).then_some(time)
     }
 
@@ -217,26 +228,31 @@ pub fn on_instance(before: &State, after: &State, held: &[String]) -> Vec<Effect
 
 /// The Elastic IP and the name that a box loses while the box itself stays.
 pub fn on_card(before: &State, after: &State) -> Vec<Effect> {
-    let resources = before.resources.iter();
-    let dropped = resources.filter(|(key, it)| {
-        // Another step may compose these kinds too.
-        !after.resources.contains_key(*key) && it.label(label::ID).is_some()
-    });
-    let effects = dropped.filter_map(|(_, it)| match it.kind() {
-        ec2::ElasticIp::KIND => Some(Effect::AddressReleased {
-            address: it.text("/status/atProvider/publicIp").map(Into::into),
-        }),
-        Record::KIND => Some(Effect::NameDropped {
-            host: it.text("/spec/forProvider/name")?.into(),
-        }),
-        _ => None,
+    // Another step may compose these kinds too.
+    let ours = (before.resources.iter()).filter(|(_, it)| it.label(label::ID).is_some());
+    let effects = ours.filter_map(|(key, had)| {
+        let address = had.text("/status/atProvider/publicIp").map(Into::into);
+        match (had.kind(), after.resources.get(key)) {
+            (ec2::ElasticIp::KIND, None) => Some(Effect::AddressReleased { address }),
+            (ec2::ElasticIp::KIND, Some(kept))
+                if had.annotation(annotation::DELETE_AT).is_none() =>
+            {
+                let until = DeleteAt::read(kept.annotation(annotation::DELETE_AT)?).time();
+                let until = until.map(|it| it.to_string());
+                Some(Effect::AddressRetired { address, until })
+            }
+            (Record::KIND, None) => Some(Effect::NameDropped {
+                host: had.text("/spec/forProvider/name")?.into(),
+            }),
+            _ => None,
+        }
     });
     effects.collect()
 }
 
-/// The parameters that differ from the box as it was built, and wait for a reset.
+/// The parameters that the box does not follow until a reset, a `sync` or a further edit.
 pub fn held(answer: &Answer) -> Vec<String> {
-    let held = (answer.problems.iter()).filter(|it| it.reason == Reason::ResetRequired);
+    let held = (answer.problems.iter()).filter(|it| HOLDS_AN_EDIT.contains(&it.reason));
     // Several parameters give the user data, and the function cannot tell which has changed.
     let names = held.map(|it| {
         it.field

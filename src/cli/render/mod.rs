@@ -11,6 +11,7 @@ use anyhow::{Result, ensure};
 use super::diagnostics::Diagnostics;
 use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, claim, spelling};
 use super::yaml;
+use crate::problem::Reason;
 use preview::Preview;
 
 const EXAMPLES: &str = "\
@@ -45,7 +46,7 @@ pub struct Options {
     #[command(flatten)]
     clock: Clock,
 
-    /// Print API keys, env values, boot scripts and user data as they are
+    /// Print API keys, env values, boot scripts, user data and seeds as they are
     #[arg(long)]
     show_secrets: bool,
 }
@@ -76,7 +77,9 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
             ));
         }
         let preview = Preview::of(xr, &cluster, options.clock.now(xr)?)?;
-        preview.findings.report(xr, &cluster, &[], diagnostics);
+        preview
+            .findings
+            .report(xr, &cluster, &[Reason::SyncRequired], diagnostics);
         let boxes = preview.objects.iter().filter(|it| it.our_kind().is_some());
         for upbox in boxes.filter(|it| it.owner().is_some()) {
             claim(upbox, xr, &mut rendered, diagnostics);

@@ -90,8 +90,11 @@ impl Class {
                  `function-upbox access` explains it",
                 reason.name()
             );
-            // A box reports a missing Secret itself, with the remedy.
-            let is_sets = !matches!(reason, Reason::SecretNotFound | Reason::InvalidSecret);
+            // A box reports these itself, and they keep no edit from it.
+            let is_sets = !matches!(
+                reason,
+                Reason::SecretNotFound | Reason::InvalidSecret | Reason::NoTrainerKey
+            );
             (conditions::condition_for(reason) == VALID && is_sets).then(|| (user.clone(), error))
         });
         refused.collect()

@@ -61,6 +61,8 @@ main() {
   install_keys
   save_variables "$exports"
   drop_first_exports
+  # A bootScript that waits for the variables goes on when it sees this.
+  cat /proc/sys/kernel/random/boot_id > .upbox/synced
   # An export further down those files is someone's own, and so stays, although it wins.
   if grep -qsE "^\s*export ($names)=" .bashrc .zshrc; then printf '\nupbox: overridden\n'; else printf '\nupbox: done\n'; fi
 }

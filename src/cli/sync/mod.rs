@@ -99,7 +99,8 @@ fn finish(job: &Job, options: &Options) -> Result<Installed> {
         annotation::synced(&job.instance_id),
         job.wanted.receipt.to_string(),
     );
-    kubectl::annotate(&options.target, &job.upbox, receipt)
-        .context("the box has the new keys and variables, but goes on reporting ResetRequired")?;
+    kubectl::annotate(&options.target, &job.upbox, receipt).context(
+        "the box has the new keys and variables, but goes on reporting that it lacks them",
+    )?;
     Ok(installed)
 }

@@ -63,5 +63,9 @@ fn has_reached_the_boxes(set: &Object, xrs: Vec<Object>) -> Result<bool> {
         Vec::from_iter(parameters.map(|it| upbox.map("/spec/parameters")?.get(it.name()).cloned()))
     };
     let is_live = |it: &Object| cluster.live(&it.identity()).map(synced) == Some(synced(it));
-    Ok(desired.is_some_and(|it| it.values().all(is_live)))
+    Ok(desired.is_some_and(|it| {
+        it.values()
+            .filter(|it| it.our_kind().is_some())
+            .all(is_live)
+    }))
 }

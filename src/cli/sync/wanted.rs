@@ -9,7 +9,7 @@ use crate::cli::kubectl::Kubectl;
 use crate::cli::object::{Identity, Object};
 use crate::crossplane::{Reader, Struct, Value};
 use crate::ec2::{self, ForProvider};
-use crate::first_boot::{Built, Receipt};
+use crate::first_boot::{self, Built, Receipt};
 use crate::names;
 use crate::parameters::public_key::{self, PublicKey};
 use crate::parameters::{Parameter, Parameters, Place, Values, secret, user_data};
@@ -114,7 +114,7 @@ fn wanted(upbox: &Object, kubectl: &Kubectl) -> Result<Wanted> {
     let values = Values::pick(parameters, Place::Upbox, upbox.scope());
     let spec = Parameters::read_alone(&values, &field, upbox.scope(), None);
 
-    let name = spec.env_secret_ref.map_err(explain)?;
+    let name = spec.env_secret_ref.map_err(explain)?.map(|it| it.secret);
     let found = name.map(|it| kubectl.select(&it.selector())).transpose()?;
     let found = found
         .iter()
@@ -145,10 +145,11 @@ fn wanted(upbox: &Object, kubectl: &Kubectl) -> Result<Wanted> {
     let lines = texts
         .flat_map(str::lines)
         .filter(|it| public_key::blob_in(it).is_some());
+    let variables = access.all_variables();
     Ok(Wanted {
         keys: lines.map(Into::into).collect(),
-        exports: access.exports(),
-        names: access.variables.keys().map(|&it| it.into()).collect(),
+        exports: first_boot::exports(&variables),
+        names: variables.keys().map(|&it| it.into()).collect(),
         receipt: Receipt::of(key.and_then(PublicKey::blob), &access),
     })
 }

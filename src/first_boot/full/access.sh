@@ -1,7 +1,11 @@
 # shellcheck disable=SC2154 # The script's first lines set these variables.
 cd /home/ubuntu || exit
-save_variables "$exports"
-# The keys come last, so that `sync` cannot log in before the variables are written and lose to them.
+# `sync` can log in with EC2's own key before this runs, and its variables are then the newer. A note
+# from another boot came with the image.
+if [ "$(cat .upbox/synced 2> /dev/null)" != "$(cat /proc/sys/kernel/random/boot_id)" ]; then
+  rm -f .upbox/synced
+  save_variables "$exports"
+fi
 mkdir -p .ssh
 [ -z "$keys" ] || printf '%s\n' "$keys" >> .ssh/authorized_keys
 chown -R --reference=. .upbox .bashrc .zshenv .ssh

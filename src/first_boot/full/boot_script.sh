@@ -1,6 +1,8 @@
 # shellcheck disable=SC2154 # The script's first lines set the variable.
 mkdir -p /var/lib/upbox
 cd /var/lib/upbox || exit
+# The parts that follow add what the script has to wait for.
+: > waits
 # It gets a file of its own, so that its #! line counts.
 (umask 077 && printf '%s\n' "$boot_script" > boot-script && chmod 700 boot-script)
 cat > run-boot-script << 'END'
@@ -23,6 +25,4 @@ ExecStart=/bin/bash /var/lib/upbox/run-boot-script
 [Install]
 WantedBy=multi-user.target
 END
-# This waits for the script, so that `cloud-init status` tells how it went.
 systemctl enable upbox-boot-script
-systemctl start upbox-boot-script || { echo 'bootScript failed; see /var/log/upbox-boot-script.log' >&2; exit 1; }

@@ -3,6 +3,9 @@ state=/var/lib/upbox log=/var/log/upbox-boot-script.log
 # The log may hold what the script holds. The login user is in adm.
 [ -e $log ] || install -m 640 -g adm /dev/null $log
 exec &>> $log
+# A stop during a wait does not count as a start.
+# shellcheck source=/dev/null
+. $state/waits
 # A script that powers the box off never ends, and must not do so at every start.
 echo >> $state/boot-script-starts
 if [ "$(wc -l < $state/boot-script-starts)" -gt 5 ]; then

@@ -3,12 +3,15 @@
 //! It sets a shell variable for each value, and then runs the parts that the box needs. Each part is
 //! a file, so that shellcheck reads it. None may hold `${`, which the provider would evaluate.
 
+use std::io::{self, Write};
 use std::sync::LazyLock;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use shlex::{QuoteError, Shlex};
 
 use super::quote::word_with_no_header;
-use super::{FirstBoot, Stamp, short};
+use super::{FirstBoot, Stamp, Whereabouts, exports, short};
 
 const KEYS: &str = "keys=";
 
@@ -28,23 +31,37 @@ pub fn save_variables() -> &'static str {
     part!("save_variables.sh")
 }
 
+/// How the variables and the `bootScript` are written.
+#[derive(Clone, Copy)]
+pub enum Packing {
+    Plain,
+    Gzip,
+}
+
 pub fn script(
     wanted: &FirstBoot,
     stamp: &Stamp,
     hash: Option<&str>,
-    host: Option<&str>,
+    whereabouts: Whereabouts,
+    packing: Packing,
 ) -> Result<String, QuoteError> {
     let mut script = format!("{}\n{stamp}\n", short::FIRST_LINE);
     let boot_script = wanted.boot_script.map(runnable);
-    let host = host.map(|it| format!("\"{it}\"")).unwrap_or_default();
-    for (assignment, value) in [
-        (KEYS, Some(&*wanted.access.keys.join("\n"))),
-        ("exports=", Some(&*wanted.access.exports())),
-        ("boot_script=", boot_script.as_deref()),
-        ("certified_names=", wanted.has_terminal.then_some(&*host)),
+    let host = (whereabouts.host.map(|it| format!("\"{it}\""))).unwrap_or_default();
+    let address = whereabouts.address.filter(|_| boot_script.is_some());
+    for (assignment, value, packing) in [
+        // `sync` reads the keys back from here.
+        (KEYS, Some(&*wanted.access.keys.join("\n")), Packing::Plain),
+        ("exports=", Some(&*exports(&wanted.variables())), packing),
+        ("boot_script=", boot_script.as_deref(), packing),
+        (
+            "certified_names=",
+            wanted.has_terminal.then_some(&*host),
+            Packing::Plain,
+        ),
     ] {
         if let Some(value) = value {
-            script.extend([assignment, &word_with_no_header(value)?, "\n"]);
+            script.extend([assignment, &packing.word(value)?, "\n"]);
         }
     }
     // A hash has no quote and no brace.
@@ -55,8 +72,38 @@ pub fn script(
     if wanted.has_terminal {
         script.push_str(part!("terminal.sh", "terminal_service.sh", "caddy.json"));
     }
-    script.extend(boot_script.map(|_| part!("boot_script.sh", "boot_script_service.sh")));
+    if boot_script.is_some() {
+        script.push_str(part!("boot_script.sh", "boot_script_service.sh"));
+        if let Some(address) = address {
+            script.push_str(&format!("stable_address={address}\n"));
+            script.push_str(part!("await_address.sh"));
+        }
+        script.push_str(match wanted.awaits_sync() {
+            true => part!("await_sync.sh"),
+            false => part!("start_boot_script.sh"),
+        });
+    }
     Ok(script)
+}
+
+impl Packing {
+    /// What the shell expands to `text`, but perhaps for the line breaks at its end.
+    fn word(self, text: &str) -> Result<String, QuoteError> {
+        let plain = word_with_no_header(text)?;
+        let packed = match self {
+            Self::Plain => None,
+            Self::Gzip => gzip(text).ok(),
+        };
+        let packed = packed.map(|it| base64_simd::STANDARD.encode_to_string(it));
+        let packed = packed.map(|it| format!("$(echo {it} | base64 -d | gunzip)"));
+        Ok(packed.filter(|it| it.len() < plain.len()).unwrap_or(plain))
+    }
+}
+
+fn gzip(text: &str) -> io::Result<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(text.as_bytes())?;
+    encoder.finish()
 }
 
 /// The keys that `script` installs.

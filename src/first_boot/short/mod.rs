@@ -4,7 +4,7 @@
 
 use shlex::{QuoteError, Shlex, try_quote};
 
-use super::Access;
+use super::access::Variables;
 use super::quote::word;
 use crate::names;
 use crate::xr::LOGIN;
@@ -14,21 +14,21 @@ pub const FIRST_LINE: &str = "#!/bin/bash";
 /// A key cannot end the here-document: no line of valid authorized_keys text is the word KEYS.
 const APPEND_KEYS: &str = include_str!("append_keys.sh");
 
-/// The script gets a file of its own, so that its #! line counts.
+/// How version 0.1 ran a `bootScript`. Boxes that it built still have this.
 const RUN_BOOT_SCRIPT: &str = include_str!("run_boot_script.sh");
 
 const PLACEHOLDER: &str = "@TEXT@";
 
-pub fn script(access: &Access, boot_script: Option<&str>) -> Result<String, QuoteError> {
+pub fn script(keys: &[&str], variables: &Variables) -> Result<String, QuoteError> {
     let mut parts = vec![FIRST_LINE.to_owned()];
-    if !access.keys.is_empty() {
-        let keys = access.keys.join("\n");
+    if !keys.is_empty() {
+        let keys = keys.join("\n");
         parts.push(match names::provider_would_evaluate(&keys) {
             false => fill(APPEND_KEYS, &keys),
             true => format!("{} >> /home/{LOGIN}/.ssh/authorized_keys", print(&keys)?),
         });
     }
-    for (name, value) in &access.variables {
+    for (name, value) in variables {
         let command = match is_plain(value) {
             true => format!("echo 'export {name}={value}'"),
             false => print(&format!("export {name}={}", try_quote(value)?))?,
@@ -36,7 +36,6 @@ pub fn script(access: &Access, boot_script: Option<&str>) -> Result<String, Quot
         parts
             .extend([".zshrc", ".bashrc"].map(|file| format!("{command} >> /home/{LOGIN}/{file}")));
     }
-    parts.extend(boot_script.map(boot_part).transpose()?);
     Ok(parts.join("\n"))
 }
 

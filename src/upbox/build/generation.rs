@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::crossplane::{Metadata, Reply, ReplyError};
+use crate::crossplane::{Metadata, PAUSED_ANNOTATION, Reply, ReplyError};
 use crate::ec2::{
     Instance, InstanceAtCreation, InstanceState, KeyPair, Managed, NetworkInterface, SecurityGroup,
     SecurityGroupRule, Selector, State, Tags,
@@ -70,6 +70,10 @@ pub fn compose(plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
             (
                 annotation::ADDRESS,
                 annotation::or_blank(wanted.elastic_ip.wanted, wanted.elastic_ip.is_observed),
+            ),
+            (
+                PAUSED_ANNOTATION,
+                annotation::or_blank(wanted.paused.wanted, wanted.paused.is_observed),
             ),
             (annotation::POWER, wanted.last_state.map(State::name)),
             (
@@ -162,8 +166,11 @@ fn group<'a>(
     wanted: &'a plan::Group,
     own_group: &Selector<'a>,
 ) -> Managed<'a, SecurityGroup<'a>> {
+    let cidrs = &wanted.allowed_cidrs;
+    let cidrs = annotation::or_blank(cidrs.wanted.as_deref(), cidrs.is_observed);
     let metadata = Metadata {
         labels: own_group.match_labels.clone(),
+        annotations: those_set([(annotation::ALLOWED_CIDRS, cidrs)]),
         ..Metadata::default()
     };
     let group = SecurityGroup {

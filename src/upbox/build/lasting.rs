@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::crossplane::{Metadata, Reply, ReplyError};
 use crate::ec2::{Association, ElasticIp};
+use crate::retirement::DeleteAt;
 use crate::route53::Record;
 use crate::upbox::keys;
 use crate::upbox::plan::{Lasting, Plan};
-use crate::xr::label;
-
-/// How long a resolver may go on giving the address that a box had before it started.
-const RECORD_TTL_SECONDS: u32 = 60;
+use crate::xr::{annotation, label};
 
 pub fn compose(lasting: &Lasting, present: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
     let metadata = || Metadata {
@@ -25,7 +23,13 @@ pub fn compose(lasting: &Lasting, present: &Plan, reply: &mut Reply) -> Result<(
             region: wanted.site.region,
             tags: &tags,
         };
-        let managed = wanted.site.provider.manage(metadata(), address);
+        let delete_at = wanted.delete_at.wanted.map(DeleteAt::annotation);
+        let delete_at = annotation::or_blank(delete_at.as_deref(), wanted.delete_at.is_observed);
+        let metadata = Metadata {
+            annotations: BTreeMap::from_iter(delete_at.map(|it| (annotation::DELETE_AT, it))),
+            ..metadata()
+        };
+        let managed = wanted.site.provider.manage(metadata, address);
         let managed = managed.late_initialized(wanted.late_initializes);
         reply.compose(keys::ADDRESS.into(), &managed, wanted.ready)?;
     }
@@ -47,7 +51,7 @@ pub fn compose(lasting: &Lasting, present: &Plan, reply: &mut Reply) -> Result<(
             name: &wanted.host,
             records: [wanted.address],
             region: wanted.has_region.then_some(wanted.site.region),
-            ttl: RECORD_TTL_SECONDS,
+            ttl: wanted.ttl,
             record_type: "A",
             zone_id: wanted.zone_id,
         };

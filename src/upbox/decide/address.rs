@@ -1,14 +1,17 @@
 //! `stableAddress`: one Elastic IP for the box, on the instance of whichever generation is in use.
 
+use std::net::Ipv4Addr;
+
 use super::context::Context;
 use super::{identity, switch};
 use crate::ec2;
 use crate::ec2::State;
 use crate::parameters::Parameter;
-use crate::problem::{Invalid, Reason};
+use crate::problem::{Invalid, Reason, redact};
+use crate::retirement::DeleteAt;
 use crate::upbox::life::{Power, Want};
 use crate::upbox::observe::{self, Instance, Lasting, Observed};
-use crate::upbox::plan::{Address, Association, Plan};
+use crate::upbox::plan::{Address, Association, Note, Plan};
 use crate::xr::Phase;
 
 const ATTACHING: &str = "the instance is getting its stable address";
@@ -23,6 +26,13 @@ enum Link<'a> {
     Attached(&'a str),
 }
 
+#[derive(Clone, Copy)]
+enum Fate<'a> {
+    InUse,
+    /// The spec has given it up. It stays on the instance until then, so an undo changes nothing there.
+    Retired(DeleteAt<'a>),
+}
+
 /// Also puts the address in what `present` says of the box.
 pub fn plan<'a>(
     cx: &Context<'a, '_>,
@@ -31,25 +41,64 @@ pub fn plan<'a>(
 ) -> Option<Address<'a>> {
     let instance = observed.instance_of(present.generation);
     let instance = instance.filter(|_| present.instance.is_some());
-    let (address, link) = is_wanted(cx, &observed.lasting, present)
-        .then(|| {
+    let is_deleted_by_expiry = present.summary.retirement.is_none() && cx.want == Ok(Want::Delete);
+    let has_a_use = cx.elastic_ip.is_some() || present.instance.is_some();
+    let fate = Fate::of(cx).filter(|_| has_a_use && !is_deleted_by_expiry);
+    let (address, link) = fate
+        .map(|fate| {
             let holder = instance.filter(|_| !is_lost(observed, present));
-            address(cx, &observed.lasting, holder, present)
+            let (address, link) = address(cx, &observed.lasting, holder, present, fate);
+            let is_on_the_box = link != Link::None;
+            (
+                Address {
+                    is_on_the_box,
+                    ..address
+                },
+                link,
+            )
         })
         .unzip();
     show(cx, link.unwrap_or(Link::None), instance, present);
     address
 }
 
-/// AWS never gives a released address back, so a mistyped value releases nothing.
-fn is_wanted(cx: &Context, lasting: &Lasting, present: &Plan) -> bool {
-    let exists = lasting.address.is_some();
-    let is_deleted_by_expiry = present.summary.retirement.is_none() && cx.want == Ok(Want::Delete);
-    match cx.spec.stable_address {
-        _ if is_deleted_by_expiry => false,
-        Ok(Some(true)) => exists || present.instance.is_some(),
-        Ok(Some(false) | None) => false,
-        Err(Invalid) => exists,
+impl<'a> Fate<'a> {
+    /// `None` releases the address. AWS may give it to a stranger, so a mistyped value releases nothing.
+    fn of(cx: &Context<'a, '_>) -> Option<Self> {
+        let seen = cx.elastic_ip;
+        match cx.spec.stable_address {
+            Ok(Some(true)) => Some(Self::InUse),
+            Err(Invalid) => Some(seen?.delete_at.map_or(Self::InUse, Self::Retired)),
+            Ok(Some(false) | None) => {
+                let seen = seen.filter(|it| it.resource.is_begun())?;
+                (cx.guard.keeps_until(seen.delete_at, cx.call.now)).map(Self::Retired)
+            }
+        }
+    }
+}
+
+/// The address that a new instance is about to get, if AWS has allocated it.
+pub fn for_first_boot(cx: &Context, region: Option<&str>) -> Option<Ipv4Addr> {
+    let seen = cx
+        .elastic_ip
+        .filter(|it| it.resource.region == region && Fate::of(cx).is_some());
+    seen?.public_ip?.parse().ok()
+}
+
+/// A `bootScript` waits for the stable address, so the user data must have it. The provider is kept from
+/// launching the instance until AWS has allocated the address, or has refused to.
+pub fn pause_until_allocated(cx: &Context) -> Note<&'static str> {
+    let instance = cx.observed.instance.as_ref();
+    // The pause of an Instance that is in AWS is someone else's.
+    let is_paused = instance.is_some_and(|it| it.is_paused && !it.resource.is_begun());
+    let is_coming = cx.spec.stable_address == Ok(Some(true))
+        && (cx.elastic_ip).is_none_or(|it| it.public_ip.is_none() && it.resource.failure.is_none());
+    let waits = is_coming
+        && matches!(cx.spec.boot_script, Ok(Some(_)))
+        && (instance.is_none() || is_paused);
+    Note {
+        wanted: waits.then_some("true"),
+        is_observed: is_paused,
     }
 }
 
@@ -58,18 +107,38 @@ fn address<'a>(
     lasting: &Lasting<'a>,
     instance: Option<&Instance<'a>>,
     present: &Plan<'a>,
+    fate: Fate<'a>,
 ) -> (Address<'a>, Link<'a>) {
-    let seen = lasting.address.as_ref();
+    let seen = cx.elastic_ip;
+    let name = redact::name(
+        seen.and_then(|it| it.resource.object_name)
+            .unwrap_or_default(),
+    );
+    let delete_at = match fate {
+        Fate::InUse => None,
+        Fate::Retired(delete_at) => Some(delete_at),
+    };
+    delete_at.inspect(|it| it.check(format_args!("the EIP {name}"), cx.problems));
     let allocation_id = seen.and_then(stored_id);
     let mut address = Address {
         site: identity::lasting_site(seen.map(|it| &it.resource), present.site),
         late_initializes: allocation_id.is_none(),
         association: None,
+        delete_at: Note {
+            wanted: delete_at,
+            is_observed: seen.is_some_and(|it| it.delete_at.is_some()),
+        },
+        is_on_the_box: false,
         ready: false,
     };
     if address.site.region != present.site.region {
+        // One that is given up only waits for its time, and for an undo of the reset.
+        if delete_at.is_some() {
+            address.ready = true;
+            return (address, Link::None);
+        }
         let message = "the address is in the region that the box had before its reset, and cannot follow it; \
-                       for a new one, set stableAddress to false for this box alone, apply, and set it back";
+                       for a new one, set stableAddress to false for this box alone, and set it back once the old one is released";
         cx.problems.add(
             Reason::InvalidValue,
             Parameter::StableAddress.path(),

@@ -1,5 +1,9 @@
 //! All that a decision about one generation is made from.
 
+use std::collections::BTreeSet;
+
+use ipnet::IpNet;
+
 use super::user_data::UserData;
 use crate::first_boot::Receipt;
 use crate::parameters::Parameters;
@@ -8,7 +12,7 @@ use crate::retirement::Guard;
 use crate::step::Call;
 use crate::upbox::life::Want;
 use crate::upbox::lookup::Network;
-use crate::upbox::observe::Generation;
+use crate::upbox::observe::{self, Generation};
 use crate::upbox::plan::Retirement;
 use crate::xr::{Phase, annotation};
 
@@ -23,6 +27,9 @@ pub struct Context<'a, 'c> {
     pub user_data: &'c UserData<'c>,
     pub problems: &'c Problems,
     pub guard: Guard,
+    /// Whom the box goes on letting in, as `allowedCidrs` is gone from the spec.
+    pub kept_cidrs: Option<&'c BTreeSet<IpNet>>,
+    pub elastic_ip: Option<&'c observe::Address<'a>>,
     /// Set when the generation is kept only until its time. It then follows no edit of its machine.
     pub retirement: Option<Retirement<'a>>,
     pub last_phase: Option<Phase>,

@@ -6,7 +6,7 @@ use super::context::Context;
 use super::key_pair::key_pair;
 use super::switch::Switch;
 use super::user_data::UserData;
-use super::{identity, keep, loss, machine, rules};
+use super::{address, identity, keep, loss, machine, rules};
 use crate::ec2::State;
 use crate::problem::{Invalid, Parsed, Reason};
 use crate::timetable::Outlook;
@@ -19,12 +19,19 @@ use crate::xr::Phase;
 const TIME_TO_SET_UP: SignedDuration = SignedDuration::from_mins(15);
 
 /// Stands in for the table's row while the Instance cannot be composed.
-pub const WAITING: Row = Row {
-    compose: Compose::Nothing,
-    phase: Phase::Waiting,
-    ready: false,
-    message: "the box has no instance yet; the other conditions say why",
-};
+pub fn waiting(cx: &Context) -> Row {
+    Row {
+        compose: Compose::Nothing,
+        phase: Phase::Waiting,
+        ready: false,
+        message: match cx.user_data {
+            UserData::WaitsForSeed => {
+                "the box has no instance yet, as it waits for its class to make the seed's Secret"
+            }
+            _ => "the box has no instance yet; the other conditions say why",
+        },
+    }
+}
 
 pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     let cx = &Context {
@@ -58,12 +65,11 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     spec.reset_count?;
     readable?;
 
-    let waits_for_secret = matches!(cx.user_data, UserData::WaitsForSecret);
-    if machine.is_some() && power == Power::Absent && waits_for_secret {
+    if machine.is_some() && power == Power::Absent && !cx.user_data.can_build(cx.problems) {
         machine = None;
         row = Row {
             compose: row.compose,
-            ..WAITING
+            ..waiting(cx)
         };
     }
     machine.take_if(|machine| is_instance_misplaced(cx, &site, machine));
@@ -109,6 +115,7 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
                 wanted: None,
                 is_observed: instance.is_some_and(|it| it.elastic_ip.is_some()),
             },
+            paused: address::pause_until_allocated(cx),
             ready: row.ready && instance.is_some_and(|it| is_up_to_date(cx, it)),
         }),
         states: switch.states,

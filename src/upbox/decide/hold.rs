@@ -134,7 +134,7 @@ impl Held {
 }
 
 /// For the box's set if it has one, as the same edit has most likely reached the whole class.
-fn sync_command(cx: &Context) -> String {
+pub fn sync_command(cx: &Context) -> String {
     let mut owners = cx.call.xr().get("metadata").get("ownerReferences").items();
     let set = owners.find(|it| it.get("kind").text() == Some(Kind::UpboxSet.name()));
     let name = set.map_or(cx.call.name, |it| it.get("name"));

@@ -8,7 +8,7 @@ use super::generation;
 use crate::parameters::Parameters;
 use crate::parameters::read::OnExpiry;
 use crate::problem::{Parsed, redact};
-use crate::retirement::{DeleteAt, Guard};
+use crate::retirement::{DEFAULT_KEEP_FOR, DeleteAt, Guard};
 use crate::step::Call;
 use crate::upbox::life::{Expiry, Want};
 use crate::upbox::observe::{Generation, Observed};
@@ -19,26 +19,27 @@ use crate::xr::{Kind, Phase, annotation};
 pub fn guard(spec: &Parameters, observed: &Observed) -> Guard {
     Guard {
         wanted: spec.keep_for,
-        had: observed.all().filter_map(Generation::keep_for).max(),
+        had: observed
+            .all()
+            .filter_map(Generation::keep_for_in_force)
+            .max(),
     }
 }
 
 /// The set deletes such a box itself. It also stops it, which tells its annotation from one that
 /// `kubectl annotate --all` has put on a box in use.
 pub fn after_user_left<'a>(call: &Call<'a>, spec: &Parameters) -> Option<Retirement<'a>> {
-    if spec.running != Ok(Some(false)) {
-        return None;
-    }
     let metadata = call.xr().get("metadata");
     let [annotations, owners] = metadata.pick(["annotations", "ownerReferences"]);
-    let delete_at = DeleteAt::read(annotations.get(annotation::DELETE_AT).filled()?);
+    let [delete_at, retired] = annotations.pick([annotation::DELETE_AT, annotation::RETIRED]);
+    let delete_at = DeleteAt::read(delete_at.filled()?);
     let mut owners = owners.items().map(|it| it.get("kind").text());
-    owners
-        .any(|it| it == Some(Kind::UpboxSet.name()))
-        .then_some(Retirement {
-            cause: Cause::UserLeft,
-            delete_at,
-        })
+    let is_stopped_by_its_set = retired.filled().is_some()
+        || (spec.running == Ok(Some(false)) && owners.any(|it| it == Some(Kind::UpboxSet.name())));
+    is_stopped_by_its_set.then_some(Retirement {
+        cause: Cause::UserLeft,
+        delete_at,
+    })
 }
 
 pub fn after_expiry<'a>(cx: &Context<'a, '_>) -> Option<Retirement<'a>> {
@@ -80,9 +81,10 @@ pub fn on_the_instance<'a>(cx: &Context<'a, '_>) -> Option<DeleteAt<'a>> {
     own.map(|it| it.delete_at)
 }
 
-/// The Instance's `keep-for`. It follows the spec down only while no deletion is in sight.
+/// The Instance's `keep-for`. It follows the spec down only while no deletion is in sight. The default
+/// is not written, so that a box with nothing set is as upstream makes it.
 pub fn to_remember(cx: &Context) -> Option<SignedDuration> {
-    let longest = cx.guard.longest()?;
+    let longest = cx.guard.longest().unwrap_or_default();
     let is_near =
         |it: Expiry| it.action == OnExpiry::Delete && it.at.duration_since(cx.call.now) < longest;
     let is_safe = cx.spec.are_valid()
@@ -91,6 +93,10 @@ pub fn to_remember(cx: &Context) -> Option<SignedDuration> {
         && !Expiry::of(cx.spec).is_ok_and(|it| it.is_some_and(is_near));
     match cx.guard.wanted {
         Ok(wanted) if is_safe => wanted,
-        _ => Some(longest),
+        wanted => {
+            let is_written =
+                [wanted.unwrap_or_default(), cx.observed.keep_for()].contains(&Some(longest));
+            Some(longest).filter(|&it| is_written || it != DEFAULT_KEEP_FOR)
+        }
     }
 }

@@ -22,7 +22,7 @@ pub fn machine<'a>(
     let machine_type = machine_type(cx, built);
     let zone = zone(cx, built, region);
     let disk = disk(cx, built);
-    let user_data = user_data(cx, id);
+    let user_data = user_data(cx, id, region);
     Ok(Machine {
         owner: owner(cx, built)?,
         ami: ami?,

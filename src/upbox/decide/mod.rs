@@ -44,15 +44,18 @@ pub fn decide<'a>(
     let present = observed.present(count).unwrap_or(&first);
     // The `Active` condition has the phase under any XRD.
     let [active] = call.conditions.pick([ACTIVE]);
+    let kept_cidrs = rules::kept_cidrs(spec, present, problems);
     let cx = &Context {
         call,
         spec,
         want: Want::of(spec, call.now),
         observed: present,
         network: lookups.network,
-        user_data: &UserData::of(spec, &lookups.secrets, problems),
+        user_data: &UserData::of(call, spec, &lookups.secrets, problems),
         problems,
         guard: keep::guard(spec, observed),
+        kept_cidrs: kept_cidrs.as_ref(),
+        elastic_ip: observed.lasting.address.as_ref(),
         retirement: keep::after_user_left(call, spec),
         last_phase: Phase::named(active.reason()),
         last_instance_id: loss::last_instance_id(call, observed, present),
@@ -123,7 +126,7 @@ fn reset<'a>(cx: &Context<'a, '_>) -> Option<Plan<'a>> {
         return None;
     }
     let is_possible = cx.spec.are_valid()
-        && matches!(cx.user_data, UserData::Known(..))
+        && cx.user_data.can_build(cx.problems)
         && matches!(cx.network, Network::Found { .. });
     let afresh = Context {
         observed: &Generation::new(count),
@@ -146,7 +149,7 @@ fn without_plan<'a>(cx: &Context<'a, '_>) -> Summary<'a> {
     let has_expired = matches!(cx.want, Ok(Want::Expire | Want::Delete));
     let row = match power {
         Power::Absent if has_expired && cx.observed.is_begun() => life::row(Want::Expire, power),
-        Power::Absent => generation::WAITING,
+        Power::Absent => generation::waiting(cx),
         Power::Stopped => life::Row {
             message: "the instance is stopped, and its disk is kept; fix the other problems to change that",
             ..life::row(Want::Stop, power)

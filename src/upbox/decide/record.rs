@@ -9,12 +9,15 @@ use crate::parameters::dns::Dns;
 use crate::problem::Invalid;
 use crate::route53::Shape;
 use crate::upbox::lookup::Route53;
-use crate::upbox::observe::{Existence, Observed};
+use crate::upbox::observe::{self, Existence, Observed};
 use crate::upbox::plan::{Plan, Record};
 
 /// Reserved for documentation, so nothing answers there. Resolvers would remember a missing name for
 /// longer than the record's TTL, and the box's last address may be a stranger's by now.
 const NOWHERE: &str = "192.0.2.1";
+
+/// In seconds: how long a resolver may go on giving the address that a box had before it started.
+const TTLS: [u32; 3] = [60, 59, 58];
 
 /// `None` if the box needs a record that cannot be composed.
 pub fn plan<'a>(
@@ -55,12 +58,26 @@ pub fn plan<'a>(
             zone_id,
             host,
             address,
+            ttl: ttl(seen, address),
             is_usable: is_right || made.is_some_and(|it| it.resource.failure.is_none()),
             ready: is_right
                 && made.is_some_and(|it| it.resource.is_ready() && it.asked == it.in_aws),
         }
     };
     Some(wanted.into_iter().map(record).collect())
+}
+
+/// provider-aws-route53 v1.17 to v2.5 sends a TTL only if that changes too, and Route 53 refuses an
+/// update that has none. So a new address gets a TTL that Route 53 neither has nor is about to have.
+fn ttl(seen: Option<&observe::Record>, address: &str) -> u32 {
+    let [usual, ..] = TTLS;
+    let Some(seen) = seen else { return usual };
+    let is_stuck = seen.in_aws.is_some_and(|it| it != address) && seen.asked_ttl == seen.ttl_in_aws;
+    let unchanged = seen
+        .asked_ttl
+        .filter(|_| seen.asked == Some(address) && !is_stuck);
+    let is_new = |&it: &u32| ![seen.asked_ttl, seen.ttl_in_aws].contains(&Some(it));
+    unchanged.or(TTLS.into_iter().find(is_new)).unwrap_or(usual)
 }
 
 /// The name that the spec asks for.

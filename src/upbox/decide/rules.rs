@@ -3,16 +3,53 @@
 //! No parameter gives a description. One that another version of upstream wrote stays, as AWS
 //! cannot change a group's.
 
+use std::collections::BTreeSet;
+
+use ipnet::IpNet;
+
 use super::context::Context;
 use crate::parameters::firewall::{self, EVERYWHERE, Ports};
-use crate::problem::{Invalid, Parsed};
+use crate::parameters::{Parameter, Parameters};
+use crate::problem::{Invalid, Parsed, Problems, Reason, redact};
 use crate::upbox::keys;
-use crate::upbox::plan::{Group, Rule};
+use crate::upbox::observe::Generation;
+use crate::upbox::plan::{Group, Note, Rule};
+
+/// A stale file that lacks `allowedCidrs` must not open a narrow box to everyone.
+pub fn kept_cidrs(
+    spec: &Parameters,
+    present: &Generation,
+    problems: &Problems,
+) -> Option<BTreeSet<IpNet>> {
+    if spec.allowed_cidrs != Ok(None) {
+        return None;
+    }
+    let cidrs = present
+        .allowed_cidrs()
+        .filter(|it| !it.contains(&EVERYWHERE))?;
+    let listed = redact::names(&Vec::from_iter(cidrs.iter().map(IpNet::to_string)));
+    let message = format_args!(
+        "is unset, and the box goes on letting in only [{listed}]; write that list again, or [0.0.0.0/0] to let everyone in"
+    );
+    problems.add(Reason::CidrsKept, Parameter::AllowedCidrs.path(), message);
+    Some(cidrs)
+}
 
 pub fn group<'a>(cx: &Context<'a, '_>) -> Group<'a> {
     let observed = cx.observed.group.as_ref();
     let built = observed.filter(|it| it.resource.is_begun());
+    // With no rule to show it, a closed box would look like an open one whose rule is yet to be made.
+    let closed = cx
+        .spec
+        .allowed_cidrs
+        .iter()
+        .flatten()
+        .find(|it| it.is_empty());
     Group {
+        allowed_cidrs: Note {
+            wanted: cx.kept_cidrs.or(closed).map(firewall::to_annotation),
+            is_observed: observed.is_some_and(|it| it.allowed_cidrs.is_some()),
+        },
         description: built.map_or(Some("Allow all access"), |it| it.description),
         ready: observed.is_some_and(|it| it.resource.is_ready()),
     }
@@ -57,7 +94,7 @@ pub fn rules<'a>(cx: &Context<'a, '_>) -> Parsed<Vec<Rule<'a>>> {
     };
     let outbound = rule(keys::OUTBOUND_RULE.into(), "egress", all, EVERYWHERE);
     let ports = firewall::with_terminal(ports.as_ref(), opens_terminal(cx));
-    let inbound = firewall::inbound(ports.as_deref(), cidrs.as_ref())
+    let inbound = firewall::inbound(ports.as_deref(), cidrs.as_ref().or(cx.kept_cidrs))
         .map(|(ports, cidr)| rule(keys::inbound_rule(ports, cidr), "ingress", ports, cidr));
     Ok(inbound.chain([outbound]).collect())
 }

@@ -68,7 +68,12 @@ fn waits_for_sibling(resource: &Resource, observed: &Generation) -> bool {
         .key_pair
         .as_ref()
         .is_some_and(|it| it.resource.is_ready());
+    // The function pauses a new Instance until its Elastic IP is allocated.
+    let was_paused = resource
+        .failure
+        .is_some_and(|it| it.reason() == "ReconcilePaused");
     is_unresolved(resource, "securitygroupid")
+        || (was_paused && resource.role == Role::Instance && !resource.is_begun())
         || (resource.failed_with("InvalidKeyPair.NotFound") && !key_is_ready)
 }
 
@@ -112,8 +117,8 @@ fn secrets<'s>(
     secret: &'s Secret<Variables>,
 ) -> impl Iterator<Item = &'s str> {
     let from_secret = match secret {
-        Secret::Found(variables) => Some(variables.values().map(String::as_str)),
-        Secret::Asked | Secret::Unusable => None,
+        Secret::Found(variables) => Some(variables.values.values().map(String::as_str)),
+        Secret::Asked | Secret::BeingMade | Secret::Unusable => None,
     };
     spec.secrets().chain(from_secret.into_iter().flatten())
 }

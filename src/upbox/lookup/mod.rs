@@ -9,7 +9,7 @@ pub use route53::Route53;
 pub use secret::{Secret, Secrets};
 
 use super::keys::Role;
-use super::observe::{self, Generation, Lasting};
+use super::observe::{self, Generation, Observed};
 use crate::crossplane::Value;
 use crate::crossplane::proto::Requirements;
 use crate::parameters::Parameters;
@@ -31,7 +31,7 @@ pub fn look_up<'a>(
     call: &Call<'a>,
     spec: &Parameters,
     present: Option<&Generation>,
-    lasting: &Lasting,
+    observed: &Observed,
     problems: &Problems,
 ) -> Lookups<'a> {
     let mut requirements = None;
@@ -43,10 +43,23 @@ pub fn look_up<'a>(
         Ok(Some(id)) => network::find(call, id, &mut requirements, problems),
         _ => Network::Unknown,
     };
-    let secrets = Secrets::find(call, spec, &mut requirements, problems);
+    let secrets = Secrets::find(
+        call,
+        spec,
+        observed.has_password(),
+        &mut requirements,
+        problems,
+    );
     let lost_id = remembered_id(call, present);
     let had_host = lost_id.is_some() && call.status().get("host").filled().is_some();
-    let route53 = route53::find(call, spec, lasting, had_host, &mut requirements, problems);
+    let route53 = route53::find(
+        call,
+        spec,
+        &observed.lasting,
+        had_host,
+        &mut requirements,
+        problems,
+    );
     Lookups {
         network,
         secrets,
@@ -104,13 +117,7 @@ impl Lookups<'_> {
     /// Whether the box cannot be ready until something appears. Before v2.4, that sends no event.
     pub fn lack_something(&self, has_instance: bool) -> bool {
         matches!(self.network, Network::Missing | Network::Ambiguous)
-            || (self.secrets.is_any_unusable() && !has_instance)
+            || (self.secrets.is_any_missing() && !has_instance)
             || self.route53 == Route53::Missing
     }
-}
-
-/// Older engines ignore a selector's namespace.
-fn is_in(namespace: Option<&str>, object: Value) -> bool {
-    let actual = object.get("metadata").get("namespace").filled();
-    namespace.is_none_or(|namespace| actual.unwrap_or("default") == namespace)
 }

@@ -1,6 +1,5 @@
 //! Finds the box's VPC, and so its region.
 
-use super::is_in;
 use crate::crossplane::Value;
 use crate::crossplane::proto::Requirements;
 use crate::parameters::Parameter;
@@ -38,7 +37,7 @@ pub(super) fn find<'a>(
         return Network::Asked;
     };
     let namespace = call.scope.namespace();
-    let vpcs: Vec<_> = answer.filter(|&vpc| is_in(namespace, vpc)).collect();
+    let vpcs: Vec<_> = answer.filter(|vpc| vpc.is_in(namespace)).collect();
     let labelled = format_args!("the label {}={id}", label::NETWORK_ID);
     let place = namespace.map_or(String::new(), |it| format!(" in the namespace {it}"));
     let (network, reason, message) = match *vpcs.as_slice() {

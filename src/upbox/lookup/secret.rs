@@ -1,9 +1,8 @@
 //! Asks for the Secrets that `envSecretRef` and `passwordSecretRef` name.
 
-use super::is_in;
 use crate::crossplane::Value;
 use crate::crossplane::proto::Requirements;
-use crate::parameters::env::SecretRef;
+use crate::own_seed;
 use crate::parameters::secret::{self, Variables};
 use crate::parameters::{Parameter, Parameters};
 use crate::password::Seed;
@@ -17,6 +16,8 @@ pub struct Secrets<'a> {
 
 pub enum Secret<T> {
     Asked,
+    /// The class is about to make it.
+    BeingMade,
     Unusable,
     /// Empty when the box names no Secret.
     Found(T),
@@ -26,19 +27,28 @@ impl<'a> Secrets<'a> {
     pub(super) fn find(
         call: &Call<'a>,
         spec: &Parameters,
+        has_password: bool,
         requirements: &mut Option<Requirements>,
         problems: &Problems,
     ) -> Self {
         let parameters = Field::root("spec.parameters", Value::Null, problems);
         let field = |parameter: Parameter| parameters.child(parameter.name(), Value::Null);
-        Self {
-            variables: find(call, spec.env_secret_ref, requirements, |it, name| {
-                secret::variables(it, name, &field(Parameter::EnvSecretRef))
-            }),
-            seed: find(call, spec.password_secret_ref, requirements, |it, name| {
-                secret::seed(it, name, &field(Parameter::PasswordSecretRef)).map(Some)
-            }),
-        }
+        let variables = find(spec.env_secret_ref, |named| {
+            let object = named.secret.look_up(call, requirements)?;
+            Some(secret::variables(object, named.secret, &field(Parameter::EnvSecretRef)).into())
+        });
+        let seed = find(spec.password_secret_ref, |named| {
+            let object = named.secret.look_up(call, requirements)?;
+            let field = field(Parameter::PasswordSecretRef);
+            Some(match (named.create, object) {
+                (true, Value::Null) if !has_password => Secret::BeingMade,
+                (true, _) => (own_seed::check(call, object, &field))
+                    .and_then(|()| secret::seed(object, named.secret, &field).map(Some))
+                    .into(),
+                (false, _) => secret::seed(object, named.secret, &field).map(Some).into(),
+            })
+        });
+        Self { variables, seed }
     }
 
     pub fn are_found(&self) -> bool {
@@ -55,10 +65,10 @@ impl<'a> Secrets<'a> {
         )
     }
 
-    pub fn is_any_unusable(&self) -> bool {
+    pub fn is_any_missing(&self) -> bool {
         matches!(
             (&self.variables, &self.seed),
-            (Secret::Unusable, _) | (_, Secret::Unusable)
+            (Secret::Unusable, _) | (_, Secret::Unusable | Secret::BeingMade)
         )
     }
 
@@ -81,26 +91,20 @@ impl<'a> Secrets<'a> {
     }
 }
 
-fn find<'a, T: Default>(
-    call: &Call<'a>,
-    secret: Parsed<Option<SecretRef>>,
-    requirements: &mut Option<Requirements>,
-    read: impl FnOnce(Value<'a>, SecretRef) -> Parsed<T>,
+/// `look_up` gives `None` until Crossplane has answered.
+fn find<R, T: Default>(
+    parameter: Parsed<Option<R>>,
+    look_up: impl FnOnce(R) -> Option<Secret<T>>,
 ) -> Secret<T> {
-    let secret = match secret {
-        Ok(Some(secret)) => secret,
-        Ok(None) => return Secret::Found(T::default()),
-        Err(Invalid) => return Secret::Unusable,
-    };
-    let (name, namespace) = (secret.name, secret.namespace.unwrap_or_default());
-    let key = format!("secret-{namespace}/{name}");
-    let answer = call.answer(&key);
-    // Not in `extra_resources`: Crossplane v1 drops the namespace, and would fail the step.
-    (requirements.get_or_insert_default().resources).insert(key, secret.selector());
+    match parameter {
+        Ok(Some(named)) => look_up(named).unwrap_or(Secret::Asked),
+        Ok(None) => Secret::Found(T::default()),
+        Err(Invalid) => Secret::Unusable,
+    }
+}
 
-    let Some(mut answer) = answer else {
-        return Secret::Asked;
-    };
-    let object = answer.find(|&it| is_in(secret.namespace, it));
-    read(object.unwrap_or_default(), secret).map_or(Secret::Unusable, Secret::Found)
+impl<T> From<Parsed<T>> for Secret<T> {
+    fn from(content: Parsed<T>) -> Self {
+        content.map_or(Self::Unusable, Self::Found)
+    }
 }

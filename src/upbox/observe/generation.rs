@@ -1,13 +1,17 @@
 //! The resources that one `resetCount` built.
 
+use std::collections::BTreeSet;
+
+use ipnet::IpNet;
 use jiff::{SignedDuration, Timestamp};
 
 use super::instance::Instance;
 use super::kinds::{Group, InstanceState, KeyPair, Rule};
 use super::resource::{Existence, Resource};
-use crate::retirement::DeleteAt;
+use crate::parameters::firewall;
+use crate::retirement::{self, DeleteAt};
 use crate::step::Call;
-use crate::upbox::keys::Role;
+use crate::upbox::keys::{self, Role};
 
 /// Half of the year by which a mistyped year is off.
 const LONGEST_TIME_IN_A_BACKUP: SignedDuration = SignedDuration::from_hours(182 * 24);
@@ -80,8 +84,25 @@ impl<'a> Generation<'a> {
         self.instance.as_ref()?.delete_at
     }
 
+    /// As its Instance's annotation has it.
     pub fn keep_for(&self) -> Option<SignedDuration> {
         self.instance.as_ref()?.keep_for
+    }
+
+    /// The same with the default, which has no annotation. `None` without an Instance.
+    pub fn keep_for_in_force(&self) -> Option<SignedDuration> {
+        Some(retirement::in_force(self.instance.as_ref()?.keep_for))
+    }
+
+    /// Whom its rules let in, unless nothing shows that any more.
+    pub fn allowed_cidrs(&self) -> Option<BTreeSet<IpNet>> {
+        let noted = self.group.as_ref().and_then(|it| it.allowed_cidrs);
+        let in_rules = || {
+            let keys = self.rules.iter().map(|it| it.resource.key);
+            let cidrs = BTreeSet::from_iter(keys.filter_map(keys::cidr_of_ssh_rule));
+            Some(cidrs).filter(|it| !it.is_empty())
+        };
+        noted.map(firewall::from_annotation).or_else(in_rules)
     }
 
     /// The InstanceState of the instance that it has now.

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::resource::{Parts, Resource};
-use crate::crossplane::Value;
+use crate::crossplane::{PAUSED_ANNOTATION, Value};
 use crate::ec2::{self, RootDisk, State};
 use crate::first_boot::Built;
 use crate::parameters::read;
@@ -23,6 +23,7 @@ pub struct Instance<'a> {
     pub delete_at: Option<DeleteAt<'a>>,
     pub keep_for: Option<SignedDuration>,
     pub elastic_ip: Option<&'a str>,
+    pub is_paused: bool,
     pub ami: Option<&'a str>,
     pub machine_type: Option<&'a str>,
     pub key_name: Option<&'a str>,
@@ -117,6 +118,7 @@ impl<'a> Instance<'a> {
             delete_at,
             keep_for,
             elastic_ip,
+            paused,
         ] = parts.annotations.pick([
             annotation::POWER,
             annotation::REPLACES,
@@ -125,6 +127,7 @@ impl<'a> Instance<'a> {
             annotation::DELETE_AT,
             annotation::KEEP_FOR,
             annotation::ADDRESS,
+            PAUSED_ANNOTATION,
         ]);
         let check = &mut resource.types;
         let disk = ec2::read_block(disk);
@@ -139,6 +142,7 @@ impl<'a> Instance<'a> {
             delete_at: delete_at.filled().map(DeleteAt::read),
             keep_for: keep_for.filled().and_then(read::parse_duration),
             elastic_ip: elastic_ip.filled(),
+            is_paused: paused.text() == Some("true"),
             ami: check.text("ami", ami),
             machine_type: check.text("instanceType", machine_type),
             key_name: check.text("keyName", key_name),

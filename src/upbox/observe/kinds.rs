@@ -3,6 +3,7 @@
 use super::resource::{Parts, Resource};
 use crate::ec2::State;
 use crate::upbox::keys;
+use crate::xr::annotation;
 
 #[derive(Debug)]
 pub struct KeyPair<'a> {
@@ -20,6 +21,8 @@ pub struct Group<'a> {
     /// Its name in AWS.
     pub name: Option<&'a str>,
     pub description: Option<&'a str>,
+    /// The annotation of that name.
+    pub allowed_cidrs: Option<&'a str>,
 }
 
 #[derive(Debug)]
@@ -59,6 +62,7 @@ impl<'a> Group<'a> {
         Self {
             name: resource.types.text("name", name),
             description: resource.types.text("description", description),
+            allowed_cidrs: parts.annotations.get(annotation::ALLOWED_CIDRS).filled(),
             resource,
         }
     }

@@ -2,7 +2,9 @@
 
 use super::resource::{Parts, Resource};
 use crate::crossplane::Value;
+use crate::retirement::DeleteAt;
 use crate::upbox::keys;
+use crate::xr::annotation;
 
 #[derive(Debug, Default)]
 pub struct Lasting<'a> {
@@ -17,6 +19,8 @@ pub struct Address<'a> {
     pub public_ip: Option<&'a str>,
     /// Whether its management policies let the provider fill in its spec.
     pub late_initializes: bool,
+    /// Set once the spec has given it up.
+    pub delete_at: Option<DeleteAt<'a>>,
 }
 
 #[derive(Debug)]
@@ -37,6 +41,8 @@ pub struct Record<'a> {
     pub asked: Option<&'a str>,
     /// The address that the provider last read in Route 53.
     pub in_aws: Option<&'a str>,
+    pub asked_ttl: Option<u32>,
+    pub ttl_in_aws: Option<u32>,
     /// The name that Route 53 has it under.
     pub fqdn: Option<&'a str>,
 }
@@ -56,6 +62,7 @@ impl<'a> Address<'a> {
         Self {
             public_ip: parts.at_provider.get("publicIp").filled(),
             late_initializes: policies.is_null() || policies.items().any(allows),
+            delete_at: (parts.annotations.get(annotation::DELETE_AT).filled()).map(DeleteAt::read),
             resource,
         }
     }
@@ -85,13 +92,16 @@ impl<'a> Association<'a> {
 impl<'a> Record<'a> {
     pub(super) fn read(resource: Resource<'a>, parts: &Parts<'a>) -> Self {
         let (zone_id, host) = keys::zone_and_host(resource.key).unwrap_or_default();
-        let [records, fqdn] = parts.at_provider.pick(["records", "fqdn"]);
+        let [asked, asked_ttl] = parts.for_provider.pick(["records", "ttl"]);
+        let [records, ttl, fqdn] = parts.at_provider.pick(["records", "ttl", "fqdn"]);
         let first = |list: Value<'a>| list.items().next()?.filled();
         Self {
             zone_id,
             host,
-            asked: first(parts.for_provider.get("records")),
+            asked: first(asked),
             in_aws: first(records),
+            asked_ttl: asked_ttl.whole(),
+            ttl_in_aws: ttl.whole(),
             fqdn: fqdn.filled(),
             resource,
         }

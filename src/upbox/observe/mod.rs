@@ -79,6 +79,12 @@ impl<'a> Observed<'a> {
         self.generations.is_empty() && self.lasting.resources().next().is_none()
     }
 
+    /// Whether any of its instances, retired or not, was built with a password.
+    pub fn has_password(&self) -> bool {
+        let mut instances = self.all().filter_map(Generation::begun_instance);
+        instances.any(|it| it.built.has_password())
+    }
+
     pub fn instance_of(&self, generation: u32) -> Option<&Instance<'a>> {
         self.generations.get(&generation)?.instance.as_ref()
     }
@@ -90,13 +96,14 @@ impl<'a> Observed<'a> {
 
     /// The generation that is the box; `None` when nothing is observed.
     ///
-    /// With `keepFor`, that is the lowest that `reset_count` has not passed, so that a count always
-    /// gives the disk that it gave before. Otherwise it is the highest that is not retired.
+    /// That is the lowest that `reset_count` has not passed, so that a count always gives the disk
+    /// that it gave before. With `keepFor: 0s` it is the highest that is not retired.
     pub fn present(&self, reset_count: Option<u32>) -> Option<&Generation<'a>> {
         let asked = reset_count.and_then(|it| self.generations.range(it..).next());
+        let is_kept = |it: &Generation| it.keep_for_in_force().is_some_and(|it| it.is_positive());
         asked
             .map(|(_, generation)| generation)
-            .filter(|it| it.delete_at().is_some() || it.keep_for().is_some())
+            .filter(|it| it.delete_at().is_some() || is_kept(it))
             .or_else(|| self.all().rfind(|it| it.delete_at().is_none()))
             .or_else(|| self.all().next_back())
     }

@@ -19,18 +19,22 @@ pub(super) fn retire<'a>(
 ) -> Option<Retired<'a>> {
     let guard = Guard {
         wanted: spec.keep_for,
-        had: observed.keep_for(),
+        had: Some(observed.keep_for()),
     };
     // On a box that was not stopped with it, the annotation is someone's slip.
-    let is_stopped = observed.parameter(Parameter::Running).bool() == Some(false);
+    let is_stopped = observed.is_marked_retired || observed.running == Some(false);
     let standing = observed.delete_at.filter(|_| is_stopped);
     let kept = guard.keeps_until(standing, now);
-    // The disks that the box has itself retired go with it, and none may go before its time.
+    // What the box has itself retired goes with it, and none of that may go before its time.
     let replaced = observed.retired_disks().into_iter();
     let replaced = replaced.filter_map(|it| it.delete_at?.parse().ok());
     // Once the box is retired, its status only repeats the annotation.
     let expired = observed.disk_deleted_at().filter(|_| standing.is_none());
-    let last = replaced.chain(expired).max().filter(|&it| it > now);
+    let last = (replaced
+        .chain(expired)
+        .chain(observed.address_released_at()))
+    .max()
+    .filter(|&it| it > now);
     let delete_at = match kept {
         Some(kept) if kept.time().is_none_or(|it| Some(it) >= last) => kept,
         _ => DeleteAt::Time(last?, None),

@@ -8,6 +8,7 @@ use crate::names;
 use crate::parameters::read::{self, MAX_RESET_COUNT, OnExpiry};
 use crate::parameters::{Inherit, Parameter, Parameters, Place, Values};
 use crate::problem::{Field, Reason, redact};
+use crate::retirement;
 use crate::step::Call;
 use crate::upboxset::observe::ObservedBox;
 use crate::upboxset::plan::{Member, Setting};
@@ -185,7 +186,8 @@ impl<'a, 's> Set<'a, 's> {
 
         // A shorter `keepFor` waits too, or it would get to the box before the edit that it came with.
         let wanted = member.value(Parameter::KeepFor, self.values).text();
-        if wanted.and_then(read::parse_duration) < member.observed.and_then(ObservedBox::keep_for) {
+        let wanted = retirement::in_force(wanted.and_then(read::parse_duration));
+        if member.observed.is_some_and(|it| wanted < it.keep_for()) {
             member.set(
                 Parameter::KeepFor,
                 member.observed_value(Parameter::KeepFor),

@@ -77,7 +77,10 @@ pub fn decide<'a>(
     hosts::name(&mut members, boxes, spec, values, &users_field);
 
     let is_shared = |it: Parameter| {
-        it.belongs_in(Place::Upbox, call.scope.is_namespaced()) && !spec.is_invalid(it)
+        // The set's own protection covers its boxes.
+        it.belongs_in(Place::Upbox, call.scope.is_namespaced())
+            && it != Parameter::DeletionProtection
+            && !spec.is_invalid(it)
     };
     let shared: Vec<_> = values.given().filter(|&(it, _)| is_shared(it)).collect();
     edits::mark(call, &mut members, values, &shared);

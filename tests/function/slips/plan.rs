@@ -92,7 +92,7 @@ fn plan_names_exactly_the_disks_that_are_then_lost_or_retired() {
     super::for_each_seed(14, &expected, |seed| {
         let past = SignedDuration::from_mins(3 * MINUTES_BETWEEN_EDITS);
         let start = Timestamp::now() - past;
-        let guard = |is_on: bool| json!(is_on.then_some("2h"));
+        let guard = |is_on: bool| json!(if is_on { "2h" } else { "0s" });
         let mut trainer = Trainer::new(seed, Some(start), json!({"keepFor": guard(seed % 2 == 0)}));
         for _ in 0..3 {
             let (_, file) = trainer.next_file();
@@ -104,7 +104,10 @@ fn plan_names_exactly_the_disks_that_are_then_lost_or_retired() {
         for _ in 0..STEPS {
             let (_, mut file) = trainer.next_file();
             if trainer.rng.u8(..4) == 0 {
-                patch(&mut file, json!({"keepFor": guard(trainer.rng.bool())}));
+                patch(
+                    &mut file,
+                    json!({"keepFor": trainer.rng.choice([guard(true), guard(false), Value::Null])}),
+                );
             }
             let named = plan(&mut trainer.class, &file, &mut seen);
             let done = harm_done(&mut trainer, file);

@@ -1,4 +1,4 @@
-//! With `keepFor`, no disk goes before its time, and an undo in time gives the same one back.
+//! With nothing set, no disk goes before its time, and an undo in time gives the same one back.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use serde_json::json;
 use super::trainer::Trainer;
 use crate::support::{Disk, DiskId};
 
-const KEEP_FOR: SignedDuration = SignedDuration::from_hours(3);
+const KEEP_FOR: SignedDuration = SignedDuration::from_hours(72);
 const STEPS: usize = 8;
 
 struct Game {
@@ -95,7 +95,7 @@ fn no_disk_goes_before_its_time_and_an_undo_gives_the_same_one_back() {
         "undo of past expiry",
     ];
     super::for_each_seed(12, &expected, |seed| {
-        let trainer = Trainer::new(seed, None, json!({"keepFor": format!("{KEEP_FOR:#}")}));
+        let trainer = Trainer::new(seed, None, json!({}));
         let mut game = Game {
             disks: trainer.class.disks(),
             trainer,
@@ -109,7 +109,10 @@ fn no_disk_goes_before_its_time_and_an_undo_gives_the_same_one_back() {
             let (_, file) = game.trainer.next_file();
             game.trainer.apply(file);
             game.run_some_controllers();
-            let minutes = game.trainer.rng.choice([None, None, Some(100), Some(200)]);
+            let minutes = game
+                .trainer
+                .rng
+                .choice([None, None, Some(40 * 60), Some(80 * 60)]);
             minutes.flatten().into_iter().for_each(|it| game.wait(it));
         }
         game.seen

@@ -9,10 +9,14 @@ use function_upbox::crossplane::proto::{
 use function_upbox::function::Outcome;
 use serde_json::{Value, json};
 
+pub const USAGE_KEY: &str = "deletion-protection";
+
 #[derive(Debug)]
 pub struct Answer {
     pub response: RunFunctionResponse,
+    /// Without the Usage.
     pub resources: BTreeMap<String, Value>,
+    pub usage: Option<Value>,
     pub status: Value,
     pub problems: Vec<Problem>,
 }
@@ -29,12 +33,11 @@ fn json(resource: &Resource) -> Value {
 impl From<RunFunctionResponse> for Answer {
     fn from(response: RunFunctionResponse) -> Self {
         let desired = response.desired.clone().unwrap_or_default();
+        let resources = desired.resources.iter();
+        let mut resources = BTreeMap::from_iter(resources.map(|(key, it)| (key.clone(), json(it))));
         Self {
-            resources: desired
-                .resources
-                .iter()
-                .map(|(key, it)| (key.clone(), json(it)))
-                .collect(),
+            usage: resources.remove(USAGE_KEY),
+            resources,
             status: json(&desired.composite.unwrap_or_default())["status"].clone(),
             problems: Vec::new(),
             response,

@@ -5,7 +5,7 @@ use std::mem;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Scene, patch};
+use super::{Answer, Scene, USAGE_KEY, patch};
 use crate::provider::{KEY_ANNOTATION, text};
 
 #[derive(Clone, Debug, Default)]
@@ -41,6 +41,7 @@ impl Applier {
         scene.record(&answer);
         if answer.fatal().is_none() {
             let mut desired = answer.resources.clone();
+            desired.extend(answer.usage.clone().map(|it| (USAGE_KEY.into(), it)));
             later_step(&mut desired);
             self.apply(scene, &desired);
         }

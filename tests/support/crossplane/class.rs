@@ -71,10 +71,14 @@ impl Class {
         has_changed
     }
 
-    /// Gives the boxes the set's clock, VPCs and Secrets.
+    /// Gives the boxes the set's clock, VPCs and Secrets, its own among them.
     pub fn share_surroundings(&mut self) {
+        let composed = self.scene.observed.values().chain(&self.scene.unlisted);
+        let secrets = composed.filter(|it| it["kind"] == "Secret");
+        let cluster = Vec::from_iter(self.scene.cluster.iter().chain(secrets).cloned());
         for live in self.boxes.values_mut() {
-            (live.scene.now, live.scene.cluster) = (self.scene.now, self.scene.cluster.clone());
+            (live.scene.now, live.scene.cluster) = (self.scene.now, cluster.clone());
+            live.scene.input.clone_from(&self.scene.input);
         }
     }
 
@@ -127,7 +131,10 @@ impl Class {
             .into_iter()
             .chain(self.boxes.values().map(|it| &it.scene));
         let composed = scenes.flat_map(|it| it.observed.values().chain(&it.unlisted));
-        [set].into_iter().chain(composed.cloned()).collect()
+        let mut objects = Vec::from_iter([set].into_iter().chain(composed.cloned()));
+        // Tests find the boxes by their places, right after the set.
+        objects.sort_by_key(|it| it["kind"] == "Usage" || it["kind"] == "Secret");
+        objects
     }
 
     pub fn box_of(&mut self, user: &str) -> &mut LiveBox {

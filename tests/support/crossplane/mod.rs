@@ -14,7 +14,7 @@ mod network;
 mod public_key;
 mod scene;
 
-pub use answer::Answer;
+pub use answer::{Answer, USAGE_KEY};
 pub use class::Class;
 pub use disks::{DELETE_AT, Disk, DiskId};
 pub use live_box::LiveBox;
@@ -37,4 +37,10 @@ pub const UPSTREAM_KEYS: [&str; 5] = ["instance", "key", "sg", "sgr-outbound-all
 /// Applies a JSON merge patch: maps merge, null removes, and anything else replaces.
 pub fn patch(target: &mut serde_json::Value, patch: serde_json::Value) {
     json_patch::merge(target, &patch);
+}
+
+/// Letters and digits, which gzip and base64 together make no shorter.
+pub fn incompressible(length: usize) -> String {
+    let mut rng = fastrand::Rng::with_seed(length as u64);
+    String::from_iter((0..length).map(|_| rng.alphanumeric()))
 }

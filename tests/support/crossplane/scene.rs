@@ -51,7 +51,7 @@ pub fn secret(data: &[(&str, &str)]) -> Value {
     json!({
         "apiVersion": "v1",
         "kind": "Secret",
-        "metadata": {"name": "lab-env", "namespace": "labs", "labels": {"upbox.aws.platform.upbound.io/env": "true"}},
+        "metadata": {"name": "lab-env", "namespace": "labs", "uid": "uid-of-the-secret", "labels": {"upbox.aws.platform.upbound.io/env": "true"}},
         "data": Value::from_iter(data),
     })
 }
@@ -153,6 +153,17 @@ impl Scene {
         patch(&mut self.xr, moved("aws.m.platform.upbound.io/v1alpha1"));
         patch(&mut self.cluster[0], moved("ec2.aws.m.upbound.io/v1beta1"));
         self
+    }
+
+    /// Sets `keepFor: 0s`, so that what an edit deletes goes at once.
+    pub fn keeping_nothing(self) -> Self {
+        self.with(json!({"keepFor": "0s"}))
+    }
+
+    /// Sets `envSecretRef`, in a cluster that has the Secret.
+    pub fn with_secret(mut self, data: &[(&str, &str)]) -> Self {
+        self.cluster.push(secret(data));
+        self.with(json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}}))
     }
 
     /// Sets `passwordSecretRef`, in a cluster that has the Secret.

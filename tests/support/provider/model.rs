@@ -43,7 +43,7 @@ impl Model {
             (Kind::Instance, "userData" | "volumeTags" | "vpcSecurityGroupIds")
             | (Kind::SecurityGroupRule, "description")
             | (Kind::InstanceState, "state")
-            | (Kind::Record, "records")
+            | (Kind::Record, "records" | "ttl")
             | (_, "tags") => true,
             _ => false,
         }

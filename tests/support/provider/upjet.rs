@@ -107,6 +107,14 @@ impl<T: Terraform> Provider<T> {
         tracker.is_queued = false;
         let outcome = match tracker.operation.take() {
             Some(operation) => self.finish(operation, managed, &mut tracker),
+            None if managed.annotation("crossplane.io/paused") == "true" => {
+                managed.set_condition(
+                    "Synced",
+                    "ReconcilePaused",
+                    Some("Reconciliation is paused"),
+                );
+                Ok(())
+            }
             None => match prepare(managed, all) {
                 Ok(()) => self.observe(managed, &mut tracker, now),
                 Err(waiting) => {
@@ -205,6 +213,14 @@ impl<T: Terraform> Provider<T> {
         let (kind, state) = (managed.kind, tracker.state.as_ref());
         let (verb, outcome) = match &operation {
             Operation::Create(config) => ("Create", self.terraform.apply(kind, None, config)),
+            // v1.17 to v2.5 send a record's TTL only if it changes (provider-upjet-aws issue 1806).
+            Operation::Update(config)
+                if kind == Kind::Record
+                    && state.is_some_and(|it| it["ttl"].as_f64() == config["ttl"].as_f64()) =>
+            {
+                let error = "InvalidInput: Invalid request: Expected exactly one of [AliasTarget, all of [TTL, and ResourceRecords]]";
+                ("Update", Err(error.into()))
+            }
             Operation::Update(config) => ("Update", self.terraform.apply(kind, state, config)),
             Operation::Refuse(argument) => {
                 self.replacements.insert(argument.clone());

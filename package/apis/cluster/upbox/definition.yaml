@@ -117,7 +117,16 @@ spec:
                         type: string
                       namespace:
                         type: string
-                    description: "A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/env: \"true\". This keeps values out of git, but they are readable in the Instance's user data."
+                      delivery:
+                        type: string
+                        enum:
+                        - Sync
+                        - UserData
+                        description: >-
+                          Sync, or unset, has `sync` bring the values over ssh, and bootScript wait for
+                          them. UserData copies them into each new Instance's user data, where they are
+                          readable.
+                    description: "A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/env: \"true\"."
                   bootScript:
                     type: string
                     description: "A script that runs as root at first boot, with the variables set, and again at the next boot if a stop cuts it off. Without a #! line, bash runs it. Its log is /var/log/upbox-boot-script.log."
@@ -133,8 +142,9 @@ spec:
                     items:
                       type: string
                     description: >-
-                      Who may connect, as IPv4 or IPv6 CIDRs or addresses. Unset means 0.0.0.0/0; an
-                      empty list means nobody.
+                      Who may connect, as IPv4 or IPv6 CIDRs or addresses; an empty list means
+                      nobody. Unset, a new box lets in 0.0.0.0/0, and one that was narrower stays so.
+                    nullable: true
                   openPorts:
                     type: array
                     items:
@@ -155,20 +165,23 @@ spec:
                     enum:
                     - Stop
                     - Delete
-                    description: >-
-                      What expiry does. Stop, or unset, keeps the disk; Delete terminates the
-                      instance, after keepFor if that is set.
+                    description: What expiry does. Stop, or unset, keeps the disk; Delete retires it for keepFor.
                   resetCount:
                     type: integer
                     description: >-
                       Raise it to replace the box with a new one, built from the present spec. The
-                      old disk is deleted, after keepFor if that is set.
+                      old disk is retired for keepFor.
                   keepFor:
                     type: string
                     description: >-
-                      How long a disk is kept, stopped, after an edit or an expiry that deletes it,
-                      such as 72h or 3d; at most 365d. Undoing the edit in that time brings it back.
-                      Unset means not at all.
+                      How long a disk or a stable address is kept after an edit or an expiry that
+                      deletes it, such as 90m or 3d; at most 365d. Undoing the edit in that time brings it
+                      back. Unset means 72h, and 0s deletes at once.
+                  deletionProtection:
+                    type: boolean
+                    description: >-
+                      Whether Kubernetes refuses to delete this resource while it has a disk and has
+                      not expired. Unset means true.
                   schedule:
                     type: object
                     properties:
@@ -205,7 +218,7 @@ spec:
                     description: >-
                       True gives the box an Elastic IP, which it keeps through stops and resets. AWS
                       charges for it also while the box is stopped. Unsetting this releases the address
-                      for good.
+                      after keepFor.
                   dns:
                     type: object
                     properties:
@@ -230,6 +243,11 @@ spec:
                         type: string
                       namespace:
                         type: string
+                      create:
+                        type: boolean
+                        description: >-
+                          True makes the Secret, with a random seed, if there is none and no box has a
+                          password yet. It is deleted with the class. Not for one user.
                     description: "Gives each box a password of its own, which follows from the key seed in this Secret. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/password: \"true\"."
                   webTerminal:
                     type: boolean
@@ -298,6 +316,14 @@ spec:
                     deleteAt:
                       type: string
                       description: When it is deleted.
+              releaseAt:
+                type: string
+                description: When the stable address is released, if the spec no longer asks for it.
+              addressPending:
+                type: boolean
+                description: >-
+                  True while the box has neither the stable address nor the name that its spec
+                  asks for.
               problems:
                 type: array
                 description: What is wrong; the first 100 problems.

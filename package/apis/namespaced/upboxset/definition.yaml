@@ -134,7 +134,16 @@ spec:
                           properties:
                             name:
                               type: string
-                          description: "A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/env: \"true\". This keeps values out of git, but they are readable in the Instance's user data."
+                            delivery:
+                              type: string
+                              enum:
+                              - Sync
+                              - UserData
+                              description: >-
+                                Sync, or unset, has `sync` bring the values over ssh, and bootScript wait for
+                                them. UserData copies them into each new Instance's user data, where they are
+                                readable.
+                          description: "A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/env: \"true\"."
                         bootScript:
                           type: string
                           description: "A script that runs as root at first boot, with the variables set, and again at the next boot if a stop cuts it off. Without a #! line, bash runs it. Its log is /var/log/upbox-boot-script.log."
@@ -150,8 +159,9 @@ spec:
                           items:
                             type: string
                           description: >-
-                            Who may connect, as IPv4 or IPv6 CIDRs or addresses. Unset means 0.0.0.0/0; an
-                            empty list means nobody.
+                            Who may connect, as IPv4 or IPv6 CIDRs or addresses; an empty list means
+                            nobody. Unset, a new box lets in 0.0.0.0/0, and one that was narrower stays so.
+                          nullable: true
                         openPorts:
                           type: array
                           items:
@@ -172,20 +182,18 @@ spec:
                           enum:
                           - Stop
                           - Delete
-                          description: >-
-                            What expiry does. Stop, or unset, keeps the disk; Delete terminates the
-                            instance, after keepFor if that is set.
+                          description: What expiry does. Stop, or unset, keeps the disk; Delete retires it for keepFor.
                         resetCount:
                           type: integer
                           description: >-
                             Raise it to replace the box with a new one, built from the present spec. The
-                            old disk is deleted, after keepFor if that is set.
+                            old disk is retired for keepFor.
                         keepFor:
                           type: string
                           description: >-
-                            How long a disk is kept, stopped, after an edit or an expiry that deletes it,
-                            such as 72h or 3d; at most 365d. Undoing the edit in that time brings it back.
-                            Unset means not at all.
+                            How long a disk or a stable address is kept after an edit or an expiry that
+                            deletes it, such as 90m or 3d; at most 365d. Undoing the edit in that time brings it
+                            back. Unset means 72h, and 0s deletes at once.
                         schedule:
                           type: object
                           properties:
@@ -222,7 +230,7 @@ spec:
                           description: >-
                             True gives the box an Elastic IP, which it keeps through stops and resets. AWS
                             charges for it also while the box is stopped. Unsetting this releases the address
-                            for good.
+                            after keepFor.
                         dns:
                           type: object
                           properties:
@@ -245,6 +253,11 @@ spec:
                           properties:
                             name:
                               type: string
+                            create:
+                              type: boolean
+                              description: >-
+                                True makes the Secret, with a random seed, if there is none and no box has a
+                                password yet. It is deleted with the class. Not for one user.
                           description: "Gives each box a password of its own, which follows from the key seed in this Secret. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/password: \"true\"."
                         webTerminal:
                           type: boolean
@@ -264,8 +277,8 @@ spec:
                       nullable: true
                     description: >-
                       The attendees by name, at most 1,000. Each has a publicKey, or is {} in a class
-                      with passwords, and may override the set's parameters. Removing a user deletes
-                      that user's box, after keepFor if that is set.
+                      with passwords, and may override the set's parameters. Removing a user retires
+                      that user's box for keepFor.
                   size:
                     type: string
                     enum:
@@ -330,7 +343,16 @@ spec:
                     properties:
                       name:
                         type: string
-                    description: "A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/env: \"true\". This keeps values out of git, but they are readable in the Instance's user data."
+                      delivery:
+                        type: string
+                        enum:
+                        - Sync
+                        - UserData
+                        description: >-
+                          Sync, or unset, has `sync` bring the values over ssh, and bootScript wait for
+                          them. UserData copies them into each new Instance's user data, where they are
+                          readable.
+                    description: "A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/env: \"true\"."
                   bootScript:
                     type: string
                     description: "A script that runs as root at first boot, with the variables set, and again at the next boot if a stop cuts it off. Without a #! line, bash runs it. Its log is /var/log/upbox-boot-script.log."
@@ -346,8 +368,9 @@ spec:
                     items:
                       type: string
                     description: >-
-                      Who may connect, as IPv4 or IPv6 CIDRs or addresses. Unset means 0.0.0.0/0; an
-                      empty list means nobody.
+                      Who may connect, as IPv4 or IPv6 CIDRs or addresses; an empty list means
+                      nobody. Unset, a new box lets in 0.0.0.0/0, and one that was narrower stays so.
+                    nullable: true
                   openPorts:
                     type: array
                     items:
@@ -368,20 +391,23 @@ spec:
                     enum:
                     - Stop
                     - Delete
-                    description: >-
-                      What expiry does. Stop, or unset, keeps the disk; Delete terminates the
-                      instance, after keepFor if that is set.
+                    description: What expiry does. Stop, or unset, keeps the disk; Delete retires it for keepFor.
                   resetCount:
                     type: integer
                     description: >-
                       Raise it to replace the box with a new one, built from the present spec. The
-                      old disk is deleted, after keepFor if that is set.
+                      old disk is retired for keepFor.
                   keepFor:
                     type: string
                     description: >-
-                      How long a disk is kept, stopped, after an edit or an expiry that deletes it,
-                      such as 72h or 3d; at most 365d. Undoing the edit in that time brings it back.
-                      Unset means not at all.
+                      How long a disk or a stable address is kept after an edit or an expiry that
+                      deletes it, such as 90m or 3d; at most 365d. Undoing the edit in that time brings it
+                      back. Unset means 72h, and 0s deletes at once.
+                  deletionProtection:
+                    type: boolean
+                    description: >-
+                      Whether Kubernetes refuses to delete this resource while it has a disk and has
+                      not expired. Unset means true.
                   schedule:
                     type: object
                     properties:
@@ -418,7 +444,7 @@ spec:
                     description: >-
                       True gives the box an Elastic IP, which it keeps through stops and resets. AWS
                       charges for it also while the box is stopped. Unsetting this releases the address
-                      for good.
+                      after keepFor.
                   dns:
                     type: object
                     properties:
@@ -441,6 +467,11 @@ spec:
                     properties:
                       name:
                         type: string
+                      create:
+                        type: boolean
+                        description: >-
+                          True makes the Secret, with a random seed, if there is none and no box has a
+                          password yet. It is deleted with the class. Not for one user.
                     description: "Gives each box a password of its own, which follows from the key seed in this Secret. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/password: \"true\"."
                   webTerminal:
                     type: boolean
@@ -532,6 +563,11 @@ spec:
                           deleteAt:
                             type: string
                             description: When it is deleted.
+                    addressPending:
+                      type: boolean
+                      description: >-
+                        True while the box has neither the stable address nor the name that its spec
+                        asks for.
               problems:
                 type: array
                 description: What is wrong; the first 100 problems.

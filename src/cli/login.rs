@@ -14,6 +14,8 @@ use crate::problem::{Field, Problems, redact};
 pub enum Login {
     KeyOnly,
     Password(String),
+    /// The Secret's seed does not give the password that the box was built with.
+    OtherSeed,
     /// With the reason, for the trainer.
     UnknownPassword(String),
 }
@@ -23,10 +25,7 @@ impl Login {
         let Some(name) = secret_of(upbox) else {
             return Self::KeyOnly;
         };
-        match password(upbox, name, secrets) {
-            Ok(password) => Self::Password(password),
-            Err(reason) => Self::UnknownPassword(reason),
-        }
+        password(upbox, name, secrets).unwrap_or_else(Self::UnknownPassword)
     }
 
     /// A set's status lacks the id that a password follows from.
@@ -48,7 +47,7 @@ impl Login {
     pub fn password(&self) -> Option<&str> {
         match self {
             Self::Password(password) => Some(password),
-            Self::KeyOnly | Self::UnknownPassword(_) => None,
+            Self::KeyOnly | Self::OtherSeed | Self::UnknownPassword(_) => None,
         }
     }
 }
@@ -61,7 +60,7 @@ pub fn secret_of(upbox: &Object) -> Option<SecretRef<'_>> {
     })
 }
 
-fn password(upbox: &Object, name: SecretRef, secrets: &[&Object]) -> Result<String, String> {
+fn password(upbox: &Object, name: SecretRef, secrets: &[&Object]) -> Result<Login, String> {
     let is_named = |it: &&&Object| {
         // A file that is yet to be applied may name no namespace.
         it.name() == Some(name.name) && it.namespace().is_none_or(|it| Some(it) == name.namespace)
@@ -80,8 +79,8 @@ fn password(upbox: &Object, name: SecretRef, secrets: &[&Object]) -> Result<Stri
     let field = Field::root("", Value::Null, &problems);
     match secret::seed(Value::Object(reader.open(&encoded)), name, &field) {
         Ok(seed) => match seed.password(id) {
-            password if password_digest(&password) == built => Ok(password.text()),
-            _ => Err("the box was built with another seed".into()),
+            password if password_digest(&password) == built => Ok(Login::Password(password.text())),
+            _ => Ok(Login::OtherSeed),
         },
         Err(_) => Err(String::from_iter(
             problems.all().iter().map(|it| &*it.message),
@@ -92,7 +91,8 @@ fn password(upbox: &Object, name: SecretRef, secrets: &[&Object]) -> Result<Stri
 /// A line for each reason why some users' passwords are missing.
 pub fn warnings<'a>(logins: impl Iterator<Item = (&'a str, &'a Login)> + Clone) -> Vec<String> {
     let unknown = logins.filter_map(|(user, login)| match login {
-        Login::UnknownPassword(reason) => Some((user, reason)),
+        Login::UnknownPassword(reason) => Some((user, &**reason)),
+        Login::OtherSeed => Some((user, "the box was built with another seed")),
         Login::KeyOnly | Login::Password(_) => None,
     });
     let reasons = BTreeSet::from_iter(unknown.clone().map(|it| it.1));

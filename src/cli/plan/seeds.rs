@@ -1,0 +1,46 @@
+//! A file may hold a Secret with a seed. Applied over another, it loses every card that was printed.
+
+use anyhow::Result;
+
+use crate::cli::kubectl::Kubectl;
+use crate::cli::login::Login;
+use crate::cli::object::Object;
+
+/// The Secrets that the files would apply, and those of the same names that exist.
+pub struct ReplacedSeeds {
+    applied: Vec<Object>,
+    /// `None` if there is no cluster to ask, so that one may exist although it is not known.
+    stored: Option<Vec<Object>>,
+}
+
+impl ReplacedSeeds {
+    pub fn read(files: &[Object], kubectl: Option<&Kubectl>) -> Result<Self> {
+        let applied = Vec::from_iter(files.iter().filter(|it| it.is_secret()).cloned());
+        let stored = kubectl.map(|kubectl| {
+            let names = applied
+                .iter()
+                .filter_map(|it| Some((it.name()?, it.namespace())));
+            let found =
+                names.filter_map(|(name, namespace)| kubectl.secret(name, namespace).transpose());
+            found.collect::<Result<_>>()
+        });
+        Ok(Self {
+            stored: stored.transpose()?,
+            applied,
+        })
+    }
+
+    pub fn stored(&self) -> impl Iterator<Item = &Object> {
+        self.stored.iter().flatten()
+    }
+
+    /// Whether the password of the live `upbox` can be worked out now, and cannot after the apply.
+    pub fn take_the_password_of(&self, upbox: &Object) -> bool {
+        let login = |secrets: &[Object]| Login::of_box(upbox, &Vec::from_iter(secrets));
+        let is_known = self
+            .stored
+            .as_ref()
+            .is_none_or(|it| login(it).password().is_some());
+        is_known && matches!(login(&self.applied), Login::OtherSeed)
+    }
+}
