@@ -4,7 +4,7 @@ use pretty_assertions::assert_eq;
 use serde_json::json;
 
 use crate::crossplane::Scene;
-use crate::rig::{Lab, Person, wait_for};
+use crate::rig::{Lab, Person, metadata, wait_for};
 
 const VALUE: &str = "it's $HOME `id` \"é\" ${x}\nMIME-Version: 1.0";
 
@@ -140,4 +140,43 @@ fn a_script_that_reboots_or_powers_off_does_not_do_so_for_ever() {
         );
         assert_eq!(seen, "ran\n".repeat(runs));
     }
+}
+
+#[test]
+#[ignore = "needs a root to boot: run scripts/boot"]
+fn a_script_that_fits_only_compressed_runs_with_its_variables() {
+    let script = "echo \"$WORD\" >> /var/tmp/runs\n".repeat(1000);
+    let scene = with_scripts(&[&script]).with(json!({"env": {"WORD": "é"}}));
+    let mut lab = Lab::running("compressed", scene);
+    assert_eq!(lab.on("user-01", "cat /var/tmp/runs"), "é\n".repeat(1000));
+}
+
+#[test]
+#[ignore = "needs a root to boot: run scripts/boot"]
+fn a_script_waits_for_the_stable_address_but_not_for_ever() {
+    const LOG: &str = "var/log/upbox-boot-script.log";
+    const USER_DATA: &str = "var/lib/cloud/seed/nocloud/user-data";
+    let scene = with_scripts(&["echo ran"; 2]).with(json!({"stableAddress": true}));
+    let mut lab = Lab::new("address", scene);
+    let service = metadata::serve(lab.machine("user-01"), "198.51.100.1");
+    // The other box never learns its address. Its five minutes are cut short.
+    let machine = lab.machine("user-02");
+    machine.write(
+        USER_DATA,
+        &machine
+            .read(USER_DATA)
+            .replace("SECONDS > 300", "SECONDS > 3"),
+    );
+    lab.switch();
+
+    let times_told = || service.lock().unwrap().times_told;
+    wait_for("it has seen another address thrice", times_told, |&it| {
+        it >= 3
+    });
+    assert_eq!(lab.machine("user-01").read(LOG), "");
+    service.lock().unwrap().public_ip = lab.address("user-01");
+    lab.boot();
+    assert_eq!(lab.machine("user-01").read(LOG), "ran\n");
+    let log = lab.machine("user-02").read(LOG);
+    assert!(log.ends_with("bootScript waits no longer\nran\n"), "{log}");
 }

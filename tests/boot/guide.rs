@@ -15,6 +15,7 @@ const USER: &str = "user-02";
 fn line(start: &str) -> String {
     let page = fs::read_to_string(in_repository("docs/trainer-guide.md")).unwrap();
     let lines = page.lines().map(|it| it.trim_start_matches("$ "));
+    let lines = lines.map(|it| it.split("    # ").next().unwrap());
     let mut lines = Vec::from_iter(lines.filter(|it| it.starts_with(start)));
     lines.dedup();
     assert_eq!(lines.len(), 1, "{start}: {lines:?}");

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Output;
 use std::time::Instant;
 
-use function_upbox::api::Reason::ResetRequired;
+use function_upbox::api::Reason::{ResetRequired, SyncRequired};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
@@ -52,7 +52,8 @@ fn a_lost_key_and_a_spent_api_key_are_replaced_in_either_form_of_script() {
     let users = json!({"user-01": entry, "user-02": entry});
     let mut scene = Scene::set(0).with(json!({"anthropicApiKey": "spent-key", "users": users}));
     scene.cluster.push(secret(&[("TOKEN", "one")]));
-    let reference = json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}});
+    let reference =
+        json!({"envSecretRef": {"name": "lab-env", "namespace": "labs", "delivery": "UserData"}});
     let mut lab = Lab::running("sync", scene.with(json!({"users": {"user-02": reference}})));
     const USERS: [&str; 2] = ["user-01", "user-02"];
     for user in USERS {
@@ -193,6 +194,51 @@ fn the_trainer_is_never_locked_out_and_each_box_that_is_missed_is_named() {
     assert_says(&output, 1, "Synced 1 of 3 boxes.\n", &missed);
     assert!(walk_in.can_log_in(&address) && !lab.trainer.can_log_in(&address));
     assert_eq!(users_to_reset(&mut lab), ["spare-2", "spare-3"]);
+}
+
+#[test]
+#[ignore = "needs a root to boot: run scripts/boot"]
+fn a_secrets_values_come_by_sync_and_the_boot_script_waits_for_them() {
+    const LOG: &str = "var/log/upbox-boot-script.log";
+    let script = r#"echo "$TOKEN, $OWN" >> /var/tmp/seen"#;
+    let scene = Scene::set(1).with_secret(&[("TOKEN", NEW_KEY)]);
+    let mut lab = Lab::running(
+        "delivery",
+        scene.with(json!({"bootScript": script, "env": {"OWN": "own"}})),
+    );
+    assert_eq!(
+        lab.class.settle().faults(),
+        [(SyncRequired, "users.user-01")]
+    );
+    assert_eq!(
+        lab.on("user-01", "echo \"$TOKEN, $OWN\"; cloud-init status"),
+        ", own\nstatus: done\n"
+    );
+
+    // A night may pass before the trainer comes to it.
+    for boots in 1..=2 {
+        let machine = lab.machine("user-01");
+        wait_for(
+            "the script waits",
+            || machine.read(LOG),
+            |it| it.matches("waits until sync").count() == boots,
+        );
+        assert_eq!(machine.read("var/tmp/seen"), "");
+        if boots == 1 {
+            lab.restart();
+        }
+    }
+    assert_says(&lab.with_cluster(SYNC), 0, "Synced 1 of 1 boxes.\n", &[]);
+    assert_eq!(lab.class.settle().faults(), []);
+    let machine = lab.machine("user-01");
+    let seen = wait_for(
+        "it has run",
+        || machine.read("var/tmp/seen"),
+        |it| !it.is_empty(),
+    );
+    assert_eq!(seen, format!("{NEW_KEY}, own\n"));
+    let search = "sudo grep -rlF 'a new' /var/lib/cloud /var/lib/upbox /var/log/*.log .upbox";
+    assert_eq!(lab.on("user-01", search), ".upbox/env\n");
 }
 
 /// Prints how long it takes, and runs only when the filter names it.

@@ -44,16 +44,12 @@ impl<'a> Site<'a> {
 
     /// A class on a network of its own, with every box running.
     pub fn running_class(self, name: &'a str, size: usize) -> Class<'a> {
-        let class = self.class(name);
-        self.create_network(name);
-        class.apply(size, json!({}));
-        class.wait_until_ready(size);
-        class
+        self.class(name).running(size, json!({}))
     }
 
     /// Makes a Secret with [`SEED`], and returns the `passwordSecretRef` that names it.
     pub fn create_password_secret(self, name: &str) -> Value {
-        let namespace = self.namespace.unwrap_or("crossplane-system");
+        let namespace = self.namespace.unwrap_or("default");
         let labels = json!({"upbox.aws.platform.upbound.io/password": "true"});
         self.plane.apply(&json!({
             "apiVersion": "v1",
@@ -61,10 +57,7 @@ impl<'a> Site<'a> {
             "metadata": {"name": name, "namespace": namespace, "labels": labels},
             "stringData": {"seed": SEED},
         }));
-        match self.namespace {
-            Some(_) => json!({"name": name}),
-            None => json!({"name": name, "namespace": namespace}),
-        }
+        self.secret_ref(name)
     }
 
     /// A VPC and a public subnet, both labelled `id`.
@@ -100,6 +93,23 @@ impl<'a> Site<'a> {
             .wait_for("the subnet is ready", status, |it| is_true(it, "Ready"));
     }
 
+    #[track_caller]
+    pub fn wait_until_protected(self, path: &str, is_protected: bool) {
+        let labels = || self.plane.api.get(path)["metadata"]["labels"].take();
+        let what = format!("{path} is protected: {is_protected}");
+        self.plane.wait_for(&what, labels, |it| {
+            it["crossplane.io/in-use"].is_string() == is_protected
+        });
+    }
+
+    /// A reference to a Secret that is where a trainer's are.
+    pub fn secret_ref(self, name: &str) -> Value {
+        match self.namespace {
+            Some(_) => json!({"name": name}),
+            None => json!({"name": name, "namespace": "default"}),
+        }
+    }
+
     pub fn vpc_path(self, id: &str) -> String {
         format!("{}/{id}", self.collection(&self.aws_api(Kind::Vpc), "vpcs"))
     }
@@ -131,6 +141,7 @@ impl<'a> Site<'a> {
 }
 
 /// Its name is also its `owner` and its `networkId`, so classes share nothing.
+#[derive(Clone, Copy)]
 pub struct Class<'a> {
     pub site: Site<'a>,
     pub name: &'a str,
@@ -158,6 +169,13 @@ impl Class<'_> {
         self.site.plane.apply(&self.manifest(size, parameters));
     }
 
+    pub fn running(self, size: usize, parameters: Value) -> Self {
+        self.site.create_network(self.name);
+        self.apply(size, parameters);
+        self.wait_until_ready(size);
+        self
+    }
+
     /// Merges `parameters` into the set's; a null takes one out.
     pub fn edit(&self, parameters: Value) {
         let patch = json!({"spec": {"parameters": parameters}});
@@ -166,6 +184,20 @@ impl Class<'_> {
 
     pub fn add_user(&self, user: &str) {
         self.edit(json!({"users": {user: {"publicKey": public_key(user)}}}));
+    }
+
+    /// Returns once the API server would let the set be deleted.
+    pub fn lift_protection(&self) {
+        self.edit(json!({"deletionProtection": false}));
+        self.site.wait_until_protected(&self.path(), false);
+    }
+
+    /// A box alone with the class's name and network, and its path.
+    pub fn lone_box(&self, parameters: Value) -> (Value, String) {
+        let mut upbox = self.manifest(0, parameters);
+        upbox["kind"] = json!("Upbox");
+        upbox["spec"]["parameters"]["publicKey"] = json!(public_key(&user(1)));
+        (upbox, self.path().replace("upboxsets", "upboxes"))
     }
 
     pub fn set(&self) -> Value {

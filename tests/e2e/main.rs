@@ -22,8 +22,8 @@ use class::Site;
 use plane::ControlPlane;
 use provider::Version::{self, V1, V2};
 use scenarios::{
-    apis, backup, faults, first_class, guide, hours, life, logins, migration, namespaces, scale,
-    side_by_side, slips, undo,
+    apis, backup, deletion, faults, first_class, guide, hours, life, logins, migration, namespaces,
+    scale, secrets, side_by_side, slips, undo, upgrade,
 };
 
 #[test]
@@ -54,12 +54,12 @@ fn classes_run_on(version: Version) {
         apis::an_empty_entry_survives_only_server_side_apply,
         life::a_box_stops_and_starts_with_its_disk,
         life::ports_disks_and_tags_change_on_a_running_box,
-        life::a_box_waits_for_its_secret,
+        secrets::no_object_but_a_secret_holds_a_value_or_the_seed,
         hours::a_class_sleeps_and_wakes_and_its_cards_stay_true,
         guide::the_trainers_guide_works_as_written,
         life::one_attendee_is_reset_alone,
         life::boxes_expire_by_stopping_or_by_deletion,
-        slips::a_replaced_set_loses_only_the_user_who_left,
+        slips::a_replaced_set_retires_only_the_user_who_left,
         slips::a_replaced_box_keeps_its_resources_and_holds_the_edit,
         slips::a_box_stops_although_its_instance_has_lost_its_managed_fields,
         slips::a_zone_that_lacks_the_type_is_corrected,
@@ -79,6 +79,21 @@ fn a_class_moves_from_upstream_on_provider_v1() {
 #[ignore = "needs a control plane: run scripts/e2e"]
 fn a_class_moves_from_upstream_on_provider_v2() {
     migration::no_box_notices_the_move(&ControlPlane::start(V2));
+}
+
+#[test]
+#[ignore = "needs a control plane: run scripts/e2e"]
+fn the_last_release_is_upgraded_on_provider_v1() {
+    let plane = ControlPlane::start(V1);
+    upgrade::no_box_notices_the_upgrade(Site::cluster(&plane), "configuration-upbox");
+}
+
+#[test]
+#[ignore = "needs a control plane: run scripts/e2e"]
+fn the_last_release_is_upgraded_in_a_namespace_on_provider_v2() {
+    let plane = ControlPlane::start(V2);
+    let site = Site::new_namespace(&plane, "team-a");
+    upgrade::no_box_notices_the_upgrade(site, "configuration-upbox-namespaced");
 }
 
 #[test]
@@ -103,7 +118,7 @@ fn namespaced_classes_run_on_provider_v2() {
         life::ports_disks_and_tags_change_on_a_running_box,
         life::one_attendee_is_reset_alone,
         life::boxes_expire_by_stopping_or_by_deletion,
-        slips::a_replaced_set_loses_only_the_user_who_left,
+        slips::a_replaced_set_retires_only_the_user_who_left,
         slips::a_replaced_box_keeps_its_resources_and_holds_the_edit,
         slips::a_box_stops_although_its_instance_has_lost_its_managed_fields,
         slips::a_zone_that_lacks_the_type_is_corrected,
@@ -117,6 +132,7 @@ fn namespaced_classes_run_on_provider_v2() {
 fn slips_are_undone_on_provider_v1() {
     let plane = ControlPlane::start(V1);
     let _function = plane.install("configuration-upbox");
+    guide::the_readmes_four_steps_work_as_typed(Site::cluster(&plane));
     slips_are_undone(Site::cluster(&plane));
 }
 
@@ -125,7 +141,13 @@ fn slips_are_undone_on_provider_v1() {
 fn slips_are_undone_in_a_namespace_on_provider_v2() {
     let plane = ControlPlane::start(V2);
     let _function = plane.install("configuration-upbox-namespaced");
-    slips_are_undone(Site::new_namespace(&plane, "team-a"));
+    let site = Site::new_namespace(&plane, "team-a");
+    slips_are_undone(site);
+    side_by_side!(
+        site,
+        secrets::no_object_but_a_secret_holds_a_value_or_the_seed,
+        deletion::a_namespace_stays_while_it_holds_a_protected_set_or_box,
+    );
 }
 
 fn slips_are_undone(site: Site) {
@@ -140,7 +162,11 @@ fn slips_are_undone(site: Site) {
         undo::a_retired_disk_goes_at_its_time,
         undo::a_second_set_is_told_who_has_the_name,
         undo::plan_knows_which_fields_an_apply_leaves,
+        undo::a_stale_copy_drops_the_address_and_the_allowed_ranges,
+        deletion::a_class_that_has_expired_is_deleted_as_it_is,
+        deletion::a_box_alone_is_protected_too,
     );
+    deletion::each_way_of_deleting_is_refused(site);
 }
 
 #[test]

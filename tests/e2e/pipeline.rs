@@ -153,7 +153,15 @@ pub fn other_steps_leave_a_running_box_as_it_is() {
     }
     xr["spec"]["parameters"]["amiId"] = json!("ami-0fedcba9876543210");
     let (xr, second) = render(&xr, &observed);
-    assert_eq!(specs(&second), first);
+    let mut second = specs(&second);
+    assert!(
+        second
+            .as_object_mut()
+            .unwrap()
+            .remove("deletion-protection")
+            .is_some()
+    );
+    assert_eq!(second, first);
     let problems = xr["status"]["problems"].as_array().unwrap().iter();
     assert_eq!(
         Vec::from_iter(problems.map(|it| &it["field"])),

@@ -1,12 +1,14 @@
 //! A class that is edited as a trainer does it: a file, `plan`, `kubectl apply` and `kubectl wait`.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
+use std::{env, fs};
 
 use serde_json::{Value, json};
 
 use crate::class::{Class, Site};
+use crate::local_ssh;
 use crate::plane::api::text;
 use crate::plane::kubectl_timeout;
 use crate::programs::{function_binary, run};
@@ -20,8 +22,12 @@ pub struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub fn new(site: Site<'a>, name: &'a str) -> Self {
         site.create_network(name);
+        Self::of(site.class(name))
+    }
+
+    pub fn of(class: Class<'a>) -> Self {
         Self {
-            class: site.class(name),
+            class,
             is_server_side: true,
         }
     }
@@ -71,6 +77,27 @@ impl<'a> Trainer<'a> {
         run(command.args(["access", &file, "--format", format]))
     }
 
+    /// Runs `sync`, with a stand-in for ssh that keeps each box's files in [`Self::folder`].
+    #[track_caller]
+    pub fn sync(&self) -> String {
+        let (site, folder) = (self.class.site, self.folder());
+        fs::create_dir_all(&folder).unwrap();
+        local_ssh::install(&folder);
+        let path = format!("{}:{}", folder.display(), env::var("PATH").unwrap());
+        let mut sync = site.plane.command(function_binary());
+        sync.args(["sync", self.class.name]).env("PATH", path);
+        run(sync.args(site.namespace.map(|it| format!("--namespace={it}"))))
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        let site = self.class.site;
+        (site.plane.folder).join(format!(
+            "{}-{}",
+            site.namespace.unwrap_or("cluster"),
+            self.class.name
+        ))
+    }
+
     pub fn kubectl(&self) -> Command {
         let mut command = self.class.site.plane.command("kubectl");
         command.args(
@@ -113,7 +140,7 @@ impl<'a> Trainer<'a> {
         plane.wait_for(&format!("{id} is {state}"), look, |it| *it == state);
     }
 
-    fn write(&self, file: &Value) -> String {
+    pub fn write(&self, file: &Value) -> String {
         let path = self
             .class
             .site

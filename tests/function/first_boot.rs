@@ -86,11 +86,15 @@ fn with_everything_on_half_of_the_room_is_left() {
     assert!(script.len() <= LIMIT - 8192, "{}", script.len());
     assert!(!script.contains("${"), "the provider would evaluate this");
 
+    let own_part = json!({"additionalPublicKeys": null, "anthropicApiKey": null, "env": null, "stableAddress": true});
     let own_part =
-        scene.with(json!({"additionalPublicKeys": null, "anthropicApiKey": null, "env": null}));
+        LiveBox::running(scene.with(own_part).with_secret(&[("TOKEN", "value")])).settle();
+    let script = self::script(&own_part);
+    assert!(script.contains("public-ipv4") && script.contains("waits until sync"));
     assert!(
-        self::script(&own_part.call()).len() < 5000,
-        "docs/first-boot.md gives this figure"
+        script.len() < 6000,
+        "docs/first-boot.md gives this figure: {}",
+        script.len()
     );
 }
 

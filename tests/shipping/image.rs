@@ -28,12 +28,12 @@ async fn both_released_images_are_the_dockerfiles_and_answer_as_uid_2000_in_a_re
     let dist = build_stage.path().join("dist");
     for name in ["package", "publish"] {
         run(script(name)
-            .args([&repository, "v0.1.0"])
+            .args([&repository, "v0.2.0"])
             .env("DIST", &dist));
     }
 
     for architecture in ["amd64", "arm64"] {
-        let image = Image::pull(&format!("{repository}/function-upbox:v0.1.0"), architecture);
+        let image = Image::pull(&format!("{repository}/function-upbox:v0.2.0"), architecture);
         assert_eq!(image.config["architecture"], architecture);
         assert_eq!(image.files(), ["function-upbox", "package.yaml"]);
         let size = image.read("function-upbox").len();

@@ -5,6 +5,7 @@ use std::fs;
 use std::process::Output;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use function_upbox::api::Reason;
 use serde_json::{Value, json};
 
 use super::machine::Machine;
@@ -34,7 +35,9 @@ impl Lab {
             (live.provider.terraform.ec2).count_from(BOXES.fetch_add(1, Ordering::Relaxed));
         }
         let answer = class.settle();
-        assert_eq!((answer.faults(), answer.is_ready()), (vec![], true));
+        let mut faults = answer.faults();
+        faults.retain(|(reason, _)| *reason != Reason::SyncRequired);
+        assert_eq!((faults, answer.is_ready()), (vec![], true));
         let mut lab = Self {
             class,
             trainer,

@@ -70,7 +70,16 @@ impl Machine {
             &meta_data.to_string(),
         );
         machine.write("var/lib/cloud/seed/nocloud/user-data", user_data);
+        // Nothing listens there. It keeps every box's scripts away from the real service's address.
+        machine.set_metadata_service("127.0.0.1:9");
         machine
+    }
+
+    pub fn set_metadata_service(&self, address: &str) {
+        let setting = format!(
+            "[Manager]\nDefaultEnvironment=AWS_EC2_METADATA_SERVICE_ENDPOINT=http://{address}\n"
+        );
+        self.write("etc/systemd/system.conf.d/90-test.conf", &setting);
     }
 
     fn path(&self, path: &str) -> PathBuf {

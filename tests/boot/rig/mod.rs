@@ -5,6 +5,7 @@ pub mod archive;
 pub mod browser;
 mod lab;
 mod machine;
+pub mod metadata;
 mod network;
 mod person;
 

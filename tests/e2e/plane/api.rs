@@ -94,7 +94,7 @@ impl Api {
         })
     }
 
-    /// How many requests to write the API server has had for XRs, managed resources and events,
+    /// How many requests to write the API server has had for XRs, what they compose, and events,
     /// by its own metrics. One that changes nothing counts too.
     pub fn writes(&self) -> u64 {
         let metrics = self.fetch(&url("/metrics")).unwrap();
@@ -104,7 +104,12 @@ impl Api {
         let series = metrics.lines().filter(|line| {
             line.starts_with("apiserver_request_total{")
                 && has(line, "verb", &["APPLY", "DELETE", "PATCH", "POST", "PUT"])
-                && (line.contains(".upbound.io\"") || has(line, "resource", &["events"]))
+                && (line.contains(".upbound.io\"")
+                    || has(
+                        line,
+                        "resource",
+                        &["events", "secrets", "usages", "clusterusages"],
+                    ))
         });
         let count = |line: &str| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap();
         series.map(count).sum::<f64>() as u64

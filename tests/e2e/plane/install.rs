@@ -1,17 +1,22 @@
 //! Installing packages. No Deployment runs here, so the test starts each function itself.
 
+use std::fs;
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::api::{is_true, text};
 use super::{ControlPlane, registry, servers};
-use crate::programs::{Process, in_repository};
+use crate::programs::{Process, function_binary, in_repository};
 
 const PACKAGES: &str = "/apis/pkg.crossplane.io/v1";
 const DEFINITIONS: &str = "/apis/apiextensions.crossplane.io/v2/compositeresourcedefinitions";
 
 /// The name that Crossplane gives our function as a dependency.
-const FUNCTION: &str = "acme-function-upbox";
+pub const FUNCTION: &str = "acme-function-upbox";
 pub const FUNCTION_PORT: u16 = 9443;
+/// Not the name that the install file has, just as upstream's Configuration has another.
+pub const CONFIGURATION: &str = "upbox";
 
 impl ControlPlane {
     /// Installs one of our Configurations, and returns its function's server.
@@ -31,34 +36,49 @@ impl ControlPlane {
         self.wait_until_established(DEFINITIONS);
     }
 
-    /// Points the Configuration at one of our packages, and returns its function's server.
+    /// Applies the install file for one of our packages, and returns its function's server.
     #[must_use]
     pub fn move_to(&self, configuration: &str) -> Process {
-        self.set_configuration(&registry::ours(configuration));
-        self.serve(&[FUNCTION], FUNCTION_PORT)
+        self.apply_install_file(configuration);
+        self.serve(&function_binary(), &[FUNCTION], FUNCTION_PORT)
     }
 
-    /// Creates the one Configuration, or edits its `spec.package`.
+    pub fn apply_install_file(&self, configuration: &str) {
+        let file =
+            fs::read_to_string(in_repository("examples/operating/configuration.yaml")).unwrap();
+        let file = file
+            .replace(": configuration-upbox\n", &format!(": {CONFIGURATION}\n"))
+            .replace("ghcr.io/acme", registry::REPOSITORY)
+            .replace("/configuration-upbox:", &format!("/{configuration}:"));
+        fs::write(self.folder.join("configuration.yaml"), file).unwrap();
+        self.kubectl(&["apply", "--filename", "configuration.yaml"]);
+    }
+
+    /// Creates the Configuration with no guard.
     pub fn set_configuration(&self, package: &str) {
         self.apply(&json!({
             "apiVersion": "pkg.crossplane.io/v1",
             "kind": "Configuration",
-            "metadata": {"name": "upbox"},
+            "metadata": {"name": CONFIGURATION},
             "spec": {"package": package},
         }));
     }
 
-    /// Starts our binary and, once Crossplane has installed these functions, points them at it.
+    /// Starts a server and, once Crossplane has installed these functions, points them at it.
     #[must_use]
-    pub fn serve(&self, functions: &[&str], port: u16) -> Process {
-        let server = self.start_function(port);
+    pub fn serve(&self, binary: &Path, functions: &[&str], port: u16) -> Process {
+        let server = self.start_function(binary, port);
         let revisions = format!("{PACKAGES}/functionrevisions");
         for function in functions {
             let selector =
                 format!("{revisions}?labelSelector=pkg.crossplane.io/package={function}");
             let revision = self.wait_for(
                 &format!("Crossplane installs {function}"),
-                || self.api.get(&selector)["items"][0].clone(),
+                || {
+                    let mut revisions = self.api.list(&selector).into_iter();
+                    let unserved = revisions.find(|it| it["status"]["endpoint"].is_null());
+                    unserved.unwrap_or_default()
+                },
                 Value::is_object,
             );
             let path = format!("{revisions}/{}", text(&revision["metadata"]["name"]));
@@ -76,9 +96,9 @@ impl ControlPlane {
     }
 
     #[must_use]
-    pub fn start_function(&self, port: u16) -> Process {
+    pub fn start_function(&self, binary: &Path, port: u16) -> Process {
         let log = self.folder.join(format!("function-{port}.log"));
-        let server = Process::start(&mut servers::function(&self.folder, port), log);
+        let server = Process::start(&mut servers::function(&self.folder, binary, port), log);
         self.wait_for(
             "the function is up",
             || json!(self.metrics(port)),
@@ -105,18 +125,22 @@ impl ControlPlane {
 
     /// The garbage collector starts last, as it looks for new kinds only twice a minute.
     pub fn wait_for_apis(&self) {
+        self.wait_for_configuration();
+        self.keep_running("controllers", servers::controllers(&self.folder));
+    }
+
+    pub fn wait_for_configuration(&self) {
         self.wait_for(
             "the Configuration is healthy",
-            || self.api.get(&format!("{PACKAGES}/configurations/upbox")),
+            || {
+                self.api
+                    .get(&format!("{PACKAGES}/configurations/{CONFIGURATION}"))
+            },
             |it| {
                 is_true(&it["status"], "Healthy")
                     && it["status"]["currentIdentifier"] == it["spec"]["package"]
             },
         );
         self.wait_until_established(DEFINITIONS);
-        self.keep_running(
-            "garbage-collector",
-            servers::garbage_collector(&self.folder),
-        );
     }
 }

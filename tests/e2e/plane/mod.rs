@@ -105,6 +105,7 @@ impl ControlPlane {
             }
         }
         self.keep_running("crossplane", servers::crossplane(&self.folder));
+        self.apply(&servers::usage_webhook(&self.folder));
     }
 
     /// As installing provider-aws-route53 would. A control plane starts with EC2's kinds alone.
@@ -253,7 +254,7 @@ impl Drop for ControlPlane {
     }
 }
 
-fn folder_from(variable: &str) -> PathBuf {
+pub fn folder_from(variable: &str) -> PathBuf {
     let folder = env::var_os(variable).unwrap_or_else(|| panic!("needs {variable} to be set"));
     std::path::absolute(folder).unwrap()
 }

@@ -12,13 +12,8 @@ use crate::programs::{empty_folder, function_binary, in_repository, in_target, r
 use crate::provider::Version;
 
 pub const HOST: &str = "127.0.0.1:5000";
-const REPOSITORY: &str = "127.0.0.1:5000/acme";
-const VERSION: &str = "v0.2.0";
-
-/// The reference of one of our packages.
-pub fn ours(package: &str) -> String {
-    format!("{REPOSITORY}/{package}:{VERSION}")
-}
+pub const REPOSITORY: &str = "127.0.0.1:5000/acme";
+pub const VERSION: &str = concat!("v", env!("CARGO_PKG_VERSION"));
 
 pub fn server(folder: &Path, storage: &Path) -> Command {
     let config = json!({
@@ -36,15 +31,19 @@ pub fn server(folder: &Path, storage: &Path) -> Command {
 /// Builds and pushes our packages as a release does. One build serves every test.
 pub fn publish_ours() {
     static BUILT: Once = Once::new();
+    publish(&in_repository(""), &function_binary(), VERSION, &BUILT);
+}
+
+/// `source` holds the scripts and the packages' files.
+pub fn publish(source: &Path, binary: &Path, version: &str, built: &Once) {
+    let dist = in_target(&format!("dist-{version}"));
     let script = |name: &str| {
-        let mut script = Command::new(in_repository(name));
-        script
-            .args([REPOSITORY, VERSION])
-            .env("DIST", in_target("dist"));
-        run(script.env("FUNCTION_UPBOX_BIN", function_binary()));
+        let mut script = Command::new(source.join(name));
+        script.args([REPOSITORY, version]).env("DIST", &dist);
+        run(script.env("FUNCTION_UPBOX_BIN", binary));
     };
-    BUILT.call_once(|| {
-        empty_folder(in_target("dist"));
+    built.call_once(|| {
+        empty_folder(dist.clone());
         script("scripts/package");
     });
     script("scripts/publish");

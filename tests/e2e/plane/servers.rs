@@ -4,10 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::api::PROXY_PORT;
-use crate::programs::function_binary;
 
 pub const NAMESPACE: &str = "crossplane-system";
 /// The names of Crossplane's certificates, both as Secrets and as folders.
@@ -15,6 +14,7 @@ pub const SERVER_TLS: &str = "tls-server";
 pub const CLIENT_TLS: &str = "tls-client";
 pub const KUBECTL_CACHE: &str = "kubectl-cache";
 
+const WEBHOOK_PORT: &str = "9440";
 const TOKEN: &str = "end-to-end";
 
 /// A command that runs in a control plane's folder and talks to its API server.
@@ -83,16 +83,16 @@ pub fn proxy(folder: &Path) -> Command {
     command_line(folder, &format!("kubectl proxy --port={PROXY_PORT}"))
 }
 
-pub fn garbage_collector(folder: &Path) -> Command {
+pub fn controllers(folder: &Path) -> Command {
     command_line(
         folder,
-        "kube-controller-manager --kubeconfig=kubeconfig --controllers=garbagecollector
+        "kube-controller-manager --kubeconfig=kubeconfig --controllers=garbagecollector,namespace
          --leader-elect=false --secure-port=0",
     )
 }
 
-/// Installs Crossplane's CRDs and issues its certificates. The server certificate is meant for a
-/// webhook on `localhost`; it has the shape of a function's, and the function serves with it.
+/// Installs Crossplane's CRDs and issues its certificates. The server certificate is for
+/// the webhook, on `localhost`; it has the shape of a function's, and the function serves with it too.
 pub fn crossplane_init(folder: &Path, crds: &Path) -> Command {
     fs::create_dir(folder.join("webhooks")).unwrap();
     let mut init = command_line(folder, "crossplane-core core init");
@@ -116,16 +116,38 @@ pub fn crossplane(folder: &Path) -> Command {
     // The default of 100 workers for each kind swamps an API server that shares two cores.
     core.arg("--max-concurrent-reconciles=2");
     core.env("XPKG_CACHE_DIR", cache).envs([
-        ("WEBHOOK_ENABLED", "false"),
+        ("WEBHOOK_PORT", WEBHOOK_PORT),
+        ("TLS_SERVER_CERTS_DIR", SERVER_TLS),
         ("PACKAGE_RUNTIME", "External"),
         ("TLS_CLIENT_CERTS_DIR", CLIENT_TLS),
     ]);
     core
 }
 
+/// What Crossplane's chart has, but with a URL, as no Service can be reached here.
+pub fn usage_webhook(folder: &Path) -> Value {
+    let authority = fs::read(folder.join(SERVER_TLS).join("ca.crt")).unwrap();
+    json!({
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": "ValidatingWebhookConfiguration",
+        "metadata": {"name": "crossplane-no-usages"},
+        "webhooks": [{
+            "name": "nousages.protection.crossplane.io",
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "clientConfig": {
+                "url": format!("https://localhost:{WEBHOOK_PORT}/validate-no-usages"),
+                "caBundle": base64_simd::STANDARD.encode_to_string(authority),
+            },
+            "objectSelector": {"matchLabels": {"crossplane.io/in-use": "true"}},
+            "rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*"], "operations": ["DELETE"]}],
+        }],
+    })
+}
+
 /// Serves calls on `port` and metrics on the next one.
-pub fn function(folder: &Path, port: u16) -> Command {
-    let mut function = command(folder, function_binary());
+pub fn function(folder: &Path, binary: &Path, port: u16) -> Command {
+    let mut function = command(folder, binary);
     function.env("TLS_SERVER_CERTS_DIR", SERVER_TLS).args([
         format!("--address=127.0.0.1:{port}"),
         format!("--metrics-address=127.0.0.1:{}", port + 1),

@@ -4,10 +4,12 @@ use std::fs;
 
 use serde_json::json;
 
+use super::deletion;
 use crate::class::Site;
 use crate::plane::{ControlPlane, kubectl_timeout};
 use crate::programs::{in_repository, run};
 use crate::provider::{Call, Kind, Version};
+use crate::trainer::Trainer;
 
 pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
     let page = fs::read_to_string(in_repository("docs/operating.md")).unwrap();
@@ -22,19 +24,27 @@ pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
             .args(["-euo", "pipefail", "-c", script]))
     };
 
-    let (backup, mut aws, before) = {
+    let (backup, mut aws, before, cards) = {
         let plane = ControlPlane::start(version);
         let _function = plane.install("configuration-upbox");
         plane.define_namespaced_kinds();
-        let class = Site::cluster(&plane).running_class("moving", 3);
+        let seed = json!({"name": "moving", "namespace": "default", "create": true});
+        let class = Site::cluster(&plane)
+            .class("moving")
+            .running(3, json!({"passwordSecretRef": seed}));
         let users = json!({"user-02": {"running": false}, "user-03": null});
-        class.edit(json!({"keepFor": "3d", "users": users}));
+        class.edit(json!({"users": users}));
         class.wait_for_phase("user-02", "Stopped");
         class.wait_for_phase("user-03", "Retired");
         let before = class.wait_until_ready(2)["boxes"].take();
         next_script(&plane);
         let backup = fs::read(plane.folder.join("backup.yaml")).unwrap();
-        (backup, plane.provider.ec2(), before)
+        (
+            backup,
+            plane.provider.ec2(),
+            before,
+            Trainer::of(class).access("csv"),
+        )
     };
     aws.calls.clear();
 
@@ -47,6 +57,7 @@ pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
     class.wait_for("it is as it was", |status| status["boxes"] == before);
     class.wait_until_ready(2);
     assert_eq!(plane.provider.ec2().calls, []);
+    assert_eq!(Trainer::of(class).access("csv"), cards);
 
     class.add_user("user-03");
     class.wait_until_ready(3);
@@ -58,7 +69,9 @@ pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
     );
     assert_eq!(aws.all(Kind::Instance).count(), 3);
 
-    // The set owns its boxes again, and they their resources.
+    // The set owns its boxes, its Usage and its seed again, and the boxes their resources.
+    class.site.wait_until_protected(&class.path(), true);
+    class.lift_protection();
     let timeout = kubectl_timeout();
     plane.kubectl(&[
         "delete",
@@ -66,5 +79,5 @@ pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
         "--cascade=foreground",
         &timeout,
     ]);
-    assert!(class.all_managed().is_empty());
+    deletion::wait_until_nothing_is_left(&class);
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::class::{Class, NETWORK_LABEL, Site, public_key, user};
 use crate::plane::api::{condition, is_true};
 use crate::plane::install::FUNCTION_PORT;
-use crate::programs::Process;
+use crate::programs::{Process, function_binary};
 
 /// An open breaker lets one event through every 30 s, so no two edits in a row are this quick by luck.
 const WITHIN_SECONDS: Duration = Duration::from_secs(20);
@@ -50,7 +50,7 @@ pub fn killing_the_function_deletes_nothing(site: Site, function: Process) {
     assert_eq!(class.machine("user-01"), machine);
     assert_eq!(class.inventory(), before);
 
-    let _function = site.plane.start_function(FUNCTION_PORT);
+    let _function = site.plane.start_function(&function_binary(), FUNCTION_PORT);
     wait_for_round(&class, "outage");
     assert_eq!(class.inventory(), before);
     assert_eq!(class.machine("user-01").address, machine.address);

@@ -1,4 +1,4 @@
-//! The trainer's guide, followed from top to bottom with the page's own commands.
+//! The README's steps, and the trainer's guide from top to bottom, with each page's own commands.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, vec};
@@ -6,13 +6,12 @@ use std::{env, fs, vec};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::assert_contains;
+use super::{assert_contains, deletion};
 use crate::class::{Site, public_key};
 use crate::local_ssh;
 use crate::plane::PATIENCE;
 use crate::plane::api::{is_true, text};
 use crate::programs::{empty_folder, in_repository};
-use crate::provider::Kind;
 
 /// The year of the page's class. It will pass, so the test moves it.
 const YEAR: &str = "2030-";
@@ -21,14 +20,25 @@ const ACCENTED: &str = "Üser Ñúmero 01";
 const KEYLESS: &str = "Üser Sans Clé 03";
 const TRAINER: &str = "trainer";
 
-pub fn the_trainers_guide_works_as_written(site: Site) {
-    let mut guide = Guide::open(site);
-    let class = site.class("workshop");
-    site.create_network("lab-network");
+pub fn the_readmes_four_steps_work_as_typed(site: Site) {
+    let mut readme = Guide::open(site, "README.md");
+    write_sign_ups(&readme.folder.join("sign-ups.xlsx"));
+    readme.run("--passwords");
+    let (class, cards) = (site.class("workshop"), readme.read("cards.html"));
+    assert_eq!(cards.matches("<dt>Password</dt><dd><code>").count(), 4);
+    assert_contains(&cards, &class.address(KEYLESS).unwrap());
+    assert!(!readme.read("class.yaml").contains("kind: Secret"));
+    assert_eq!(
+        class.machine(KEYLESS).settings["rootBlockDevice"]["encrypted"],
+        true
+    );
+    site.wait_until_protected(&class.path(), true);
+}
 
+pub fn the_trainers_guide_works_as_written(site: Site) {
+    let mut guide = Guide::open(site, "docs/trainer-guide.md");
+    let class = site.class("workshop");
     write_sign_ups(&guide.folder.join("Sign-ups (Responses).xlsx"));
-    fs::create_dir_all(guide.folder.join(".ssh")).unwrap();
-    guide.write(".ssh/id_ed25519.pub", &public_key(TRAINER));
     let script = guide.next_block("sh");
     assert!(script.matches("kubectl ").count() <= 5, "{script}");
     assert_contains(&guide.shell(&script, 0), "Users: 3 added");
@@ -101,9 +111,10 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
     let table = guide.run("roster user-04.pub");
     assert_contains(&table, &class.address("user-04").unwrap());
     let walk_in = class.machine("user-04");
+    assert!(!text(&walk_in.settings["userData"]).contains("example-key"));
     assert_contains(
-        text(&walk_in.settings["userData"]),
-        "ANTHROPIC_API_KEY='example-key'",
+        &local_ssh::read(&guide.folder, &walk_in.id, ".upbox/env"),
+        "example-key",
     );
 
     guide.write("user-02.pub", &public_key("a-new-laptop"));
@@ -129,16 +140,8 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
     assert_eq!(class.machine("user-02").id, first.id);
     assert_eq!(class.address("user-02"), address);
 
-    let last = class.machine("user-02");
     guide.run("delete upboxset");
-    assert!(class.boxes().is_empty() && class.all_managed().is_empty());
-    assert_eq!(
-        site.plane
-            .provider
-            .ec2()
-            .find(Kind::Instance, &json!(last.id)),
-        None
-    );
+    deletion::wait_until_nothing_is_left(&class);
     assert_eq!(
         guide.blocks.next(),
         None,
@@ -180,8 +183,9 @@ struct Guide<'a> {
 }
 
 impl<'a> Guide<'a> {
-    fn open(site: Site<'a>) -> Self {
-        let page = fs::read_to_string(in_repository("docs/trainer-guide.md")).unwrap();
+    fn open(site: Site<'a>, page: &str) -> Self {
+        site.create_network("lab-network");
+        let page = fs::read_to_string(in_repository(page)).unwrap();
         let page = page.replace(YEAR, "2130-");
         let blocks = page.split("```").skip(1).step_by(2);
         let blocks = blocks.filter(|block| !block.starts_with("console\n"));
@@ -193,6 +197,8 @@ impl<'a> Guide<'a> {
         )
         .unwrap();
         local_ssh::install(&folder);
+        fs::create_dir_all(folder.join(".ssh")).unwrap();
+        fs::write(folder.join(".ssh/id_ed25519.pub"), public_key(TRAINER)).unwrap();
         Self {
             site,
             blocks: Vec::from_iter(blocks.map(String::from)).into_iter(),

@@ -62,6 +62,7 @@ pub fn a_class_sleeps_and_wakes_and_its_cards_stay_true(site: Site) {
     assert!(after[0] == before[0] && after[1] != before[1] && after[2] == before[2]);
     assert_eq!(USERS.map(|user| resolve(class, user)), after);
 
+    class.lift_protection();
     let delete = ["delete", "upboxset/hours", "--cascade=foreground"];
     run(trainer.kubectl().args(delete).arg(kubectl_timeout()));
     let aws = site.plane.provider.ec2();

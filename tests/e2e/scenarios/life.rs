@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{assert_contains, problem};
+use super::problem;
 use crate::class::{Class, Site, public_key};
 use crate::plane::api::{condition, is_true, text};
 use crate::provider::Kind;
@@ -98,57 +98,8 @@ fn wait_for_ingress(class: &Class, expected: &[&str]) {
     });
 }
 
-/// A Secret named `lab-env` that holds `API_TOKEN`.
-pub fn env_secret(namespace: &str, token: &str) -> Value {
-    json!({
-        "apiVersion": "v1",
-        "kind": "Secret",
-        "metadata": {
-            "name": "lab-env",
-            "namespace": namespace,
-            "labels": {"upbox.aws.platform.upbound.io/env": "true"},
-        },
-        "stringData": {"API_TOKEN": token},
-    })
-}
-
-pub fn a_box_waits_for_its_secret(site: Site) {
-    let class = site.class("secret");
-    site.create_network("secret");
-    class.apply(
-        1,
-        json!({"envSecretRef": {"name": "lab-env", "namespace": "crossplane-system"}}),
-    );
-    class.wait_for("the Secret is missed", |status| {
-        problem(status, "SecretNotFound").is_some()
-    });
-    assert!(class.managed(Kind::Instance).is_empty());
-
-    site.plane
-        .apply(&env_secret("crossplane-system", "first-token"));
-    class.wait_until_ready(1);
-    let machine = class.machine("user-01");
-    assert_contains(
-        text(&machine.settings["userData"]),
-        "API_TOKEN='first-token'",
-    );
-
-    site.plane
-        .apply(&env_secret("crossplane-system", "second-token"));
-    class.wait_for("the new value is held", |status| {
-        problem(status, "ResetRequired").is_some()
-    });
-    assert_eq!(class.machine("user-01"), machine);
-    let events = site.plane.api.get("/api/v1/events");
-    let said = json!([class.set(), class.boxes(), events]).to_string();
-    assert!(
-        !said.contains("first-token") && !said.contains("second-token"),
-        "{said}"
-    );
-}
-
 pub fn one_attendee_is_reset_alone(site: Site) {
-    let class = site.running_class("reset", 2);
+    let class = site.class("reset").running(2, json!({"keepFor": "0s"}));
     let (bystander, old) = (class.machine("user-01"), class.machine("user-02"));
     let new_key = public_key("a-new-laptop");
 
@@ -204,7 +155,7 @@ fn wait_for_keys(class: &Class, user: &str, expected: &[&str]) {
 }
 
 pub fn boxes_expire_by_stopping_or_by_deletion(site: Site) {
-    let class = site.running_class("expiry", 2);
+    let class = site.class("expiry").running(2, json!({"keepFor": "0s"}));
     let (kept, deleted) = (class.machine("user-01"), class.machine("user-02"));
     let from_now = |seconds| Timestamp::now() + SignedDuration::from_secs(seconds);
     let in_cloud = |id: &str| {

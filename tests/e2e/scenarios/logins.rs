@@ -1,14 +1,11 @@
 //! Passwords, spares and `sync`. `tests/boot` logs in; here a stand-in plays `ssh`.
 
-use std::env;
-
 use serde_json::json;
 
 use super::{assert_contains, problem};
 use crate::class::{SEED, Site, public_key};
 use crate::local_ssh;
 use crate::plane::api::text;
-use crate::programs::{empty_folder, function_binary, run};
 use crate::provider::Kind;
 use crate::trainer::Trainer;
 
@@ -25,9 +22,6 @@ pub fn a_class_with_no_keys_gets_one_and_loses_it_again(site: Site) {
     );
     assert!(class.managed(Kind::KeyPair).is_empty());
 
-    let folder = empty_folder(site.plane.folder.join("keyless"));
-    local_ssh::install(&folder);
-    let path = format!("{}:{}", folder.display(), env::var("PATH").unwrap());
     let with_key = class.manifest(1, parameters);
     for (file, keys) in [
         (&with_key, public_key("user-01") + "\n"),
@@ -40,12 +34,9 @@ pub fn a_class_with_no_keys_gets_one_and_loses_it_again(site: Site) {
             assert_contains(problem(&status, "MissingField").unwrap(), "apply it again");
             trainer.apply_without_waiting(file);
         }
-        let mut sync = site.plane.command(function_binary());
-        sync.args(["sync", "keyless"])
-            .args(site.namespace.map(|it| format!("--namespace={it}")));
-        assert_eq!(run(sync.env("PATH", &path)), "Synced 2 of 2 boxes.\n");
+        assert_eq!(trainer.sync(), "Synced 2 of 2 boxes.\n");
         assert_eq!(
-            local_ssh::read(&folder, &machine.id, ".ssh/authorized_keys"),
+            local_ssh::read(&trainer.folder(), &machine.id, ".ssh/authorized_keys"),
             keys
         );
         trainer.plan(file, 0, "2 unchanged. No disk is lost.");

@@ -5,9 +5,12 @@ use std::time::Duration;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
+use super::deletion;
 use crate::class::{Class, Site, all_ready, public_key};
 use crate::plane::ControlPlane;
 use crate::plane::api::{is_true, text};
+use crate::programs::function_binary;
+use crate::provider::Kind;
 
 const UPSTREAM: &str = "upbound/configuration-upbox";
 const OLD_FUNCTIONS: [&str; 2] = [
@@ -22,7 +25,7 @@ pub fn no_box_notices_the_move(plane: &ControlPlane) {
     plane.publish_stand_in("upstream-function", &[&upbox, &upboxset]);
     plane.publish_stand_in("upstream", &[&configuration]);
     plane.set_configuration(&format!("xpkg.upbound.io/{configuration}"));
-    let old_function = plane.serve(&OLD_FUNCTIONS, OLD_FUNCTION_PORT);
+    let old_function = plane.serve(&function_binary(), &OLD_FUNCTIONS, OLD_FUNCTION_PORT);
     plane.wait_for_apis();
 
     let site = Site::cluster(plane);
@@ -38,9 +41,10 @@ pub fn no_box_notices_the_move(plane: &ControlPlane) {
         status["boxes"].is_null(),
         "upstream's XRD has no place for our status"
     );
+    a_user_who_is_left_out_keeps_their_disk(&class);
     class.wait_until_quiet_for(Duration::from_secs(2));
     let before = identities(&class);
-    assert_eq!(before.len(), 25);
+    assert_eq!(before.len(), 5 * 5 + 1, "one box has been stopped");
     let stored_by_upstream = odd_xrs_as_stored(plane);
 
     let _function = plane.move_to("configuration-upbox");
@@ -61,10 +65,35 @@ pub fn no_box_notices_the_move(plane: &ControlPlane) {
     class.wait_until_quiet_for(Duration::from_secs(2));
     assert_eq!(identities(&class), before);
     assert_eq!(odd_xrs_as_stored(plane), stored_by_upstream);
+    deletion::assert_class_and_configuration_are_protected(&class);
+}
+
+/// Our function serves upstream's XRDs here, which have neither `keepFor` nor `running`.
+fn a_user_who_is_left_out_keeps_their_disk(class: &Class) {
+    let instance = &class.resources_of("user-05")["instance"];
+    let id = &instance["status"]["atProvider"]["id"];
+    let plane = class.site.plane;
+    let state = || {
+        json!(
+            plane
+                .provider
+                .ec2()
+                .find(Kind::Instance, id)
+                .map(|it| &it.settings["instanceState"])
+        )
+    };
+    class.edit(json!({"users": {"user-05": null}}));
+    plane.wait_for("it is stopped", state, |it| it == "stopped");
+    class.wait_for("the set says so", |it| is_true(it, "Retired"));
+    class.add_user("user-05");
+    plane.wait_for("it runs again", state, |it| it == "running");
+    class.wait_for("the class is ready", |it| {
+        is_true(it, "Ready") && !is_true(it, "Retired")
+    });
 }
 
 /// The generation also shows a change to a spec that was later undone.
-fn identities(class: &Class) -> Vec<Value> {
+pub fn identities(class: &Class) -> Vec<Value> {
     let identity = |it: &Value| {
         let metadata = &it["metadata"];
         json!([

@@ -2,6 +2,7 @@
 
 pub mod apis;
 pub mod backup;
+pub mod deletion;
 pub mod faults;
 pub mod first_class;
 pub mod guide;
@@ -11,8 +12,10 @@ pub mod logins;
 pub mod migration;
 pub mod namespaces;
 pub mod scale;
+pub mod secrets;
 pub mod slips;
 pub mod undo;
+pub mod upgrade;
 
 use std::io::{self, Write};
 

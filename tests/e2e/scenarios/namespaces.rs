@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::life::env_secret;
+use super::secrets::env_secret;
 use super::{assert_contains, problem};
 use crate::class::{Class, Site};
 use crate::plane::api::{is_true, items, text};
@@ -13,7 +13,10 @@ pub fn equal_classes_in_two_namespaces_share_nothing(site: Site) {
     let first = site.class("twin");
     let second = Site::new_namespace(plane, "team-b").class("twin");
     for class in [&first, &second] {
-        class.apply(2, json!({"envSecretRef": {"name": "lab-env"}}));
+        class.apply(
+            2,
+            json!({"envSecretRef": {"name": "lab-env", "delivery": "UserData"}}),
+        );
     }
     let give_secret = |class: &Class| {
         let namespace = class.site.namespace.unwrap();

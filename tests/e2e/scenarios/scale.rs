@@ -130,6 +130,7 @@ pub fn a_whole_life(site: Site, size: usize, function: &Process) {
     stage(&class, "one more refused", walk_in, |set| {
         condition(&set["status"], "Valid")["reason"] == "TooManyUsers"
     });
+    class.lift_protection();
     let delete = [
         "delete",
         "upboxset/large",

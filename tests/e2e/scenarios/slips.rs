@@ -35,7 +35,7 @@ fn replace(class: &Class, manifest: &Value) {
     plane.wait_for("the object is replaced", try_once, |it| it == true);
 }
 
-pub fn a_replaced_set_loses_only_the_user_who_left(site: Site) {
+pub fn a_replaced_set_retires_only_the_user_who_left(site: Site) {
     let class = site.running_class("replaced", 2);
     let (kept, removed) = (class.machine("user-01"), class.machine("user-02"));
 
@@ -43,29 +43,18 @@ pub fn a_replaced_set_loses_only_the_user_who_left(site: Site) {
     class.wait_for("the edit is held", |it| {
         it["total"] == 1 && problem(it, "ResetRequired").is_some()
     });
-    let is_there = || {
-        json!(
-            site.plane
-                .provider
-                .ec2()
-                .find(Kind::Instance, &json!(removed.id))
-                .is_some()
-        )
-    };
-    site.plane
-        .wait_for("the other box goes", is_there, |it| it == false);
-    assert_eq!((class.boxes().len(), class.machine("user-01")), (1, kept));
+    class.wait_for_phase("user-02", "Retired");
+    site.wait_until_protected(&class.path(), true);
+    assert_eq!(
+        (class.machine("user-01"), class.machine("user-02").id),
+        (kept, removed.id)
+    );
 }
 
 pub fn a_replaced_box_keeps_its_resources_and_holds_the_edit(site: Site) {
     let class = site.class("alone");
     site.create_network("alone");
-    let mut upbox = class.manifest(1, json!({"openPorts": [80]}));
-    let parameters = &mut upbox["spec"]["parameters"];
-    let users = parameters.as_object_mut().unwrap().remove("users").unwrap();
-    parameters["publicKey"] = users["user-01"]["publicKey"].clone();
-    upbox["kind"] = json!("Upbox");
-    let path = class.path().replace("upboxsets", "upboxes");
+    let (mut upbox, path) = class.lone_box(json!({"openPorts": [80]}));
     site.plane.api.apply(&path, "trainer", &upbox).unwrap();
     let status = || site.plane.api.get(&path)["status"].take();
     let id = site

@@ -13,10 +13,10 @@ use crate::trainer::Trainer;
 
 const SAFE: &str = "No disk is lost.";
 
-/// A class of two with `keepFor`, its file, and each user's instance.
+/// A class of two with nothing set, its file, and each user's instance.
 fn start<'a>(site: Site<'a>, name: &'a str) -> (Trainer<'a>, Value, BTreeMap<String, String>) {
     let trainer = Trainer::new(site, name);
-    let file = trainer.class.manifest(2, json!({"keepFor": "72h"}));
+    let file = trainer.class.manifest(2, json!({}));
     trainer.plan(&file, 0, &format!("2 new, 0 unchanged. {SAFE}"));
     trainer.apply(&file);
     let instances = trainer.running();
@@ -62,8 +62,8 @@ pub fn a_respelt_name_and_a_stale_copy(site: Site) {
     trainer.apply(&file);
     assert_eq!(trainer.running(), before);
 
-    let stale = edited(&file, json!({"keepFor": null, "users": {"user-02": null}}));
-    trainer.plan(&stale, 3, "1 retired, 1 changed, 0 unchanged.");
+    let stale = edited(&file, json!({"users": {"user-02": null}}));
+    trainer.plan(&stale, 3, "1 retired, 1 unchanged.");
     trainer.apply(&stale);
     assert_retired(&trainer, [&before["user-02"]]);
     trainer.apply(&file);
@@ -142,6 +142,34 @@ pub fn a_retired_disk_goes_at_its_time(site: Site) {
     assert_eq!(Vec::from_iter(trainer.running().into_keys()), ["user-01"]);
 }
 
+pub fn a_stale_copy_drops_the_address_and_the_allowed_ranges(site: Site) {
+    let trainer = Trainer::new(site, "dropped");
+    let stale = trainer.class.manifest(1, json!({}));
+    let file = edited(
+        &stale,
+        json!({"stableAddress": true, "allowedCidrs": ["198.51.100.0/24"], "bootScript": "true"}),
+    );
+    trainer.apply(&file);
+    let (class, before) = (&trainer.class, trainer.running());
+    let (address, inventory) = (class.address("user-01").unwrap(), class.inventory());
+    // The provider was kept waiting until the script could be told which address to wait for.
+    assert_contains(
+        text(&class.machine("user-01").settings["userData"]),
+        &address,
+    );
+
+    trainer.apply(&edited(&stale, json!({"bootScript": "true"})));
+    class.wait_for("both are kept", |it| {
+        is_true(it, "Retired") && problem(it, "CidrsKept").is_some()
+    });
+    trainer.apply(&file);
+    class.wait_for("all is well", |it| {
+        !is_true(it, "Retired") && it["problems"].is_null()
+    });
+    assert_eq!((trainer.running(), class.inventory()), (before, inventory));
+    assert_eq!(class.address("user-01"), Some(address));
+}
+
 pub fn a_second_set_is_told_who_has_the_name(site: Site) {
     let (trainer, mut file, before) = start(site, "first");
     file["metadata"]["name"] = json!("second");
@@ -164,7 +192,7 @@ pub fn plan_knows_which_fields_an_apply_leaves(site: Site) {
             is_server_side,
             ..Trainer::new(site, name)
         };
-        let file = trainer.class.manifest(1, json!({}));
+        let file = trainer.class.manifest(1, json!({"keepFor": "0s"}));
         trainer.apply(&edited(&file, json!({"running": false})));
         let patch = r#"--patch={"spec":{"parameters":{"onExpiry":"Delete"}}}"#;
         run(trainer

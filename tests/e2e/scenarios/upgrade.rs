@@ -1,0 +1,112 @@
+//! A live class that the last release built moves to this version, by the steps of `CHANGELOG.md`.
+
+use std::sync::Once;
+use std::time::Duration;
+
+use pretty_assertions::assert_eq;
+use serde_json::json;
+
+use super::deletion;
+use super::migration::identities;
+use super::secrets::env_secret;
+use crate::class::Site;
+use crate::plane::api::is_true;
+use crate::plane::install::{FUNCTION, FUNCTION_PORT};
+use crate::plane::registry::{self, REPOSITORY, VERSION};
+use crate::plane::{ControlPlane, folder_from};
+use crate::programs::{function_binary, run};
+use crate::provider::{DOMAIN, ZONE_ID};
+use crate::trainer::Trainer;
+
+const LAST_VERSION: &str = "v0.1.0";
+const OLD_FUNCTION_PORT: u16 = 9453;
+
+pub fn no_box_notices_the_upgrade(site: Site, configuration: &str) {
+    let (plane, release) = (site.plane, folder_from("LAST_RELEASE"));
+    let old_binary = release.join("function-upbox");
+    registry::publish(&release, &old_binary, LAST_VERSION, &Once::new());
+    // This goes first, as Crossplane would meet the dependency with the newest version.
+    set_function(plane, LAST_VERSION);
+    let old_function = plane.serve(&old_binary, &[FUNCTION], OLD_FUNCTION_PORT);
+    plane.set_configuration(&format!("{REPOSITORY}/{configuration}:{LAST_VERSION}"));
+    plane.wait_for_apis();
+    plane.install_route_53();
+
+    plane.apply(&env_secret(
+        site.namespace.unwrap_or("default"),
+        "example-token",
+    ));
+    let plain = site.running_class("plain", 2);
+    let users = json!({"user-02": {"stableAddress": true, "allowedCidrs": ["198.51.100.0/24"]}});
+    let full = site.class("full").running(
+        3,
+        json!({
+            "users": users,
+            "keepFor": "24h",
+            "envSecretRef": site.secret_ref("lab-env"),
+            "passwordSecretRef": site.create_password_secret("seed"),
+            "webTerminal": true,
+            "bootScript": "true",
+            "dns": {"zoneId": ZONE_ID, "domain": format!("full.{DOMAIN}")},
+        }),
+    );
+    full.edit(json!({"users": {"user-01": {"resetCount": 1}, "user-03": null}}));
+    full.wait_for("two disks are retired", |it| {
+        let boxes = &it["boxes"];
+        boxes["user-03"]["phase"] == "Retired"
+            && !boxes["user-01"]["retiredDisks"].is_null()
+            && is_true(it, "Ready")
+    });
+    let classes = [plain, full];
+    let settle = || {
+        classes
+            .iter()
+            .for_each(|it| it.wait_until_quiet_for(Duration::from_secs(4)))
+    };
+    settle();
+    let before = classes.map(|it| (identities(&it), it.status()["boxes"].take()));
+    let cards = classes.map(|class| {
+        let file = Trainer::of(class).write(&class.set());
+        run(plane
+            .command(&old_binary)
+            .args(["access", &file, "--format=html"]))
+    });
+    let calls = plane.provider.ec2().calls.len();
+
+    set_function(plane, VERSION);
+    let _function = plane.serve(&function_binary(), &[FUNCTION], FUNCTION_PORT);
+    drop(old_function);
+    plane.apply_install_file(configuration);
+    plane.wait_for_configuration();
+    for class in &classes {
+        deletion::assert_class_and_configuration_are_protected(class);
+    }
+    // A settled box is next reconciled in ten minutes, so this asks for it now.
+    plane.kubectl(&[
+        "annotate",
+        "upboxes",
+        "--all",
+        "--all-namespaces",
+        "touched=once",
+    ]);
+    settle();
+    assert!(
+        plane.calls(FUNCTION_PORT) >= 7,
+        "each box and set has been composed"
+    );
+    assert_eq!(
+        classes.map(|it| (identities(&it), it.status()["boxes"].take())),
+        before
+    );
+    assert_eq!(classes.map(|it| Trainer::of(it).access("html")), cards);
+    assert_eq!(plane.provider.ec2().calls.len(), calls);
+}
+
+fn set_function(plane: &ControlPlane, version: &str) {
+    plane.apply(&json!({
+        "apiVersion": "pkg.crossplane.io/v1",
+        "kind": "Function",
+        "metadata": {"name": FUNCTION},
+        "spec": {"package": format!("{REPOSITORY}/function-upbox:{version}")},
+    }));
+}
