@@ -117,8 +117,10 @@ impl<'a> Trainer<'a> {
         let running = users
             .filter(|(_, it)| it["publicIp"].is_string())
             .map(|(user, it)| {
-                let address = text(&it["publicIp"]).parse().ok();
-                let instance = ec2.all(Kind::Instance).find(|it| it.address == address);
+                let address = Some(text(&it["publicIp"]).to_owned());
+                let instance = ec2
+                    .all(Kind::Instance)
+                    .find(|it| ec2.address_of(it) == address);
                 let instance =
                     instance.unwrap_or_else(|| panic!("nothing runs at {user}'s address"));
                 (user.clone(), instance.id.clone())
