@@ -6,7 +6,8 @@ use function_upbox::crossplane::proto::{Ready, RunFunctionRequest, RunFunctionRe
 use prost::Message;
 use serde_json::{Value, json};
 
-use crate::{requests::Workload, servers::Server};
+use crate::requests::{USAGE_KEY, Workload};
+use crate::servers::Server;
 
 pub fn answer(server: Server, answer: Bytes, ours: &Bytes, workload: &Workload) -> Result<()> {
     match server {
@@ -50,7 +51,9 @@ fn has_our_resources(answer: &[u8], ours: Bytes) -> Result<()> {
     let answer: Value = serde_json::from_slice(answer)?;
     let theirs = answer["resources"].as_object().context("no resources")?;
     let ours = RunFunctionResponse::decode(ours)?.desired;
-    let ours = ours.unwrap_or_default().resources;
+    let mut ours = ours.unwrap_or_default().resources;
+    // Upstream protects nothing.
+    ours.remove(USAGE_KEY);
     ensure!(theirs.len() == ours.len(), "it has other resources");
     for (key, resource) in ours {
         let ours = resource.resource.unwrap_or_default().to_json()?;

@@ -18,6 +18,8 @@ use crate::ROOT;
 
 pub const SET_SIZES: [usize; 3] = [30, 300, 1000];
 
+pub const USAGE_KEY: &str = "deletion-protection";
+
 /// The user whose box is in both files.
 const FIRST_USER: &str = "user-0001";
 
@@ -78,8 +80,19 @@ fn set_of(
     add_parameters(first_box(&mut set), parameters)?;
     record(first_box(&mut set), box_response)?;
     let mut set = grow(set, users, keys)?;
-    settle(&mut set)?;
+    let response = settle(&mut set)?;
+    protect(&mut set, response)?;
     Ok(set)
+}
+
+/// Leaves the set and its Usage as Crossplane does.
+fn protect(set: &mut Value, response: RunFunctionResponse) -> Result<()> {
+    let usage = response
+        .desired
+        .and_then(|mut it| it.resources.remove(USAGE_KEY)?.resource);
+    set["observed"]["resources"][USAGE_KEY]["resource"] = usage.context("no Usage")?.to_json()?;
+    xr(set)["metadata"]["labels"]["crossplane.io/in-use"] = json!("true");
+    Ok(())
 }
 
 /// The schedule's window is open while the benchmark runs.

@@ -47,7 +47,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  source <(function-upbox completions bash)")]
     #[command(display_order = 9)]
     Completions { shell: Shell },
-    /// Say what applying a file would do to each attendee's box, and exit 3 if a disk or a stable address would go
+    /// Say what applying a file would do to each attendee's box, and exit 3 if a disk, a stable address or a password would go
     #[command(display_order = 0)]
     Plan(plan::Options),
     /// Install a live class's present keys and variables over your own ssh login, with no restart

@@ -9,7 +9,7 @@ use crate::crossplane::proto::{
     Requirements, Resource, ResourceSelector, Resources, RunFunctionRequest,
 };
 use crate::crossplane::{Conditions, KEY_ANNOTATION, Reader, Scope, Value};
-use crate::xr::{BOX_KEY_PREFIX, Kind};
+use crate::xr::{BOX_KEY_PREFIX, Kind, label};
 
 /// One request, with the XR's outer fields picked out.
 #[derive(Clone, Copy)]
@@ -36,12 +36,14 @@ impl<'a> Call<'a> {
         self.xr().get("status")
     }
 
-    /// By its key and not its owner, as a box that is back from a backup has no owner at first.
+    /// By its key and label and not its owner, as a box that is back from a backup has no owner at first.
     pub(crate) fn is_box_of_a_set(&self) -> bool {
         let [kind, metadata] = self.xr().pick(["kind", "metadata"]);
-        let key = metadata.get("annotations").get(KEY_ANNOTATION).text();
+        let [annotations, labels] = metadata.pick(["annotations", "labels"]);
+        let key = annotations.get(KEY_ANNOTATION).text();
         kind.text() == Some(Kind::Upbox.name())
             && key.is_some_and(|it| it.starts_with(BOX_KEY_PREFIX))
+            && !labels.get(label::COMPANY).is_null()
     }
 
     pub(crate) fn created_at(&self) -> Option<Timestamp> {

@@ -8,9 +8,11 @@ use crate::provider::{DOMAIN, Kind, OVER_QUOTA_TAG, TAKEN_NAME, ZONE_ID, text};
 use crate::twins::Site;
 
 pub fn an_address_outlasts_a_stop_a_reset_and_its_undo(site: Site) {
-    let mut twins = site.running_box(json!({"stableAddress": true, "keepFor": "72h"}));
+    let mut twins = site.running_box(json!({"stableAddress": true, "bootScript": "true"}));
     let address = twins.in_aws("elastic-ip")["publicIp"].take();
     twins.assert_no_drift(&[]);
+    // The first boot has had its time.
+    twins.change(|scene| scene.now = scene.after(15));
     for (edit, phase, calls, instance) in [
         (
             json!({"running": false}),
@@ -45,8 +47,12 @@ pub fn an_address_outlasts_a_stop_a_reset_and_its_undo(site: Site) {
     assert_eq!(restored.answer.status["publicIp"], address);
     twins.assert_no_drift(&[]);
 
+    let kept = twins
+        .edit(json!({"stableAddress": null}))
+        .is("Running", &[]);
+    assert_eq!(kept.answer.status["publicIp"], address);
+    twins.change(|scene| scene.now = scene.after(72 * 60));
     // The function has the provider read the instance again until it shows another address.
-    twins.edit(json!({"stableAddress": null}));
     let released = twins
         .change(|scene| scene.now = scene.after(1))
         .is("Running", &[]);

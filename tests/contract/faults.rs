@@ -135,7 +135,7 @@ pub fn a_leftover_key_pair_is_noticed(site: Site) {
     assert!(!adopted.answer.is_ready());
     twins
         .edit(json!({"resetCount": 1}))
-        .is("Running", &[Terminate, Launch]);
+        .is("Running", &[Stop, Launch]);
 }
 
 pub fn a_group_that_was_made_again_is_noticed_and_its_remedy_works(site: Site) {

@@ -111,13 +111,13 @@ pub fn every_held_edit_changes_nothing_until_a_reset(site: Site) {
 
     twins
         .edit(json!({"resetCount": 1}))
-        .is("Running", &[Terminate, Launch]);
+        .is("Running", &[Stop, Launch]);
     assert_eq!(twins.in_aws("instance-r1")["ami"], OTHER_AMI);
     twins.assert_no_drift(&[]);
 }
 
 pub fn a_box_expires_and_comes_back(site: Site) {
-    let mut twins = site.running_box(json!({"expiresAt": "2030-01-01T10:00:00Z"}));
+    let mut twins = site.running_box(json!({"expiresAt": "2030-01-01T10:00:00Z", "keepFor": "0s"}));
     twins
         .change(|scene| scene.now = scene.after(120))
         .is("Expired", &[Stop]);

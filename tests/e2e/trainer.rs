@@ -1,7 +1,7 @@
 //! A class that is edited as a trainer does it: a file, `plan`, `kubectl apply` and `kubectl wait`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -75,6 +75,15 @@ impl<'a> Trainer<'a> {
         let file = self.write(&self.class.set());
         let mut command = self.class.site.plane.command(function_binary());
         run(command.args(["access", &file, "--format", format]))
+    }
+
+    /// What `binary` prints of the class as it is in the cluster, passwords included.
+    #[track_caller]
+    pub fn cards(&self, binary: &Path, format: &str) -> String {
+        let (site, set) = (self.class.site, format!("upboxset/{}", self.class.name));
+        let mut access = site.plane.command(binary);
+        access.args(["access", &set, "--format", format]);
+        run(access.args(site.namespace.map(|it| format!("--namespace={it}"))))
     }
 
     /// Runs `sync`, with a stand-in for ssh that keeps each box's files in [`Self::folder`].

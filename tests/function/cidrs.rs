@@ -116,3 +116,25 @@ fn null_leaves_a_live_box_its_rules_and_does_not_keep_it_from_stopping() {
     assert_eq!(answer.status["boxes"]["user-02"]["phase"], "Invalid");
     assert_eq!(sources(&class.box_of("user-01").settle()), ["10.0.0.0/8"]);
 }
+
+#[test]
+fn a_reset_that_is_cut_off_before_its_group_widens_nothing() {
+    const NARROW: [&str; 1] = ["198.51.100.0/24"];
+    let mut live = LiveBox::running(Scene::upbox().with(json!({"allowedCidrs": NARROW})));
+    live.edit(json!({"allowedCidrs": null, "resetCount": 1}));
+    let is_left_out = |key: &str| key.starts_with("sg") && key.ends_with("-r1");
+    live.scene.observed.retain(|key, _| !is_left_out(key));
+    let answer = live.scene.call();
+    assert!(answer.resources.contains_key("sg-r1"));
+    assert_eq!(sources(&answer), NARROW);
+}
+
+#[test]
+fn kept_ranges_count_towards_the_limit_on_rules() {
+    let cidrs = Vec::from_iter((0..20).map(|it| format!("198.51.100.{it}/32")));
+    let mut live = LiveBox::running(Scene::upbox().with(json!({"allowedCidrs": cidrs})));
+    live.scene
+        .edit(json!({"allowedCidrs": null, "openPorts": [80, 81, 82]}));
+    let answer = live.scene.call();
+    assert!(answer.fatal().is_some() && answer.faults().contains(&(TooManyRules, "openPorts")));
+}

@@ -145,3 +145,11 @@ fn a_fatal_that_keeps_it_from_being_lifted_names_the_other_way() {
     let command = "`kubectl delete usage.protection.crossplane.io upboxset-class -n labs`";
     assert!(answer.fatal().unwrap().contains(command));
 }
+
+#[test]
+fn a_box_that_another_composition_makes_is_alone_whatever_its_key() {
+    let mut scene = Scene::upbox();
+    scene.xr["metadata"]["annotations"] =
+        json!({crate::provider::KEY_ANNOTATION: "upbox-for-the-lab"});
+    assert!(LiveBox::running(scene).settle().usage.is_some());
+}

@@ -28,7 +28,7 @@ pub struct Context<'a, 'c> {
     pub problems: &'c Problems,
     pub guard: Guard,
     /// Whom the box goes on letting in, as `allowedCidrs` is gone from the spec.
-    pub kept_cidrs: Option<&'c BTreeSet<IpNet>>,
+    pub kept_cidrs: Parsed<Option<&'c BTreeSet<IpNet>>>,
     pub elastic_ip: Option<&'c observe::Address<'a>>,
     /// Set when the generation is kept only until its time. It then follows no edit of its machine.
     pub retirement: Option<Retirement<'a>>,

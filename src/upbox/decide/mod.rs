@@ -44,7 +44,7 @@ pub fn decide<'a>(
     let present = observed.present(count).unwrap_or(&first);
     // The `Active` condition has the phase under any XRD.
     let [active] = call.conditions.pick([ACTIVE]);
-    let kept_cidrs = rules::kept_cidrs(spec, present, problems);
+    let kept_cidrs = rules::kept_cidrs(spec, observed, present, problems);
     let cx = &Context {
         call,
         spec,
@@ -54,7 +54,7 @@ pub fn decide<'a>(
         user_data: &UserData::of(call, spec, &lookups.secrets, problems),
         problems,
         guard: keep::guard(spec, observed),
-        kept_cidrs: kept_cidrs.as_ref(),
+        kept_cidrs: kept_cidrs.as_ref().map(Option::as_ref).map_err(|_| Invalid),
         elastic_ip: observed.lasting.address.as_ref(),
         retirement: keep::after_user_left(call, spec),
         last_phase: Phase::named(active.reason()),

@@ -8,31 +8,42 @@ use std::collections::BTreeSet;
 use ipnet::IpNet;
 
 use super::context::Context;
+use crate::crossplane::Value;
 use crate::parameters::firewall::{self, EVERYWHERE, Ports};
 use crate::parameters::{Parameter, Parameters};
-use crate::problem::{Invalid, Parsed, Problems, Reason, redact};
+use crate::problem::{Field, Invalid, Parsed, Problems, Reason, redact};
 use crate::upbox::keys;
-use crate::upbox::observe::Generation;
+use crate::upbox::observe::{Generation, Observed};
 use crate::upbox::plan::{Group, Note, Rule};
 
 /// A stale file that lacks `allowedCidrs` must not open a narrow box to everyone.
 pub fn kept_cidrs(
     spec: &Parameters,
+    observed: &Observed,
     present: &Generation,
     problems: &Problems,
-) -> Option<BTreeSet<IpNet>> {
+) -> Parsed<Option<BTreeSet<IpNet>>> {
     if spec.allowed_cidrs != Ok(None) {
-        return None;
+        return Ok(None);
     }
-    let cidrs = present
-        .allowed_cidrs()
-        .filter(|it| !it.contains(&EVERYWHERE))?;
+    // Crossplane may have been cut off in a reset, before the new generation had its group and rules.
+    let mut generations = [present].into_iter().chain(observed.all().rev());
+    let cidrs = generations.find_map(Generation::allowed_cidrs);
+    let Some(cidrs) = cidrs.filter(|it| !it.contains(&EVERYWHERE)) else {
+        return Ok(None);
+    };
     let listed = redact::names(&Vec::from_iter(cidrs.iter().map(IpNet::to_string)));
     let message = format_args!(
         "is unset, and the box goes on letting in only [{listed}]; write that list again, or [0.0.0.0/0] to let everyone in"
     );
     problems.add(Reason::CidrsKept, Parameter::AllowedCidrs.path(), message);
-    Some(cidrs)
+
+    let ports = spec.open_ports.as_ref().ok().and_then(Option::as_ref);
+    let ports = firewall::with_terminal(ports, spec.web_terminal == Ok(Some(true)));
+    let parameters = Field::root("spec.parameters", Value::Null, problems);
+    let field = parameters.get(Parameter::OpenPorts.name());
+    firewall::check_rule_count(&field, ports.as_deref(), Some(&cidrs))?;
+    Ok(Some(cidrs))
 }
 
 pub fn group<'a>(cx: &Context<'a, '_>) -> Group<'a> {
@@ -47,7 +58,7 @@ pub fn group<'a>(cx: &Context<'a, '_>) -> Group<'a> {
         .find(|it| it.is_empty());
     Group {
         allowed_cidrs: Note {
-            wanted: cx.kept_cidrs.or(closed).map(firewall::to_annotation),
+            wanted: (cx.kept_cidrs.unwrap_or_default().or(closed)).map(firewall::to_annotation),
             is_observed: observed.is_some_and(|it| it.allowed_cidrs.is_some()),
         },
         description: built.map_or(Some("Allow all access"), |it| it.description),
@@ -94,7 +105,7 @@ pub fn rules<'a>(cx: &Context<'a, '_>) -> Parsed<Vec<Rule<'a>>> {
     };
     let outbound = rule(keys::OUTBOUND_RULE.into(), "egress", all, EVERYWHERE);
     let ports = firewall::with_terminal(ports.as_ref(), opens_terminal(cx));
-    let inbound = firewall::inbound(ports.as_deref(), cidrs.as_ref().or(cx.kept_cidrs))
+    let inbound = firewall::inbound(ports.as_deref(), cidrs.as_ref().or(cx.kept_cidrs?))
         .map(|(ports, cidr)| rule(keys::inbound_rule(ports, cidr), "ingress", ports, cidr));
     Ok(inbound.chain([outbound]).collect())
 }

@@ -41,7 +41,7 @@ pub fn decide<'a>(
     if listed.is_empty() && boxes.iter().any(would_go) {
         return Err(users_field.refuse(
             Reason::NoUsers,
-            "is empty, which would delete every box; list the users again, or delete the UpboxSet to end the class",
+            "is empty, which would retire every box; list the users again, and to end the class, set expiresAt",
         ));
     }
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::deletion;
 use crate::class::Site;
 use crate::plane::{ControlPlane, kubectl_timeout};
-use crate::programs::{in_repository, run};
+use crate::programs::{function_binary, in_repository, run};
 use crate::provider::{Call, Kind, Version};
 use crate::trainer::Trainer;
 
@@ -43,7 +43,7 @@ pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
             backup,
             plane.provider.ec2(),
             before,
-            Trainer::of(class).access("csv"),
+            Trainer::of(class).cards(&function_binary(), "csv"),
         )
     };
     aws.calls.clear();
@@ -57,7 +57,7 @@ pub fn a_class_is_restored_into_a_new_cluster(version: Version) {
     class.wait_for("it is as it was", |status| status["boxes"] == before);
     class.wait_until_ready(2);
     assert_eq!(plane.provider.ec2().calls, []);
-    assert_eq!(Trainer::of(class).access("csv"), cards);
+    assert_eq!(Trainer::of(class).cards(&function_binary(), "csv"), cards);
 
     class.add_user("user-03");
     class.wait_until_ready(3);

@@ -48,6 +48,13 @@ pub fn each_way_of_deleting_is_refused(site: Site) {
         assert_contains(&refusal(&trainer, &command), HOW_TO_LIFT);
     }
     assert!(class.set()["metadata"]["deletionTimestamp"].is_null());
+    assert_contains(
+        &refusal(&trainer, "delete --filename=configuration.yaml"),
+        "first delete this Usage",
+    );
+    site.plane
+        .kubectl(&["apply", "--filename=configuration.yaml"]);
+    assert_class_and_configuration_are_protected(class);
     assert_eq!((class.inventory(), trainer.running()), before);
 
     class.lift_protection();

@@ -10,7 +10,7 @@ use crate::class::{Site, public_key};
 use crate::local_ssh;
 use crate::plane::ControlPlane;
 use crate::plane::api::{is_true, text};
-use crate::programs::run;
+use crate::programs::{function_binary, run};
 use crate::provider::Kind;
 use crate::trainer::Trainer;
 
@@ -49,7 +49,11 @@ pub fn no_object_but_a_secret_holds_a_value_or_the_seed(site: Site) {
     assert!(class.managed(Kind::Instance).is_empty());
     class.edit(json!({"additionalPublicKeys": [public_key("trainer")]}));
     trainer.wait();
-    let (machine, cards) = (class.machine("user-01"), trainer.access("csv"));
+    let (machine, cards) = (
+        class.machine("user-01"),
+        trainer.cards(&function_binary(), "html"),
+    );
+    assert_contains(&cards, "<dt>Password</dt><dd><code>");
 
     for token in TOKENS {
         plane.apply(&env_secret(namespace, token));
@@ -68,7 +72,10 @@ pub fn no_object_but_a_secret_holds_a_value_or_the_seed(site: Site) {
         class.wait_for("they have it", |it| it["problems"].is_null());
     }
     assert_eq!(
-        (class.machine("user-01"), trainer.access("csv")),
+        (
+            class.machine("user-01"),
+            trainer.cards(&function_binary(), "html")
+        ),
         (machine, cards)
     );
 

@@ -1,20 +1,21 @@
 //! A live class that the last release built moves to this version, by the steps of `CHANGELOG.md`.
 
+use std::path::Path;
 use std::sync::Once;
 use std::time::Duration;
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
 
-use super::deletion;
 use super::migration::identities;
 use super::secrets::env_secret;
+use super::{assert_contains, deletion};
 use crate::class::Site;
 use crate::plane::api::is_true;
 use crate::plane::install::{FUNCTION, FUNCTION_PORT};
 use crate::plane::registry::{self, REPOSITORY, VERSION};
 use crate::plane::{ControlPlane, folder_from};
-use crate::programs::{function_binary, run};
+use crate::programs::function_binary;
 use crate::provider::{DOMAIN, ZONE_ID};
 use crate::trainer::Trainer;
 
@@ -65,12 +66,9 @@ pub fn no_box_notices_the_upgrade(site: Site, configuration: &str) {
     };
     settle();
     let before = classes.map(|it| (identities(&it), it.status()["boxes"].take()));
-    let cards = classes.map(|class| {
-        let file = Trainer::of(class).write(&class.set());
-        run(plane
-            .command(&old_binary)
-            .args(["access", &file, "--format=html"]))
-    });
+    let cards = |binary: &Path| classes.map(|it| Trainer::of(it).cards(binary, "html"));
+    let old_cards = cards(&old_binary);
+    assert_contains(&old_cards[1], "<dt>Password</dt><dd><code>");
     let calls = plane.provider.ec2().calls.len();
 
     set_function(plane, VERSION);
@@ -98,7 +96,7 @@ pub fn no_box_notices_the_upgrade(site: Site, configuration: &str) {
         classes.map(|it| (identities(&it), it.status()["boxes"].take())),
         before
     );
-    assert_eq!(classes.map(|it| Trainer::of(it).access("html")), cards);
+    assert_eq!(cards(&function_binary()), old_cards);
     assert_eq!(plane.provider.ec2().calls.len(), calls);
 }
 
