@@ -48,7 +48,6 @@ pub fn no_box_notices_the_upgrade(site: Site, configuration: &str) {
             "passwordSecretRef": site.create_password_secret("seed"),
             "webTerminal": true,
             "bootScript": "true",
-            "dns": {"zoneId": ZONE_ID, "domain": format!("full.{DOMAIN}")},
         }),
     );
     full.edit(json!({"users": {"user-01": {"resetCount": 1}, "user-03": null}}));
@@ -56,6 +55,14 @@ pub fn no_box_notices_the_upgrade(site: Site, configuration: &str) {
         let boxes = &it["boxes"];
         boxes["user-03"]["phase"] == "Retired"
             && !boxes["user-01"]["retiredDisks"].is_null()
+            && is_true(it, "Ready")
+    });
+    // This comes last, as the model refuses that release's updates of a record.
+    full.edit(json!({"dns": {"zoneId": ZONE_ID, "domain": format!("full.{DOMAIN}")}}));
+    full.wait_for("both have names", |it| {
+        ["user-01", "user-02"]
+            .iter()
+            .all(|user| it["boxes"][user]["host"].is_string())
             && is_true(it, "Ready")
     });
     let classes = [plain, full];
