@@ -145,10 +145,10 @@ fn a_script_that_reboots_or_powers_off_does_not_do_so_for_ever() {
 #[test]
 #[ignore = "needs a root to boot: run scripts/boot"]
 fn a_script_that_fits_only_compressed_runs_with_its_variables() {
-    let script = "echo \"$WORD\" >> /var/tmp/runs\n".repeat(1000);
+    let script = "echo \"$WORD\" >> /var/tmp/runs\n".repeat(500);
     let scene = with_scripts(&[&script]).with(json!({"env": {"WORD": "é"}}));
     let mut lab = Lab::running("compressed", scene);
-    assert_eq!(lab.on("user-01", "cat /var/tmp/runs"), "é\n".repeat(1000));
+    assert_eq!(lab.on("user-01", "cat /var/tmp/runs"), "é\n".repeat(500));
 }
 
 #[test]

@@ -228,7 +228,7 @@ fn a_secrets_values_come_by_sync_and_the_boot_script_waits_for_them() {
             lab.restart();
         }
     }
-    assert_says(&lab.with_cluster(SYNC), 0, "Synced 1 of 1 boxes.\n", &[]);
+    assert_says(&lab.with_cluster(SYNC), 0, "Synced 1 of 1 box.\n", &[]);
     assert_eq!(lab.class.settle().faults(), []);
     let machine = lab.machine("user-01");
     let seen = wait_for(

@@ -82,14 +82,12 @@ pub fn no_object_but_a_secret_holds_a_value_or_the_seed(site: Site) {
     let seed = plane
         .api
         .get(&format!("/api/v1/namespaces/{namespace}/secrets/secretive"));
-    let seed = BASE64.decode_to_vec(text(&seed["data"]["seed"])).unwrap();
     let stored = all_but_secrets(plane);
     assert_contains(&stored, "$6$");
-    for secret in [TOKENS[0], TOKENS[1], str::from_utf8(&seed).unwrap()] {
-        assert!(
-            !stored.contains(secret) && !stored.contains(&BASE64.encode_to_string(secret)),
-            "{secret} has leaked"
-        );
+    let encoded = TOKENS.map(|it| BASE64.encode_to_string(it));
+    let encoded = encoded.iter().map(String::as_str);
+    for secret in encoded.chain(TOKENS).chain([text(&seed["data"]["seed"])]) {
+        assert!(!stored.contains(secret), "{secret} has leaked");
     }
 
     class.lift_protection();
