@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 
 use crate::provider::{Call, Kind, MISSING_TYPE, SOLD_OUT_TYPE, Version, text};
 use crate::support::edits::{MISTAKE, mend, random_edit};
-use crate::support::{AMI, Answer, Class, SEED, Scene, password_secret, public_key, secret};
+use crate::support::{
+    AMI, Answer, Class, DELETE_AT, SEED, Scene, password_secret, public_key, secret,
+};
 use crate::ttl::assert_nothing_is_due_within_the_ttl;
 
 /// The variable `SEQUENCES` asks for more.
@@ -369,7 +371,9 @@ impl Game {
         for user in USERS {
             // Only the trainer can take back a size that AWS refuses.
             let live = self.class.boxes.get(&format!("upbox-{user}"));
-            let mut objects = live.iter().flat_map(|it| it.scene.observed.values());
+            let objects = live.iter().flat_map(|it| it.scene.observed.values());
+            let mut objects =
+                objects.filter(|it| text(&it["metadata"]["annotations"][DELETE_AT]).is_empty());
             let sent = objects.find_map(|it| it["spec"]["forProvider"]["instanceType"].as_str());
             let remedy = match sent {
                 Some(SOLD_OUT_TYPE) => json!({"instanceType": "t4g.micro"}),

@@ -17,12 +17,15 @@ pub fn assert_nothing_is_due_within_the_ttl(scene: &Scene) {
     let stored = |key| scene.observed.get(key).unwrap_or(&Value::Null);
     let writes_a_time = answer.resources.iter().any(|(key, it)| {
         let annotations = it["metadata"]["annotations"].as_object().into_iter();
-        annotations.flatten().any(|(name, value)| {
-            let is_time = value
-                .as_str()
-                .is_some_and(|it| it.parse::<Timestamp>().is_ok());
-            is_time && stored(key)["metadata"]["annotations"][name] != *value
-        })
+        // A second resize writes its time too, which may round to that of the first.
+        let types = [it, stored(key)].map(|it| it["spec"]["forProvider"]["instanceType"].as_str());
+        matches!(types, [Some(new), Some(old)] if new != old)
+            || annotations.flatten().any(|(name, value)| {
+                let is_time = value
+                    .as_str()
+                    .is_some_and(|it| it.parse::<Timestamp>().is_ok());
+                is_time && stored(key)["metadata"]["annotations"][name] != *value
+            })
     });
     let Some(ttl) = answer.ttl().filter(|&it| it > 15 && !writes_a_time) else {
         return;
