@@ -74,14 +74,8 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// Also repeats each Secret that the XR has made before.
     pub fn compose(&self, call: &Call<'a>, reply: &mut Reply) -> Result<(), ReplyError> {
-        let observed = call.observed().range(KEY_PREFIX.to_owned()..);
-        let observed = observed.take_while(|(key, _)| key.starts_with(KEY_PREFIX));
-        let observed = observed.map(|(key, it)| (key.clone(), call.reader.resource(it)));
-        for (key, secret) in observed.filter(|(_, it)| !it.is_other_than("v1", "Secret")) {
-            reply.compose(key, &Secret::as_it_is(secret), true)?;
-        }
+        repeat(call, reply)?;
         let secret = match self {
             Self::Make(SeedRef { secret, .. }, seed) => Secret::new(
                 secret.namespace,
@@ -96,6 +90,17 @@ impl<'a> Step<'a> {
         } = secret.metadata;
         reply.compose(key(namespace, name.unwrap_or_default()), &secret, true)
     }
+}
+
+/// Composes each Secret that the XR has made before, as it is.
+pub fn repeat(call: &Call, reply: &mut Reply) -> Result<(), ReplyError> {
+    let observed = call.observed().range(KEY_PREFIX.to_owned()..);
+    let observed = observed.take_while(|(key, _)| key.starts_with(KEY_PREFIX));
+    let observed = observed.map(|(key, it)| (key.clone(), call.reader.resource(it)));
+    for (key, secret) in observed.filter(|(_, it)| !it.is_other_than("v1", "Secret")) {
+        reply.compose(key, &Secret::as_it_is(secret), true)?;
+    }
+    Ok(())
 }
 
 impl<'a> Secret<'a> {

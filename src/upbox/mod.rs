@@ -45,7 +45,7 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     if lookups.unlisted.blocks_the_step() {
         let mut reply =
             (lookups.unlisted).keep_all(call, lookups.requirements, UpboxStatus::FIELDS)?;
-        own_seed::Step::Nothing.compose(call, &mut reply)?;
+        own_seed::repeat(call, &mut reply)?;
         protection::take_back(call, &mut reply)?;
         return Ok(reply);
     }

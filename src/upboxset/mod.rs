@@ -28,7 +28,7 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     let (unlisted, mut requirements) = lookup::look_up(call, &boxes);
     if unlisted.blocks_the_step() {
         let mut reply = unlisted.keep_all(call, requirements, SetStatus::FIELDS)?;
-        own_seed::Step::Nothing.compose(call, &mut reply)?;
+        own_seed::repeat(call, &mut reply)?;
         protection::take_back(call, &mut reply)?;
         return Ok(reply);
     }

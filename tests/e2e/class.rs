@@ -102,6 +102,13 @@ impl<'a> Site<'a> {
         });
     }
 
+    /// Returns once the API server would let the set or the box be deleted.
+    pub fn lift_protection(self, path: &str) {
+        let patch = json!({"spec": {"parameters": {"deletionProtection": false}}});
+        self.plane.api.merge(path, &patch).unwrap();
+        self.wait_until_protected(path, false);
+    }
+
     /// A reference to a Secret that is where a trainer's are.
     pub fn secret_ref(self, name: &str) -> Value {
         match self.namespace {
@@ -186,10 +193,8 @@ impl Class<'_> {
         self.edit(json!({"users": {user: {"publicKey": public_key(user)}}}));
     }
 
-    /// Returns once the API server would let the set be deleted.
     pub fn lift_protection(&self) {
-        self.edit(json!({"deletionProtection": false}));
-        self.site.wait_until_protected(&self.path(), false);
+        self.site.lift_protection(&self.path());
     }
 
     /// A box alone with the class's name and network, and its path.

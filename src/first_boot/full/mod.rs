@@ -48,7 +48,6 @@ pub fn script(
     let mut script = format!("{}\n{stamp}\n", short::FIRST_LINE);
     let boot_script = wanted.boot_script.map(runnable);
     let host = (whereabouts.host.map(|it| format!("\"{it}\""))).unwrap_or_default();
-    let address = whereabouts.address.filter(|_| boot_script.is_some());
     for (assignment, value, packing) in [
         // `sync` reads the keys back from here.
         (KEYS, Some(&*wanted.access.keys.join("\n")), Packing::Plain),
@@ -74,7 +73,7 @@ pub fn script(
     }
     if boot_script.is_some() {
         script.push_str(part!("boot_script.sh", "boot_script_service.sh"));
-        if let Some(address) = address {
+        if let Some(address) = whereabouts.address {
             script.push_str(&format!("stable_address={address}\n"));
             script.push_str(part!("await_address.sh"));
         }

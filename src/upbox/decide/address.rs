@@ -44,21 +44,17 @@ pub fn plan<'a>(
     let is_deleted_by_expiry = present.summary.retirement.is_none() && cx.want == Ok(Want::Delete);
     let has_a_use = cx.elastic_ip.is_some() || present.instance.is_some();
     let fate = Fate::of(cx).filter(|_| has_a_use && !is_deleted_by_expiry);
-    let (address, link) = fate
+    let (mut address, link) = fate
         .map(|fate| {
             let holder = instance.filter(|_| !is_lost(observed, present));
-            let (address, link) = address(cx, &observed.lasting, holder, present, fate);
-            let is_on_the_box = link != Link::None;
-            (
-                Address {
-                    is_on_the_box,
-                    ..address
-                },
-                link,
-            )
+            address(cx, &observed.lasting, holder, present, fate)
         })
         .unzip();
-    show(cx, link.unwrap_or(Link::None), instance, present);
+    let link = link.unwrap_or(Link::None);
+    if let Some(address) = &mut address {
+        address.is_on_the_box = link != Link::None;
+    }
+    show(cx, link, instance, present);
     address
 }
 
@@ -110,15 +106,15 @@ fn address<'a>(
     fate: Fate<'a>,
 ) -> (Address<'a>, Link<'a>) {
     let seen = cx.elastic_ip;
-    let name = redact::name(
-        seen.and_then(|it| it.resource.object_name)
-            .unwrap_or_default(),
-    );
     let delete_at = match fate {
         Fate::InUse => None,
-        Fate::Retired(delete_at) => Some(delete_at),
+        Fate::Retired(delete_at) => {
+            let name = seen.and_then(|it| it.resource.object_name);
+            let name = redact::name(name.unwrap_or_default());
+            delete_at.check(format_args!("the EIP {name}"), cx.problems);
+            Some(delete_at)
+        }
     };
-    delete_at.inspect(|it| it.check(format_args!("the EIP {name}"), cx.problems));
     let allocation_id = seen.and_then(stored_id);
     let mut address = Address {
         site: identity::lasting_site(seen.map(|it| &it.resource), present.site),

@@ -21,8 +21,8 @@ pub enum UserData<'a> {
     Known {
         wanted: FirstBoot<'a>,
         seed: Option<&'a Seed>,
-        /// Whether the spec has a key with which `sync` could log in.
-        has_trainer_key: bool,
+        /// Whether the box needs `sync`, and the spec has no key with which that could log in.
+        lacks_trainer_key: bool,
     },
     WaitsForSecret,
     /// The class is making that Secret, so there is no problem to report.
@@ -42,7 +42,7 @@ impl<'a> UserData<'a> {
         {
             let wanted = user_data::first_boot(&[spec], variables, &field);
             return wanted.map_or(Self::Invalid, |wanted| Self::Known {
-                has_trainer_key: has_trainer_key(call, spec, &wanted),
+                lacks_trainer_key: wanted.awaits_sync() && !has_trainer_key(call, spec, &wanted),
                 wanted,
                 seed: seed.as_ref(),
             });
@@ -60,10 +60,9 @@ impl<'a> UserData<'a> {
     pub fn can_build(&self, problems: &Problems) -> bool {
         match self {
             Self::Known {
-                wanted,
-                has_trainer_key: false,
+                lacks_trainer_key: true,
                 ..
-            } if wanted.awaits_sync() => {
+            } => {
                 report_no_trainer_key(problems);
                 false
             }
@@ -76,9 +75,7 @@ impl<'a> UserData<'a> {
 /// In a set `publicKey` is the attendee's. A box alone may well be its owner's.
 fn has_trainer_key(call: &Call, spec: &Parameters, wanted: &FirstBoot) -> bool {
     let mut lines = wanted.access.keys.iter().flat_map(|it| it.lines());
-    // Reading the keys takes time, and only a box with a Secret needs the answer.
-    wanted.access.from_secret.is_empty()
-        || lines.any(|it| public_key::blob_in(it).is_some())
+    lines.any(|it| public_key::blob_in(it).is_some())
         || (!call.is_box_of_a_set() && !matches!(spec.public_key, Ok(None)))
 }
 
@@ -161,13 +158,10 @@ fn report_missing_secret(cx: &Context) {
         (
             _,
             UserData::Known {
-                wanted,
-                has_trainer_key: false,
+                lacks_trainer_key: true,
                 ..
             },
-        ) if wanted.awaits_sync() => {
-            report_no_trainer_key(cx.problems);
-        }
+        ) => report_no_trainer_key(cx.problems),
         _ => {
             let message = format_args!(
                 "the box does not have the Secret's present values; once it runs, run `{}` to install them",

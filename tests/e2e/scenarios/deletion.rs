@@ -101,7 +101,7 @@ pub fn a_box_alone_is_protected_too(site: Site) {
     site.plane.api.apply(&path, "trainer", &upbox).unwrap();
     site.wait_until_protected(&path, true);
     assert_contains(&refusal(&trainer, "delete upbox lone"), HOW_TO_LIFT);
-    lift(site, &path);
+    site.lift_protection(&path);
     run(trainer.kubectl().args(["delete", "upbox", "lone"]));
     wait_until_nothing_is_left(&trainer.class);
 }
@@ -127,7 +127,7 @@ pub fn a_namespace_stays_while_it_holds_a_protected_set_or_box(site: Site) {
     set.class.lift_protection();
     wait_until_refused(&lone, delete, "Upbox box-in-it");
 
-    lift(site, &path);
+    site.lift_protection(&path);
     let try_it = || {
         json!(
             lone.kubectl()
@@ -161,12 +161,6 @@ fn wait_until_refused(trainer: &Trainer, command: &str, cause: &str) {
         text(it).contains(cause)
     });
     assert_contains(&refusal(trainer, command), HOW_TO_LIFT);
-}
-
-fn lift(site: Site, path: &str) {
-    let patch = json!({"spec": {"parameters": {"deletionProtection": false}}});
-    site.plane.api.merge(path, &patch).unwrap();
-    site.wait_until_protected(path, false);
 }
 
 /// What kubectl says of a command that must fail.
