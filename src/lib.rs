@@ -33,13 +33,14 @@
     clippy::unwrap_used
 )]
 
-#[doc(hidden)]
 pub mod api;
 pub mod cli;
 pub mod crossplane;
 mod ec2;
 mod first_boot;
 pub mod function;
+#[doc(hidden)]
+pub mod internals;
 mod named_enum;
 mod names;
 mod own_seed;

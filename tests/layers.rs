@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 /// Each may use only those after it.
-const LAYERS: [&str; 22] = [
+const LAYERS: [&str; 23] = [
+    "internals",
     "api",
     "cli",
     "server",

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use function_upbox::crossplane::MAX_RESPONSE_BYTES;
+use function_upbox::internals::MAX_RESPONSE_BYTES;
 use function_upbox::crossplane::proto::{RunFunctionRequest, Severity};
 use function_upbox::function;
 use jiff::Timestamp;

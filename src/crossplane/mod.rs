@@ -4,23 +4,21 @@
 //! keeps the image under its limit.
 
 mod cursor;
-mod encoder;
-mod object;
+pub(crate) mod encoder;
+pub(crate) mod object;
 mod packed;
 pub mod proto;
-mod reader;
-mod reply;
+pub(crate) mod reader;
+pub(crate) mod reply;
 mod wire;
 
-pub use cursor::{List, Object, Unread, Value};
-pub use encoder::{EncodeError, Encoder, MAX_DEPTH};
-pub use object::{Condition, Conditions, Metadata, Scope};
+pub use encoder::EncodeError;
 pub use packed::Struct;
-pub use reader::Reader;
-pub use reply::{MAX_RESPONSE_BYTES, Reply, ReplyError};
 
-pub(crate) use encoder::Collection;
-pub(crate) use object::{KEY_ANNOTATION, PAUSED_ANNOTATION};
-pub(crate) use reply::DesiredCondition;
-#[doc(hidden)]
-pub use reply::DesiredCondition as Verdict;
+pub(crate) use cursor::{Object, Unread, Value};
+pub(crate) use encoder::{Collection, Encoder, MAX_DEPTH};
+pub(crate) use object::{
+    Condition, Conditions, KEY_ANNOTATION, Metadata, PAUSED_ANNOTATION, Scope,
+};
+pub(crate) use reader::Reader;
+pub(crate) use reply::{DesiredCondition, MAX_RESPONSE_BYTES, Reply, ReplyError};

@@ -14,7 +14,7 @@ mod table;
 pub mod user_data;
 mod values;
 
-pub use definition::{Definition, Effect, Inherit, Place, Schema};
+pub use definition::{Effect, Inherit, Place, Schema};
 pub use read::MAX_USERS;
 pub use table::{Parameter, Parameters};
 pub use values::Values;

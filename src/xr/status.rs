@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub struct UpboxStatus<'a> {
     /// The value of the id label on the box's Instance and KeyPair. Its password follows from it.
@@ -76,7 +76,7 @@ impl UpboxStatus<'_> {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub struct SetStatus<'a> {
     /// How many users there are.
@@ -113,7 +113,7 @@ impl SetStatus<'_> {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub struct MemberStatus<'a> {
     /// The name of the user's Upbox.
@@ -154,7 +154,7 @@ pub struct MemberStatus<'a> {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub struct RetiredDisk<'a> {
     /// The box's resetCount that brings it back.
@@ -168,7 +168,7 @@ pub struct RetiredDisk<'a> {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct ProblemStatus<'a> {
     /// The kind of problem.

@@ -2,8 +2,8 @@
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
+use testkit::crossplane::Scene;
 
-use crate::crossplane::Scene;
 use crate::rig::{Lab, Person, metadata, wait_for};
 
 const VALUE: &str = "it's $HOME `id` \"é\" ${x}\nMIME-Version: 1.0";

@@ -4,9 +4,9 @@ use std::fs;
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::Scene;
+use testkit::programs::{in_repository, run};
 
-use crate::crossplane::Scene;
-use crate::programs::{in_repository, run};
 use crate::rig::{Lab, Person};
 
 const USER: &str = "user-02";

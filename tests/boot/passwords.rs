@@ -1,8 +1,8 @@
 //! Logging in with the password that `access` prints.
 
 use serde_json::json;
+use testkit::crossplane::{SEED, Scene};
 
-use crate::crossplane::{SEED, Scene};
 use crate::rig::{Lab, Person};
 
 #[test]

@@ -7,9 +7,9 @@ use std::time::Instant;
 use function_upbox::api::Reason::{ResetRequired, SyncRequired};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::{Scene, public_key, secret};
+use testkit::programs::{run, write_program};
 
-use crate::crossplane::{Scene, public_key, secret};
-use crate::programs::{run, write_program};
 use crate::rig::{Lab, Person, wait_for};
 
 const SYNC: &str = "function-upbox sync class";
@@ -252,7 +252,7 @@ fn a_class_of_40_gets_new_keys() {
     let users = (1..=40).map(|it| format!("user-{it:02}"));
     let users = users.map(|it| (it.clone(), json!({"publicKey": public_key(&it)})));
     lab.edit(json!({"anthropicApiKey": NEW_KEY, "users": Value::from_iter(users)}));
-    crate::kubectl::serve(&mut lab.class, &lab.trainer.home);
+    testkit::kubectl::serve(&mut lab.class, &lab.trainer.home);
     let start = Instant::now();
     assert_eq!(
         run(&mut lab.trainer.shell(SYNC)),

@@ -2,10 +2,10 @@
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
+use testkit::crossplane::Scene;
+use testkit::programs::run;
+use testkit::provider::{Version, text};
 
-use crate::crossplane::Scene;
-use crate::programs::run;
-use crate::provider::{Version, text};
 use crate::rig::acme::{Acme, wait_for_page};
 use crate::rig::browser::Browser;
 use crate::rig::{Lab, archive, wait_for};

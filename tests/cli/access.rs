@@ -4,8 +4,8 @@ use std::process::Command;
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::{Class, Scene};
 
-use crate::crossplane::{Class, Scene};
 use crate::support::{Edit, Folder, KEY_1, Output, read, set, upbox};
 
 const AWKWARD_NAMES: [&str; 7] = [

@@ -2,10 +2,10 @@
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::{Class, Scene};
+use testkit::provider::{DOMAIN, OVER_QUOTA_TAG, TAKEN_NAME, Version, ZONE_ID};
 
 use crate::access::access;
-use crate::crossplane::{Class, Scene};
-use crate::provider::{DOMAIN, OVER_QUOTA_TAG, TAKEN_NAME, Version, ZONE_ID};
 use crate::support::{Edit, Folder};
 
 /// What a reader sees of each card.

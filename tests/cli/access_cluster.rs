@@ -4,10 +4,10 @@ use std::{env, fs};
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::{Class, SEED, Scene, password_secret};
+use testkit::programs::write_program;
 
 use crate::access::access;
-use crate::crossplane::{Class, SEED, Scene, password_secret};
-use crate::programs::write_program;
 use crate::support::{Edit, Folder, Output};
 
 /// Each read of the class moves on to its next state, until the last.

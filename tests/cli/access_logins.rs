@@ -2,8 +2,8 @@
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::{Class, SEED, Scene, password_secret};
 
-use crate::crossplane::{Class, SEED, Scene, password_secret};
 use crate::support::{Edit, Folder, Output};
 
 /// Of `upbox-acme-acme-training-spare-1`, from Python's `hmac`.

@@ -5,24 +5,11 @@ mod access_cards;
 #[cfg(unix)]
 mod access_cluster;
 mod access_logins;
-#[path = "../support/crossplane/mod.rs"]
-mod crossplane;
 mod documents;
-#[cfg(unix)]
-#[path = "../support/kubectl.rs"]
-mod kubectl;
-#[cfg(unix)]
-#[path = "../support/local_ssh.rs"]
-mod local_ssh;
 mod new;
 mod plan;
 mod plan_cluster;
 mod program;
-#[cfg(unix)]
-#[path = "../support/programs.rs"]
-mod programs;
-#[path = "../support/provider/mod.rs"]
-mod provider;
 mod render;
 mod render_live;
 mod roster;

@@ -3,8 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::{Class, OTHER_AMI, Scene, patch, public_key, secret};
 
-use crate::crossplane::{Class, OTHER_AMI, Scene, patch, public_key, secret};
 use crate::support::{Edit, Folder, Output};
 
 pub const PLAN: &str = "plan class.json -o live.json -e vpc.json";

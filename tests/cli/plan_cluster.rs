@@ -5,11 +5,11 @@ use std::{env, fs};
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::{Class, SEED, password_secret, secret};
+use testkit::programs::write_program;
+use testkit::provider::Version;
 
-use crate::crossplane::{Class, SEED, password_secret, secret};
 use crate::plan::{file, scene};
-use crate::programs::write_program;
-use crate::provider::Version;
 use crate::support::{Edit, Folder, Output};
 
 /// Prints the file that is named after the first kind that it is asked for.

@@ -20,7 +20,7 @@ fn stored(key: &str, handle: &str) -> String {
 }
 
 fn answer(path: &str) -> Option<(&str, String)> {
-    let ecdsa = read("tests/function/fixtures/keys/ecdsa.pub");
+    let ecdsa = read("testkit/keys/ecdsa.pub");
     Some(match path {
         "/user-01.keys" => ("200 OK", format!("{}\n", bare(KEY_1))),
         "/user-02.keys" => (

@@ -3,11 +3,11 @@
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::{Class, Scene};
+use testkit::provider::{DOMAIN, Version, ZONE_ID};
 
 use crate::access::access;
-use crate::crossplane::{Class, Scene};
 use crate::plan::{PLAN, file, folder};
-use crate::provider::{DOMAIN, Version, ZONE_ID};
 use crate::support::{Edit, Folder, Output, set, upbox};
 
 fn hours() -> Value {

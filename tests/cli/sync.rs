@@ -6,13 +6,13 @@ use std::{env, fs};
 use function_upbox::api::Reason::{ResetRequired, SyncRequired};
 use pretty_assertions::assert_eq;
 use serde_json::json;
+use testkit::crossplane::{Class, ECDSA_KEY, KEY, OTHER_KEY, Scene, patch, secret};
+use testkit::programs::write_program;
+use testkit::provider::text;
+use testkit::{kubectl, local_ssh};
 
 use crate::access::access;
-use crate::crossplane::{Class, ECDSA_KEY, KEY, OTHER_KEY, Scene, patch, secret};
-use crate::programs::write_program;
-use crate::provider::text;
 use crate::support::{Folder, Output};
-use crate::{kubectl, local_ssh};
 
 const USER: &str = "user-01";
 

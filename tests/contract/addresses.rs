@@ -2,9 +2,9 @@
 
 use function_upbox::api::Reason::*;
 use serde_json::json;
+use testkit::provider::Call::*;
+use testkit::provider::{DOMAIN, Kind, OVER_QUOTA_TAG, TAKEN_NAME, ZONE_ID, text};
 
-use crate::provider::Call::*;
-use crate::provider::{DOMAIN, Kind, OVER_QUOTA_TAG, TAKEN_NAME, ZONE_ID, text};
 use crate::twins::Site;
 
 pub fn an_address_outlasts_a_stop_a_reset_and_its_undo(site: Site) {

@@ -30,12 +30,12 @@ from moto.route53.models import route53_backends
 from werkzeug.serving import WSGIRequestHandler, run_simple
 from werkzeug.wrappers import Request, Response
 
-# These four stand in tests/support/provider/ec2.rs too.
+# These four stand in testkit/src/provider/ec2.rs too.
 IMAGES = ["ami-0123456789abcdef0", "ami-0fedcba9876543210"]
 MISSING_TYPE = "m7g.small"
 SOLD_OUT_TYPE = "t4g.2xlarge"
 UNSUPPORTED_ZONE = "eu-west-1f"
-# And these in tests/support/provider/addresses.rs.
+# And these in testkit/src/provider/addresses.rs.
 ZONE_ID = "Z0123456789"
 DOMAIN = "lab.example.org"
 TAKEN_NAME = "www"

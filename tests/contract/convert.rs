@@ -2,9 +2,9 @@
 
 use heck::ToLowerCamelCase;
 use serde_json::{Map, Value, json};
+use testkit::provider::{is_tags, is_zero, items};
 
 use crate::protocol::{Block, Packed};
-use crate::provider::{is_tags, is_zero, items};
 
 pub fn pack(value: &Value, block: &Block) -> Packed {
     let value = rmpv::ext::to_value(to_terraform(value, block)).unwrap();

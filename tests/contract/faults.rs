@@ -2,10 +2,10 @@
 
 use function_upbox::api::Reason::*;
 use serde_json::json;
+use testkit::crossplane::{AMI, OTHER_KEY};
+use testkit::provider::Call::*;
+use testkit::provider::{Kind, MISSING_TYPE, SOLD_OUT_TYPE, Terraform, Version, text};
 
-use crate::provider::Call::*;
-use crate::provider::{Kind, MISSING_TYPE, SOLD_OUT_TYPE, Terraform, Version, text};
-use crate::support::{AMI, OTHER_KEY};
 use crate::twins::Site;
 
 pub fn a_size_with_no_capacity_is_explained_and_undone(site: Site) {

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 
 use serde_json::Value;
-
-use crate::provider::{is_tags, is_zero, text};
+use testkit::provider::{is_tags, is_zero, text};
 
 /// The fields that the provider writes and the function reads. The model may lack any other.
 const READ: [&str; 20] = [

@@ -2,11 +2,11 @@
 
 use function_upbox::api::Reason::*;
 use serde_json::json;
+use testkit::crossplane::{KEY, OTHER_AMI, OTHER_KEY};
+use testkit::provider::Call::*;
+use testkit::provider::Plan::{InPlace, Replace, UpToDate};
+use testkit::provider::items;
 
-use crate::provider::Call::*;
-use crate::provider::Plan::{InPlace, Replace, UpToDate};
-use crate::provider::items;
-use crate::support::{KEY, OTHER_AMI, OTHER_KEY};
 use crate::twins::Site;
 
 pub fn tags_disk_and_ports_change_with_no_restart(site: Site) {

@@ -7,20 +7,16 @@ mod faults;
 mod fields;
 mod life;
 mod moto;
-#[path = "../support/programs.rs"]
-mod programs;
 mod protocol;
-#[path = "../support/provider/mod.rs"]
-mod provider;
 mod real;
-#[path = "../support/crossplane/mod.rs"]
-mod support;
 mod twins;
 
 use std::{env, thread};
 
+use testkit::programs;
+use testkit::provider::Version;
+
 use moto::Moto;
-use provider::Version;
 use real::Real;
 use twins::Site;
 

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use serde_json::Value;
-
-use crate::programs::{Process, in_repository, without_environment};
-use crate::provider::{Call, items, text};
+use testkit::programs::{Process, in_repository, without_environment};
+use testkit::provider::{Call, items, text};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 

@@ -6,17 +6,17 @@ use std::{env, fs, thread};
 
 use prost::Message;
 use serde_json::{Value, json};
+use testkit::programs::{Process, without_environment};
+use testkit::provider::{Kind, Plan, Terraform, text};
 use tokio::runtime::Runtime;
 use tonic::client::Grpc;
 use tonic::transport::{Channel, Endpoint};
 use tonic_prost::ProstCodec;
 
 use crate::convert::{arguments, differ, pack, unpack};
-use crate::programs::{Process, without_environment};
 use crate::protocol::{
     self, Applied, Block, Change, Configure, Configured, Planned, Read, Reading, Schemas,
 };
-use crate::provider::{Kind, Plan, Terraform, text};
 
 /// One process, which all boxes share.
 pub struct Real {

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use function_upbox::api::Reason;
 use serde_json::{Value, json};
+use testkit::crossplane::{Answer, LiveBox, Scene, patch};
+use testkit::provider::{Call, Managed, Model, Plan, Terraform, Version, text};
 
 use crate::fields;
 use crate::moto::Moto;
-use crate::provider::{Call, Managed, Model, Plan, Terraform, Version, text};
 use crate::real::Real;
-use crate::support::{Answer, LiveBox, Scene, patch};
 
 /// Where a scenario runs.
 #[derive(Clone, Copy)]

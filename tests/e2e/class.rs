@@ -5,11 +5,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use testkit::provider::{IMAGES, KEY_ANNOTATION, Kind, Resource};
 
 use crate::plane::api::{is_true, text};
 use crate::plane::{ControlPlane, PATIENCE};
-use crate::provider::{IMAGES, KEY_ANNOTATION, Kind, Resource};
-pub use crate::public_key::public_key;
+
+pub use testkit::crossplane::public_key;
 
 pub const NETWORK_LABEL: &str = "networks.aws.platform.upbound.io/network-id";
 pub const SEED: &str = "test-only-seed-0123456789abcdef";

@@ -4,23 +4,17 @@
 //! Each test starts a control plane of its own, on which its scenarios run side by side.
 
 mod class;
-#[path = "../support/local_ssh.rs"]
-mod local_ssh;
 mod pipeline;
 mod plane;
-#[path = "../support/programs.rs"]
-mod programs;
-#[path = "../support/provider/mod.rs"]
-mod provider;
-#[path = "../support/public_key.rs"]
-mod public_key;
 mod scenarios;
 mod stand_in;
 mod trainer;
 
+use testkit::programs;
+use testkit::provider::Version::{self, V1, V2};
+
 use class::Site;
 use plane::ControlPlane;
-use provider::Version::{self, V1, V2};
 use scenarios::{
     apis, backup, deletion, faults, first_class, guide, hours, life, logins, migration, namespaces,
     scale, secrets, side_by_side, slips, undo, upgrade,

@@ -8,12 +8,12 @@ use std::{env, fs, thread};
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::plane::PATIENCE;
-use crate::programs::{
+use testkit::programs::{
     Process, assert_only_loopback, empty_folder, function_binary, in_repository, in_target, run,
 };
-use crate::provider::{KEY_ANNOTATION, text};
+use testkit::provider::{KEY_ANNOTATION, text};
+
+use crate::plane::PATIENCE;
 
 const TARGET: &str = "render.crossplane.io/runtime-development-target";
 

@@ -6,13 +6,13 @@ use std::process::Command;
 use std::{env, fs};
 
 use serde_json::{Value, json};
+use testkit::local_ssh;
+use testkit::programs::{function_binary, run};
+use testkit::provider::Kind;
 
 use crate::class::{Class, Site};
-use crate::local_ssh;
 use crate::plane::api::text;
 use crate::plane::kubectl_timeout;
-use crate::programs::{function_binary, run};
-use crate::provider::Kind;
 
 pub struct Trainer<'a> {
     pub class: Class<'a>,

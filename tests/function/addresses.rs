@@ -2,9 +2,8 @@
 
 use function_upbox::api::Reason::*;
 use serde_json::{Value, json};
-
-use crate::provider::{Call, EXTERNAL_NAME, Kind, OVER_QUOTA_TAG, text};
-use crate::support::{Answer, Class, KEY, LiveBox, Scene, vpc};
+use testkit::crossplane::{Answer, Class, KEY, LiveBox, Scene, vpc};
+use testkit::provider::{Call, EXTERNAL_NAME, Kind, OVER_QUOTA_TAG, text};
 
 fn stable() -> Scene {
     Scene::upbox().with(json!({"stableAddress": true}))

@@ -3,11 +3,10 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::{Answer, KEY, LiveBox, Scene, vpc};
+use testkit::provider::Call::*;
 
-use crate::provider::Call::*;
-use crate::support::{Answer, KEY, LiveBox, Scene, vpc};
-
-const RSA_KEY: &str = include_str!("fixtures/keys/rsa-3000.pub").trim_ascii();
+const RSA_KEY: &str = include_str!("../../testkit/keys/rsa-3000.pub").trim_ascii();
 
 #[test]
 fn the_provider_is_made_to_read_again_until_the_instance_has_arrived() {

@@ -3,9 +3,10 @@
 use function_upbox::api::Reason::{self, *};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::support::{AMI, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS, USAGE_KEY};
+use testkit::crossplane::{
+    AMI, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS, USAGE_KEY,
+};
+use testkit::provider::Call::*;
 
 fn assert_held(start: Value, edit: Value, expected: (Reason, &str)) {
     let mut live = LiveBox::running(Scene::upbox().with(start));

@@ -4,9 +4,8 @@ use function_upbox::api::Reason::*;
 use function_upbox::crossplane::proto::Severity;
 use pretty_assertions::assert_eq;
 use serde_json::json;
-
-use crate::provider::Call::*;
-use crate::support::{LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS, vpc};
+use testkit::crossplane::{LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS, vpc};
+use testkit::provider::Call::*;
 
 fn state_key(live: &LiveBox) -> String {
     format!(

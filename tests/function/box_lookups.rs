@@ -2,8 +2,7 @@
 
 use function_upbox::api::Reason::*;
 use serde_json::{Value, json};
-
-use crate::support::{Dialect, LiveBox, Scene, UPSTREAM_KEYS, patch, secret, vpc};
+use testkit::crossplane::{Dialect, LiveBox, Scene, UPSTREAM_KEYS, patch, secret, vpc};
 
 fn with_secret_ref() -> Scene {
     Scene::upbox().with(json!({"envSecretRef": {"name": "lab-env", "namespace": "labs"}}))

@@ -3,10 +3,9 @@
 use function_upbox::crossplane::proto::Severity;
 use pretty_assertions::assert_eq;
 use serde_json::json;
-
-use crate::provider::Call::*;
-use crate::provider::{Model, Version};
-use crate::support::{LiveBox, Scene, UPSTREAM_KEYS};
+use testkit::crossplane::{LiveBox, Scene, UPSTREAM_KEYS};
+use testkit::provider::Call::*;
+use testkit::provider::{Model, Version};
 
 /// Settles, and returns how often it warned of a new disk on the way.
 fn count_replacements(live: &mut LiveBox) -> usize {

@@ -3,10 +3,9 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::json;
-
-use crate::provider::Call::*;
-use crate::provider::{Kind, MISSING_TYPE, SOLD_OUT_TYPE};
-use crate::support::{LiveBox, Scene, UPSTREAM_KEYS};
+use testkit::crossplane::{LiveBox, Scene, UPSTREAM_KEYS};
+use testkit::provider::Call::*;
+use testkit::provider::{Kind, MISSING_TYPE, SOLD_OUT_TYPE};
 
 #[test]
 fn a_refused_resize_gives_its_real_cause_and_the_undo_starts_the_box() {

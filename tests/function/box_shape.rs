@@ -3,8 +3,7 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::json;
-
-use crate::support::{LiveBox, Scene};
+use testkit::crossplane::{LiveBox, Scene};
 
 #[test]
 fn the_type_the_disk_and_the_tags_reach_their_resources() {

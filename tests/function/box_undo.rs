@@ -4,9 +4,8 @@ use function_upbox::api::Reason::*;
 use function_upbox::crossplane::proto::Severity;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::support::{DELETE_AT, LiveBox, Scene, UPSTREAM_KEYS};
+use testkit::crossplane::{DELETE_AT, LiveBox, Scene, UPSTREAM_KEYS};
+use testkit::provider::Call::*;
 
 const IN_THREE_DAYS: &str = "2030-01-04T09:00:00Z";
 const THREE_DAYS: i64 = 72 * 60;

@@ -5,9 +5,8 @@ use jiff::civil::{Date, Time, date};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use serde_json::{Value, json};
-
-use crate::provider::text;
-use crate::support::{LiveBox, Scene};
+use testkit::crossplane::{LiveBox, Scene};
+use testkit::provider::text;
 
 /// Each zone, and a day on which its clocks do something unusual.
 const SITES: [(&str, Date); 12] = [

@@ -3,9 +3,8 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::support::{Answer, Class, KEY, LiveBox, Scene};
+use testkit::crossplane::{Answer, Class, KEY, LiveBox, Scene};
+use testkit::provider::Call::*;
 
 /// Each CIDR that some rule lets in.
 fn sources(answer: &Answer) -> Vec<String> {

@@ -2,8 +2,7 @@
 
 use function_upbox::api::Reason::CloudError;
 use serde_json::json;
-
-use crate::support::{Answer, Class, LiveBox, Scene};
+use testkit::crossplane::{Answer, Class, LiveBox, Scene};
 
 const QUOTA: &str = "create failed: async create failed: failed to create the resource: [{0 creating EC2 Instance: \
     operation error EC2: RunInstances, https response error StatusCode: 400, RequestID: REQUEST, api error \

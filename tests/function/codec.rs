@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use function_upbox::crossplane::proto::Resource;
-use function_upbox::crossplane::{EncodeError, MAX_DEPTH, Reader, Struct};
+use function_upbox::crossplane::{EncodeError, Struct};
+use function_upbox::internals::{MAX_DEPTH, Reader};
 use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint};
 use prost_types::value::Kind;

@@ -1,11 +1,10 @@
 //! Properties that hold whatever is done to a request.
 
 use fastrand::Rng;
-use function_upbox::api::Parameter;
+use function_upbox::internals::Parameter;
 use prost::Message;
 use serde_json::{Value, json};
-
-use crate::support::{Answer, Class, ECDSA_KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, secret};
+use testkit::crossplane::{Answer, Class, ECDSA_KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, secret};
 
 const CASES: u64 = 600;
 const SECRET: &str = "hidden-value-01";

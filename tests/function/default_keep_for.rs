@@ -2,10 +2,9 @@
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::provider::Kind;
-use crate::support::{Class, DELETE_AT, LiveBox, Scene, public_key};
+use testkit::crossplane::{Class, DELETE_AT, LiveBox, Scene, public_key};
+use testkit::provider::Call::*;
+use testkit::provider::Kind;
 
 const MINUTES: i64 = 72 * 60;
 

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use function_upbox::api::Reason::*;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::provider::{DOMAIN, Kind, TAKEN_NAME, Version, ZONE_ID, text};
-use crate::support::{Answer, Class, LiveBox, Scene, public_key};
+use testkit::crossplane::{Answer, Class, LiveBox, Scene, public_key};
+use testkit::provider::Call::*;
+use testkit::provider::{DOMAIN, Kind, TAKEN_NAME, Version, ZONE_ID, text};
 
 const HOST: &str = "solo.lab.example.org";
 const RECORD: &str = "dns-Z0123456789-solo.lab.example.org";

@@ -3,10 +3,9 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::provider::{Version, text};
-use crate::support::{Answer, KEY, LiveBox, OTHER_KEY, Scene, incompressible};
+use testkit::crossplane::{Answer, KEY, LiveBox, OTHER_KEY, Scene, incompressible};
+use testkit::provider::Call::*;
+use testkit::provider::{Version, text};
 
 const LIMIT: usize = 16_384;
 

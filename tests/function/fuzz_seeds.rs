@@ -1,12 +1,12 @@
 //! Requests for the fuzzer to start from.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use prost::Message;
 use serde_json::json;
-
-use crate::provider::Version;
-use crate::support::{Class, ECDSA_KEY, KEY, LiveBox, Scene, secret};
+use testkit::crossplane::{Class, ECDSA_KEY, KEY, LiveBox, Scene, secret};
+use testkit::provider::Version;
 
 #[test]
 #[ignore = "writes fuzz/corpus/request"]
@@ -16,7 +16,7 @@ fn write_fuzz_seeds() {
         "envSecretRef": {"name": "lab-env", "namespace": "labs"}, "bootScript": "true", "tags": {"team": "labs"},
         "allowedCidrs": ["::/0"], "openPorts": ["53-54/udp"], "running": false, "resetCount": 1, "onExpiry": "Delete",
         "expiresAt": "2030-01-01T09:30:00Z", "zones": ["a", "b"],
-        "additionalPublicKeys": [format!("no-pty {ECDSA_KEY}\r\n# more"), include_str!("fixtures/keys/rsa-3000.rfc4716")],
+        "additionalPublicKeys": [format!("no-pty {ECDSA_KEY}\r\n# more"), include_str!("../../testkit/keys/rsa-3000.rfc4716")],
         "users": {"User_02": {"publicKey": KEY.replace(' ', "\n"), "env": {"B": "b"}, "resetCount": 1, "size": "micro"}},
     });
     let hours = json!({

@@ -1,18 +1,17 @@
 //! Keys as attendees send them.
 
 use function_upbox::api::Reason::{self, *};
-use function_upbox::api::public_key;
+use function_upbox::internals::public_key;
 use pretty_assertions::assert_eq;
 use serde_json::json;
+use testkit::crossplane::{ECDSA_KEY, KEY, OTHER_KEY, Scene};
 
-use crate::support::{ECDSA_KEY, KEY, OTHER_KEY, Scene};
-
-const RSA: &str = include_str!("fixtures/keys/rsa-3000.pub").trim_ascii();
-const SMALL_RSA: &str = include_str!("fixtures/keys/rsa-1024.pub").trim_ascii();
-const RFC_4716: &str = include_str!("fixtures/keys/rsa-3000.rfc4716");
-const PEM: &str = include_str!("fixtures/keys/rsa-1024.pem");
-const DSA: &str = include_str!("fixtures/keys/dsa.pub").trim_ascii();
-const HARDWARE: &str = include_str!("fixtures/keys/sk-ed25519.pub").trim_ascii();
+const RSA: &str = include_str!("../../testkit/keys/rsa-3000.pub").trim_ascii();
+const SMALL_RSA: &str = include_str!("../../testkit/keys/rsa-1024.pub").trim_ascii();
+const RFC_4716: &str = include_str!("../../testkit/keys/rsa-3000.rfc4716");
+const PEM: &str = include_str!("../../testkit/keys/rsa-1024.pem");
+const DSA: &str = include_str!("../../testkit/keys/dsa.pub").trim_ascii();
+const HARDWARE: &str = include_str!("../../testkit/keys/sk-ed25519.pub").trim_ascii();
 
 fn one(text: &str) -> Result<String, Reason> {
     public_key::parse(text)

@@ -4,9 +4,9 @@ use function_upbox::api::Reason::*;
 use function_upbox::crossplane::Struct;
 use prost::Message;
 use serde_json::{Value, json};
+use testkit::crossplane::{Class, KEY, Scene, incompressible};
 
 use crate::codec::{deep_entry, object_entry};
-use crate::support::{Class, KEY, Scene, incompressible};
 
 #[test]
 fn a_thousand_users_are_composed_and_one_more_is_refused() {

@@ -25,11 +25,7 @@ mod own_seed;
 mod parity;
 mod passwords;
 mod pipeline;
-#[path = "../support/process.rs"]
-mod process;
 mod protection;
-#[path = "../support/provider/mod.rs"]
-mod provider;
 mod restores;
 mod schedule;
 mod schedule_words;
@@ -41,8 +37,6 @@ mod set_truth;
 mod set_undo;
 mod slips;
 mod spares;
-#[path = "../support/crossplane/mod.rs"]
-mod support;
 mod ttl;
 mod user_data;
 mod validation;

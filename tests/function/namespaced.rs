@@ -3,8 +3,7 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::json;
-
-use crate::support::{Class, LiveBox, Scene, secret};
+use testkit::crossplane::{Class, LiveBox, Scene, secret};
 
 #[test]
 fn resources_take_the_namespaced_shape() {

@@ -3,9 +3,8 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::text;
-use crate::support::{Answer, Class, Dialect, KEY, LiveBox, SEED, Scene, password_secret};
+use testkit::crossplane::{Answer, Class, Dialect, KEY, LiveBox, SEED, Scene, password_secret};
+use testkit::provider::text;
 
 const KEY_OF_SECRET: &str = "password-seed-labs/lab-password";
 

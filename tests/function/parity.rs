@@ -1,14 +1,14 @@
 //! Upstream's answers, value for value, through a real server.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use function_upbox::crossplane::proto::function_runner_service_client::FunctionRunnerServiceClient;
 use function_upbox::crossplane::proto::resource_selector::Match;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::process::Server;
-use crate::support::{Answer, Dialect, Scene};
+use testkit::crossplane::{Answer, Dialect, Scene};
+use testkit::server::process::Server;
 
 fn documents(case: &Path, file: &str) -> Vec<Value> {
     let text = fs::read_to_string(case.join(file)).unwrap_or_default();

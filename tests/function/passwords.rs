@@ -3,12 +3,11 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::provider::{Version, text};
-use crate::support::{
+use testkit::crossplane::{
     Answer, Class, Dialect, KEY, LiveBox, SEED, Scene, UPSTREAM_KEYS, password_secret, patch,
 };
+use testkit::provider::Call::*;
+use testkit::provider::{Version, text};
 
 const TERMINAL_RULE: &str = "sgr-tcp-443-0.0.0.0_0";
 

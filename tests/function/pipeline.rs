@@ -1,13 +1,14 @@
 //! The function as one step among others.
 
 use function_upbox::api::Reason;
+use function_upbox::crossplane::Struct;
 use function_upbox::crossplane::proto::{Ready, Resource, Severity, State};
-use function_upbox::crossplane::{Reader, Struct};
+use function_upbox::internals::Reader;
 use prost::Message;
 use serde_json::json;
+use testkit::crossplane::{Class, LiveBox, Scene, UPSTREAM_KEYS, patch};
 
 use crate::codec::{deep_entry, object_entry};
-use crate::support::{Class, LiveBox, Scene, UPSTREAM_KEYS, patch};
 
 fn parse(bytes: &[u8]) -> Option<Struct> {
     Some(Struct::decode(bytes).unwrap())

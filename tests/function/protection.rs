@@ -4,8 +4,7 @@ use function_upbox::api::Reason::*;
 use function_upbox::crossplane::proto::Capability;
 use pretty_assertions::assert_eq;
 use serde_json::json;
-
-use crate::support::{Class, LiveBox, Scene, USAGE_KEY};
+use testkit::crossplane::{Class, LiveBox, Scene, USAGE_KEY};
 
 #[test]
 fn a_set_protects_itself_once_it_has_a_disk_and_its_boxes_do_not() {
@@ -150,6 +149,6 @@ fn a_fatal_that_keeps_it_from_being_lifted_names_the_other_way() {
 fn a_box_that_another_composition_makes_is_alone_whatever_its_key() {
     let mut scene = Scene::upbox();
     scene.xr["metadata"]["annotations"] =
-        json!({crate::provider::KEY_ANNOTATION: "upbox-for-the-lab"});
+        json!({testkit::provider::KEY_ANNOTATION: "upbox-for-the-lab"});
     assert!(LiveBox::running(scene).settle().usage.is_some());
 }

@@ -4,9 +4,8 @@ use function_upbox::api::Reason::*;
 use function_upbox::crossplane::proto::Severity;
 use pretty_assertions::assert_eq;
 use serde_json::json;
-
-use crate::provider::Call::*;
-use crate::support::{Class, Dialect, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, patch};
+use testkit::crossplane::{Class, Dialect, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, patch};
+use testkit::provider::Call::*;
 
 /// As a tool does that backs up nothing but the external names.
 fn forget_when_it_was_made(live: &mut LiveBox) {

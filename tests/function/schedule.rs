@@ -2,9 +2,8 @@
 
 use function_upbox::api::Reason::*;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::support::{Class, Dialect, LiveBox, Scene};
+use testkit::crossplane::{Class, Dialect, LiveBox, Scene};
+use testkit::provider::Call::*;
 
 const EVENING: &str = "2030-01-01T19:00:00+01:00";
 const MORNING: &str = "2030-01-02T08:30:00+01:00";

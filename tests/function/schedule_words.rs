@@ -2,8 +2,7 @@
 
 use function_upbox::api::Reason::*;
 use serde_json::{Value, json};
-
-use crate::support::{Answer, Scene};
+use testkit::crossplane::{Answer, Scene};
 
 fn with(parts: Value) -> Answer {
     let schedule = json!({"timeZone": "UTC", "start": "10:00", "stop": "23:59"});

@@ -3,9 +3,8 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::json;
-
-use crate::provider::Call::*;
-use crate::support::{Class, LiveBox, OTHER_KEY, Scene, incompressible, secret};
+use testkit::crossplane::{Class, LiveBox, OTHER_KEY, Scene, incompressible, secret};
+use testkit::provider::Call::*;
 
 const VALUE: &str = "example-token";
 

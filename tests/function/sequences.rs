@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use function_upbox::api::Place;
+use function_upbox::internals::Place;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-
-use crate::provider::{Call, Kind, MISSING_TYPE, SOLD_OUT_TYPE, Version, text};
-use crate::support::edits::{MISTAKE, mend, random_edit};
-use crate::support::{
+use testkit::crossplane::edits::{MISTAKE, mend, random_edit};
+use testkit::crossplane::{
     AMI, Answer, Class, DELETE_AT, SEED, Scene, password_secret, public_key, secret,
 };
+use testkit::provider::{Call, Kind, MISSING_TYPE, SOLD_OUT_TYPE, Version, text};
+
 use crate::ttl::assert_nothing_is_due_within_the_ttl;
 
 /// The variable `SEQUENCES` asks for more.

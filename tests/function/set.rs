@@ -3,9 +3,8 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::support::{AMI, Class, ECDSA_KEY, KEY, OTHER_KEY, Scene, incompressible};
+use testkit::crossplane::{AMI, Class, ECDSA_KEY, KEY, OTHER_KEY, Scene, incompressible};
+use testkit::provider::Call::*;
 
 fn zones(class: &mut Class) -> String {
     let answer = class.settle();

@@ -3,8 +3,7 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::support::{Class, Scene, public_key};
+use testkit::crossplane::{Class, Scene, public_key};
 
 const USERS: [&str; 2] = ["user-01", "user-02"];
 
@@ -58,7 +57,7 @@ fn a_spelling_with_the_same_box_name_keeps_the_box_whatever_the_key() {
 #[test]
 fn a_shared_key_says_nothing_of_who_someone_is() {
     let mut class = Class::running(Scene::set(2).keeping_nothing());
-    rename(&mut class, "user-02", "user-03", crate::support::KEY);
+    rename(&mut class, "user-02", "user-03", testkit::crossplane::KEY);
     assert_eq!(class.settle().keys(), ["upbox-user-01", "upbox-user-03"]);
 }
 

@@ -3,8 +3,7 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::support::{Answer, Class, Scene, patch};
+use testkit::crossplane::{Answer, Class, Scene, patch};
 
 fn change_box(class: &mut Class, user: &str, change: Value) {
     patch(&mut class.box_of(user).scene.xr, change);

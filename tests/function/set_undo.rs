@@ -3,9 +3,8 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::support::{Class, DELETE_AT, Scene, patch, public_key};
+use testkit::crossplane::{Class, DELETE_AT, Scene, patch, public_key};
+use testkit::provider::Call::*;
 
 const IN_THREE_DAYS: &str = "2030-01-04T09:00:00Z";
 const THREE_DAYS: i64 = 72 * 60;

@@ -3,9 +3,8 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::provider::Call::*;
-use crate::support::{Class, OTHER_KEY, Scene};
+use testkit::crossplane::{Class, OTHER_KEY, Scene};
+use testkit::provider::Call::*;
 
 const ALL: [&str; 3] = ["upbox-spare-1", "upbox-spare-2", "upbox-user-01"];
 

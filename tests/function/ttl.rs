@@ -2,9 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-
-use crate::provider::{MISSING_TYPE, Version};
-use crate::support::{Answer, Class, LiveBox, Scene};
+use testkit::crossplane::{Answer, Class, LiveBox, Scene};
+use testkit::provider::{MISSING_TYPE, Version};
 
 const TEN_MINUTES: Option<i64> = Some(600);
 

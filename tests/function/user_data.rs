@@ -2,14 +2,14 @@
 //! Its other parts change the whole system, so only `tests/boot` runs them.
 
 use std::collections::BTreeMap;
-use std::{fs, process::Command};
+use std::fs;
+use std::process::Command;
 
-use function_upbox::api::env;
+use function_upbox::internals::env;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-
-use crate::support::{KEY, Scene};
+use testkit::crossplane::{KEY, Scene};
 
 /// A home folder after the box's first boot.
 fn boot(parameters: Value) -> TempDir {

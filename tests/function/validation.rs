@@ -1,11 +1,10 @@
 //! Every bad value is named, all in one pass.
 
 use function_upbox::api::Reason::*;
-use function_upbox::api::{Parameter, Place};
+use function_upbox::internals::{Parameter, Place};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-
-use crate::support::Scene;
+use testkit::crossplane::Scene;
 
 #[test]
 fn a_bad_value_is_fatal_with_its_reason_and_field() {

@@ -5,14 +5,12 @@
 mod manifests;
 mod reference;
 mod schema;
-// The types are private to the crate, so their file is compiled here too.
-#[path = "../../src/xr/status.rs"]
-mod status;
 
-use std::{env, fs, path::Path};
+use std::path::Path;
+use std::{env, fs};
 
-use function_upbox::api::{Kind, Phase, Reason, conditions};
-use function_upbox::crossplane::Scope;
+use function_upbox::api::{Kind, Reason};
+use function_upbox::internals::{Phase, Scope, conditions};
 use pretty_assertions::assert_str_eq;
 use serde_json::Value;
 

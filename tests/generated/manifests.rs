@@ -1,13 +1,13 @@
 //! The XRDs and Compositions. Live XRs refer to them by name, so the names are upstream's.
 
-use function_upbox::api::{self, Kind};
-use function_upbox::crossplane::Scope;
+use function_upbox::api::Kind;
+use function_upbox::internals::{Scope, api_version};
 use serde_json::{Value, json};
 
 use crate::schema;
 
 fn group_and_version(scope: Scope) -> (&'static str, &'static str) {
-    api::api_version(scope).split_once('/').unwrap()
+    api_version(scope).split_once('/').unwrap()
 }
 
 fn plural(kind: Kind) -> &'static str {
@@ -82,7 +82,7 @@ pub fn composition(kind: Kind, scope: Scope) -> Value {
         "kind": "Composition",
         "metadata": {"name": name(kind, scope)},
         "spec": {
-            "compositeTypeRef": {"apiVersion": api::api_version(scope), "kind": kind.name()},
+            "compositeTypeRef": {"apiVersion": api_version(scope), "kind": kind.name()},
             "mode": "Pipeline",
             "pipeline": [{
                 "step": kind.name().to_lowercase(),

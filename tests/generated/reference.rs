@@ -1,6 +1,6 @@
 //! The table in `docs/parameters.md`.
 
-use function_upbox::api::{Effect, Inherit, Parameter, Place, Schema};
+use function_upbox::internals::{Effect, Inherit, Parameter, Place, Schema};
 
 pub fn table() -> String {
     let header =

@@ -1,12 +1,11 @@
 //! The OpenAPI schemas of both kinds.
 
-use function_upbox::api::{Kind, Parameter, Place, Schema};
+use function_upbox::api::Kind;
+use function_upbox::internals::{Parameter, Place, Schema, SetStatus, UpboxStatus};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde_json::{Map, Value, json};
-
-use crate::status::{SetStatus, UpboxStatus};
 
 pub fn of(kind: Kind, namespaced: bool) -> Value {
     let (description, place, status) = match kind {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use testkit::provider::text;
 
 use crate::frames::{self, Recorded};
-use crate::provider::text;
 use crate::{corrections, old_defaults, releases, surface};
 
 #[test]

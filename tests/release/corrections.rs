@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-
-use crate::provider::{items, text};
-use crate::support::{DELETE_AT, Scene, patch};
+use testkit::crossplane::{DELETE_AT, Scene, patch};
+use testkit::provider::{items, text};
 
 const RESIZED_AT: &str = "upbox.aws.platform.upbound.io/resized-at";
 const RECHECK: &str = "upbox.aws.platform.upbound.io/recheck";

@@ -13,8 +13,7 @@ use function_upbox::api::Reason;
 use json_patch::Patch;
 use serde::{Deserialize, Serialize};
 use serde_json::{Deserializer, Value, json};
-
-use crate::support::{Answer, Dialect, Scene, patch};
+use testkit::crossplane::{Answer, Dialect, Scene, patch};
 
 const FILE: &str = "answers.jsonl.gz";
 

@@ -1,13 +1,13 @@
 //! Seeded histories of boxes and sets, in both APIs and on both providers.
 
 use fastrand::Rng;
-use function_upbox::api::Place;
+use function_upbox::internals::Place;
 use serde_json::{Value, json};
+use testkit::crossplane::edits::{mend, random_edit};
+use testkit::crossplane::{Class, Dialect, KEY, LiveBox, OTHER_KEY, Scene, secret};
+use testkit::provider::{Model, Version};
 
 use crate::frames::Frame;
-use crate::provider::{Model, Version};
-use crate::support::edits::{mend, random_edit};
-use crate::support::{Class, Dialect, KEY, LiveBox, OTHER_KEY, Scene, secret};
 
 const HISTORIES: u64 = 320;
 const EDITS: usize = 6;

@@ -7,21 +7,7 @@ mod frames;
 mod histories;
 mod old_defaults;
 mod outputs;
-mod paths;
-#[path = "../support/process.rs"]
-mod process;
-#[path = "../support/provider/mod.rs"]
-mod provider;
-#[path = "../support/crossplane/mod.rs"]
-mod support;
 mod surface;
-
-#[allow(dead_code, reason = "shared with the server's tests")]
-#[path = "../server/support"]
-mod server {
-    pub mod client;
-    pub mod scrape;
-}
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};

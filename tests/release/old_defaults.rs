@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use testkit::crossplane::{DELETE_AT, Scene, patch};
 
 use crate::frames::Recorded;
-use crate::support::{DELETE_AT, Scene, patch};
 
 const KEEP_FOR: &str = "upbox.aws.platform.upbound.io/keep-for";
 const ALLOWED_CIDRS: &str = "upbox.aws.platform.upbound.io/allowed-cidrs";

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::process::binary;
+use testkit::server::process::binary;
+
 use crate::releases;
 
 /// Each file's name, and the arguments that print it. They read the release's own copy of `INPUTS`.

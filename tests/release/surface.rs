@@ -5,14 +5,15 @@ use std::fs;
 use std::path::Path;
 
 use clap::{Args, Command, Subcommand};
-use function_upbox::api::{Kind, Phase, Reason, conditions};
+use function_upbox::api::{Kind, Reason};
+use function_upbox::internals::{Phase, conditions};
 use function_upbox::{cli, server};
 use serde_json::Value;
+use testkit::provider::{items, text};
+use testkit::server::client::{call, insecure_server, request};
+use testkit::server::scrape;
 
-use crate::provider::{items, text};
 use crate::releases;
-use crate::server::client::{call, insecure_server, request};
-use crate::server::scrape;
 
 const FILE: &str = "surface.txt";
 

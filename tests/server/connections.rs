@@ -1,24 +1,17 @@
 //! How connections end: at a signal, at their age, and not at a burst of cancellations.
 
-use std::{
-    net::TcpStream,
-    time::{Duration, Instant},
-};
+use std::net::TcpStream;
+use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
+use testkit::server::client::{V1, assert_answers, eventually, insecure_server, request, tag};
+use testkit::server::frames::{Connection, framed};
+use testkit::server::process::{PATIENCE, Server};
+use testkit::server::scrape::handled;
 use tokio::time::timeout;
-use tonic_health::pb::{
-    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
-};
-
-use crate::{
-    process::{PATIENCE, Server},
-    support::{
-        client::{V1, assert_answers, eventually, insecure_server, request, tag},
-        frames::{Connection, framed},
-        scrape::handled,
-    },
-};
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_client::HealthClient;
 
 /// Holds a call half-sent until `retire` has made the server send a GOAWAY, then completes it.
 async fn assert_call_outlives_retirement(server: &Server, retire: impl FnOnce()) {

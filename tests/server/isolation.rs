@@ -3,30 +3,24 @@
 //! Our function does neither on demand, so each test here starts this test binary again as a
 //! server around one that does.
 
-use std::{
-    env,
-    process::{self, Command},
-    sync::atomic::{AtomicBool, Ordering::SeqCst},
-    thread,
-    time::Duration,
-};
+use std::process::{self, Command};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+use std::{env, thread};
 
 use clap::Parser;
-use function_upbox::{
-    crossplane::proto::RunFunctionRequest,
-    function::{self, Outcome},
-    server,
-};
+use function_upbox::crossplane::proto::RunFunctionRequest;
+use function_upbox::function::{self, Outcome};
+use function_upbox::server;
 use jiff::Timestamp;
-
-use crate::{
-    process::Server,
-    start::Flags,
-    support::{
-        client::{MB, V1, assert_answers, call, channel, eventually, padded_request, request, tag},
-        scrape::{count, handled},
-    },
+use testkit::server::client::{
+    MB, V1, assert_answers, call, channel, eventually, padded_request, request, tag,
 };
+use testkit::server::process::Server;
+use testkit::server::scrape::{count, handled};
+
+use crate::start::Flags;
 
 const BE_THE_SERVER: &str = "FUNCTION_UPBOX_TEST_SERVER";
 

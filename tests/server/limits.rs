@@ -1,13 +1,10 @@
 //! Requests that are too large or not requests at all, and a machine that runs short.
 
 use prost::Message;
+use testkit::server::client::{MB, V1, call, insecure_server, padded_request, request};
+use testkit::server::frames::{Connection, framed, prefix};
+use testkit::server::scrape::handled;
 use tonic::{Code, Status};
-
-use crate::support::{
-    client::{MB, V1, call, insecure_server, padded_request, request},
-    frames::{Connection, framed, prefix},
-    scrape::handled,
-};
 
 #[track_caller]
 fn assert_too_large(refusal: &Status, limit: &str) {
@@ -64,12 +61,10 @@ mod under_a_cap {
     use tokio::task::JoinSet;
 
     use super::*;
-    use crate::{
+    use testkit::server::{
+        client::{MB, assert_answers, call, channel, request_for},
         process::{self, Server},
-        support::{
-            client::{assert_answers, channel, request_for},
-            scrape::process_status,
-        },
+        scrape::process_status,
     };
 
     fn cap(server: &Server, resource: Resource, limit: usize) {
@@ -106,7 +101,7 @@ mod under_a_cap {
     async fn the_functions_own_limits_are_refused_without_building_what_was_asked_for() {
         let (server, channel) = insecure_server(&[]);
         cap(&server, Resource::Data, 32 * MB);
-        let key = include_str!("../function/fixtures/keys/ed25519.pub");
+        let key = include_str!("../../testkit/keys/ed25519.pub");
         let users = |count| {
             Value::from_iter((0..count).map(|it| (format!("user-{it}"), json!({"publicKey": key}))))
         };

@@ -1,15 +1,5 @@
 //! The server, as a real process on loopback.
 
-#[path = "../support/process.rs"]
-mod process;
-
-mod support {
-    pub mod client;
-    pub mod frames;
-    pub mod pki;
-    pub mod scrape;
-}
-
 mod connections;
 mod isolation;
 mod limits;

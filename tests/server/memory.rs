@@ -5,15 +5,14 @@ use function_upbox::crossplane::Struct;
 use function_upbox::crossplane::proto::RunFunctionResponse;
 use prost::Message;
 use serde_json::{Value, json};
-use tokio::task::JoinSet;
-use tonic::{Code, Status};
-
-use crate::process::Server;
-use crate::support::client::{
+use testkit::server::client::{
     MB, V1, eventually, insecure_server, padded_request, request_for, resource,
 };
-use crate::support::frames::{Connection, framed, prefix};
-use crate::support::scrape::{count, labels, process_status};
+use testkit::server::frames::{Connection, framed, prefix};
+use testkit::server::process::Server;
+use testkit::server::scrape::{count, labels, process_status};
+use tokio::task::JoinSet;
+use tonic::{Code, Status};
 
 /// The most empty entries that a request of 32 MB can hold, less room for the rest of it.
 const ENTRIES: usize = 16_000_000;

@@ -1,14 +1,11 @@
 //! What Prometheus sees.
 
 use serde_json::json;
-
-use crate::support::{
-    client::{
-        V1, V1BETA1, assert_answers, call, insecure_server, request, request_for, resource,
-        retiring_request,
-    },
-    scrape::{count, get, handled, labels},
+use testkit::server::client::{
+    V1, V1BETA1, assert_answers, call, insecure_server, request, request_for, resource,
+    retiring_request,
 };
+use testkit::server::scrape::{count, get, handled, labels};
 
 #[tokio::test]
 async fn calls_are_counted_by_service_in_the_go_sdks_series() {

@@ -1,21 +1,18 @@
 //! The services that the server offers, and what it logs about them.
 
-use function_upbox::{
-    crossplane::proto::v1beta1::function_runner_service_client::FunctionRunnerServiceClient,
-    function,
-};
+use function_upbox::crossplane::proto::v1beta1::function_runner_service_client::FunctionRunnerServiceClient;
+use function_upbox::function;
 use jiff::Timestamp;
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use tonic::Code;
-use tonic_health::pb::{
-    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
-};
-use tonic_reflection::pb::{v1, v1alpha};
-
-use crate::support::client::{
+use testkit::server::client::{
     MB, V1, V1BETA1, assert_answers, call, insecure_server, padded_request, request, request_for,
 };
+use tonic::Code;
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_client::HealthClient;
+use tonic_reflection::pb::{v1, v1alpha};
 
 #[tokio::test]
 async fn both_protocol_versions_give_the_functions_answer_at_any_size() {

@@ -1,24 +1,19 @@
 //! Many calls over mTLS, with no failure and flat memory. `docs/testing.md` has the command.
 
-use std::{env, fs, sync::Arc, time::Instant};
+use std::sync::Arc;
+use std::time::Instant;
+use std::{env, fs};
 
-use function_upbox::{
-    crossplane::{
-        Struct,
-        proto::{RunFunctionRequest, RunFunctionResponse},
-    },
-    function,
-};
+use function_upbox::crossplane::Struct;
+use function_upbox::crossplane::proto::{RunFunctionRequest, RunFunctionResponse};
+use function_upbox::function;
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use testkit::server::client::{V1, call, request_for, resource};
+use testkit::server::pki::Pki;
+use testkit::server::scrape::{handled, process_status};
 use tokio::task::JoinSet;
 use tonic::transport::Channel;
-
-use crate::support::{
-    client::{V1, call, request_for, resource},
-    pki::Pki,
-    scrape::{handled, process_status},
-};
 
 const AT_ONCE: usize = 100;
 const ROUNDS: usize = 10;

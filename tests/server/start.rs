@@ -1,20 +1,13 @@
 //! Flags, addresses, and starts that cannot succeed.
 
-use std::{
-    fs,
-    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
-};
+use std::fs;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 
 use clap::Parser;
 use function_upbox::server::{Network, Options};
-
-use crate::{
-    process::{self, Server},
-    support::{
-        client::{assert_answers, call, channel, insecure_server, request},
-        pki::Pki,
-    },
-};
+use testkit::server::client::{assert_answers, call, channel, insecure_server, request};
+use testkit::server::pki::Pki;
+use testkit::server::process::{self, Server};
 
 const IPV4: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 const IPV6: IpAddr = IpAddr::V6(Ipv6Addr::LOCALHOST);

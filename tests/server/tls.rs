@@ -1,23 +1,16 @@
 //! Who gets in, and certificates that change.
 
-use std::{
-    fs,
-    io::{Read, Write},
-    net::TcpStream,
-    os::unix::fs::symlink,
-    time::{Duration, Instant},
-};
+use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::os::unix::fs::symlink;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
+use testkit::server::client::{assert_answers, call, channel, request};
+use testkit::server::pki::Pki;
+use testkit::server::process::{PATIENCE, Server};
 use tonic::transport::Channel;
-
-use crate::{
-    process::{PATIENCE, Server},
-    support::{
-        client::{assert_answers, call, channel, request},
-        pki::Pki,
-    },
-};
 
 fn assert_reloads_within_ten_seconds(server: &Server) {
     let changed = Instant::now();

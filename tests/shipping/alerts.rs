@@ -4,11 +4,9 @@ use std::fs;
 
 use serde_json::Value;
 use tempfile::TempDir;
+use testkit::server::{client, scrape};
 
-use crate::{
-    server::{client, scrape},
-    shell::{documents_in, run, tool},
-};
+use crate::shell::{documents_in, run, tool};
 
 fn rules() -> Value {
     documents_in("examples/operating/alerts.yaml")[0]["spec"].clone()

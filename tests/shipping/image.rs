@@ -1,23 +1,22 @@
 //! The released image, pulled from a registry and run as Crossplane's Deployment runs it.
 
-use std::{fs, path::Path, process::Command};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
-use function_upbox::{
-    crossplane::proto::{Resources, RunFunctionRequest},
-    function,
-};
+use function_upbox::crossplane::proto::{Resources, RunFunctionRequest};
+use function_upbox::function;
 use jiff::Timestamp;
 use pretty_assertions::assert_eq;
 use serde_json::json;
 use tempfile::TempDir;
+use testkit::server::client;
+use testkit::server::pki::Pki;
+use testkit::server::process::Server;
 use tokio::task::JoinSet;
 
-use crate::{
-    process::Server,
-    registry::{Image, Registry},
-    server::{client, pki::Pki},
-    shell::{documents_in, locate, run, script, tool},
-};
+use crate::registry::{Image, Registry};
+use crate::shell::{documents_in, locate, run, script, tool};
 
 #[tokio::test]
 #[ignore = "needs root, the packaging tools and qemu; makes both release builds"]

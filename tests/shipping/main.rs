@@ -13,13 +13,3 @@ mod packages;
 mod registry;
 mod render;
 mod shell;
-
-#[allow(dead_code, reason = "shared with the server's tests")]
-#[path = "../server/support"]
-mod server {
-    pub mod client;
-    pub mod pki;
-    pub mod scrape;
-}
-#[path = "../support/process.rs"]
-mod process;

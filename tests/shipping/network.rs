@@ -1,9 +1,8 @@
 //! The example networks fit the example classes.
 
-use crate::{
-    process::binary,
-    shell::{documents, documents_in, of_kind, run},
-};
+use testkit::server::process::binary;
+
+use crate::shell::{documents, documents_in, of_kind, run};
 
 #[test]
 fn the_example_class_finds_its_vpc_subnet_and_credentials_in_the_example_network() {

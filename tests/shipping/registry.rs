@@ -1,20 +1,16 @@
 //! A real registry on loopback, and an independent client that pulls from it.
 
-use std::{
-    fs::{self, File},
-    path::Path,
-    process::{Child, Command},
-    thread,
-    time::{Duration, Instant},
-};
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Child, Command};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use testkit::server::process::PATIENCE;
 
-use crate::{
-    process::PATIENCE,
-    shell::{locate, run, tool},
-};
+use crate::shell::{locate, run, tool};
 
 pub struct Registry {
     /// The host and port.

@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::server::process::{Server, binary};
 
-use crate::{
-    process::{Server, binary},
-    shell::{documents, locate, run, tool},
-};
+use crate::shell::{documents, locate, run, tool};
 
 const KEY: &str = "crossplane.io/composition-resource-name";
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
+use testkit::programs::{Process, empty_folder};
 
 use super::machine::Machine;
 use super::network::GATEWAY;
 use super::wait_for;
-use crate::programs::{Process, empty_folder};
 
 /// Caddy tries the second after a failure.
 const NAMES: [&str; 2] = [

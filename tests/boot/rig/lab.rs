@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use function_upbox::api::Reason;
 use serde_json::{Value, json};
+use testkit::crossplane::{Answer, Class, Scene};
+use testkit::kubectl;
+use testkit::programs::{in_target, run};
+use testkit::provider::{Kind, text};
 
 use super::machine::Machine;
 use super::{Person, network};
-use crate::crossplane::{Answer, Class, Scene};
-use crate::kubectl;
-use crate::programs::{in_target, run};
-use crate::provider::{Kind, text};
 
 pub struct Lab {
     pub class: Class,

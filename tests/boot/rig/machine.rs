@@ -5,9 +5,9 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 use serde_json::json;
+use testkit::programs::{Process, empty_folder, run};
 
 use super::{PATIENCE, network, wait_for};
-use crate::programs::{Process, empty_folder, run};
 
 /// What makes Debian's root behave as Ubuntu's image does. With NoCloud as the only datasource,
 /// nothing asks a metadata address.

@@ -8,8 +8,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
-
-use crate::programs::{assert_only_loopback, empty_folder, in_target, run};
+use testkit::programs::{assert_only_loopback, empty_folder, in_target, run};
 
 /// The test's own address. The provider's model gives the boxes theirs from the same /24.
 pub const GATEWAY: &str = "203.0.113.254";

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
-use super::{PATIENCE, network};
-use crate::programs::{
+use testkit::programs::{
     empty_folder, function_binary, in_target, run, without_environment, write_program,
 };
+
+use super::{PATIENCE, network};
 
 /// ssh finds its folder through the password file and not through HOME, so it is mounted there.
 const AS_PERSON: &str = r#"mount --mkdir --bind "$HOME/.ssh" ~root/.ssh && exec bash -c "$0""#;

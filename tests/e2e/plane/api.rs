@@ -9,7 +9,7 @@ use ureq::Body;
 use ureq::http::{Request, Response, StatusCode};
 
 use super::PATIENCE;
-pub use crate::provider::{items, text};
+pub use testkit::provider::{items, text};
 
 pub const PROXY_PORT: u16 = 8001;
 const JSON: &str = "application/json";

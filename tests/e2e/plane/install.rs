@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
+use testkit::programs::{Process, function_binary, in_repository};
 
 use super::api::{is_true, text};
 use super::{ControlPlane, registry, servers};
-use crate::programs::{Process, function_binary, in_repository};
 
 const PACKAGES: &str = "/apis/pkg.crossplane.io/v1";
 const DEFINITIONS: &str = "/apis/apiextensions.crossplane.io/v2/compositeresourcedefinitions";

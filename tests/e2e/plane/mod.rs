@@ -14,10 +14,10 @@ use std::{env, fs, thread};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use testkit::programs::{Process, assert_only_loopback, empty_folder, in_target, run};
+use testkit::provider::Version;
 
 use self::api::{Api, is_true, text};
-use crate::programs::{Process, assert_only_loopback, empty_folder, in_target, run};
-use crate::provider::Version;
 use crate::stand_in::StandIn;
 
 /// How long anything may take that has no deadline of its own. It allows for a busy machine.

@@ -6,10 +6,10 @@ use std::process::Command;
 use std::sync::Once;
 
 use serde_json::json;
+use testkit::programs::{empty_folder, function_binary, in_repository, in_target, run};
+use testkit::provider::Version;
 
 use super::ControlPlane;
-use crate::programs::{empty_folder, function_binary, in_repository, in_target, run};
-use crate::provider::Version;
 
 pub const HOST: &str = "127.0.0.1:5000";
 pub const REPOSITORY: &str = "127.0.0.1:5000/acme";

@@ -3,9 +3,9 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use testkit::programs::in_repository;
 
 use crate::class::Site;
-use crate::programs::in_repository;
 
 /// The package manager drops a field that it does not know; strict validation names it.
 pub fn our_files_pass_strict_validation(site: Site) {

@@ -3,12 +3,12 @@
 use std::fs;
 
 use serde_json::json;
+use testkit::programs::{function_binary, in_repository, run};
+use testkit::provider::{Call, Kind, Version};
 
 use super::deletion;
 use crate::class::Site;
 use crate::plane::{ControlPlane, kubectl_timeout};
-use crate::programs::{function_binary, in_repository, run};
-use crate::provider::{Call, Kind, Version};
 use crate::trainer::Trainer;
 
 pub fn a_class_is_restored_into_a_new_cluster(version: Version) {

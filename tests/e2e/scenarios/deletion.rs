@@ -2,14 +2,14 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use testkit::programs::run;
+use testkit::provider::Kind;
 
 use super::assert_contains;
 use crate::class::{Class, Site};
 use crate::plane::api::{is_true, text};
 use crate::plane::install::CONFIGURATION;
 use crate::plane::kubectl_timeout;
-use crate::programs::run;
-use crate::provider::Kind;
 use crate::trainer::Trainer;
 
 const HOW_TO_LIFT: &str = "set spec.parameters.deletionProtection to false";

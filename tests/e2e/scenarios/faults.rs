@@ -4,11 +4,11 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use testkit::programs::{Process, function_binary};
 
 use crate::class::{Class, NETWORK_LABEL, Site, public_key, user};
 use crate::plane::api::{condition, is_true};
 use crate::plane::install::FUNCTION_PORT;
-use crate::programs::{Process, function_binary};
 
 /// An open breaker lets one event through every 30 s, so no two edits in a row are this quick by luck.
 const WITHIN_SECONDS: Duration = Duration::from_secs(20);

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use serde_json::json;
+use testkit::programs::in_repository;
 
 use super::{assert_contains, problem};
 use crate::class::{Site, user};
 use crate::plane::api::{condition, is_true, text};
-use crate::programs::in_repository;
 
 pub fn the_example_becomes_ready_and_then_causes_no_writes(site: Site) {
     let example = in_repository("examples/upboxset/xr.yaml");

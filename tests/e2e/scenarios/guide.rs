@@ -5,13 +5,13 @@ use std::{env, fs, vec};
 
 use jiff::Timestamp;
 use serde_json::json;
+use testkit::local_ssh;
+use testkit::programs::{empty_folder, in_repository};
 
 use super::{assert_contains, deletion};
 use crate::class::{Site, public_key};
-use crate::local_ssh;
 use crate::plane::PATIENCE;
 use crate::plane::api::{is_true, text};
-use crate::programs::{empty_folder, in_repository};
 
 /// The year of the page's class. It will pass, so the test moves it.
 const YEAR: &str = "2030-";

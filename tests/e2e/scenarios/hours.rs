@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp, Unit, ZonedDateTime};
 use serde_json::{Value, json};
+use testkit::programs::run;
+use testkit::provider::{DOMAIN, Kind, ZONE_ID};
 
 use super::{assert_contains, problem, say};
 use crate::class::{Class, Site};
 use crate::plane::api::text;
 use crate::plane::kubectl_timeout;
-use crate::programs::run;
-use crate::provider::{DOMAIN, Kind, ZONE_ID};
 use crate::trainer::Trainer;
 
 /// Fourteen hours ahead of UTC, so its date is mostly another.

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
+use testkit::provider::Kind;
 
 use super::problem;
 use crate::class::{Class, Site, public_key};
 use crate::plane::api::{condition, is_true, text};
-use crate::provider::Kind;
 
 pub fn a_box_stops_and_starts_with_its_disk(site: Site) {
     let class = site.running_class("nights", 1);

@@ -1,12 +1,12 @@
 //! Passwords, spares and `sync`. `tests/boot` logs in; here a stand-in plays `ssh`.
 
 use serde_json::json;
+use testkit::local_ssh;
+use testkit::provider::Kind;
 
 use super::{assert_contains, problem};
 use crate::class::{SEED, Site, public_key};
-use crate::local_ssh;
 use crate::plane::api::text;
-use crate::provider::Kind;
 use crate::trainer::Trainer;
 
 pub fn a_class_with_no_keys_gets_one_and_loses_it_again(site: Site) {

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::programs::function_binary;
+use testkit::provider::Kind;
 
 use super::deletion;
 use crate::class::{Class, Site, all_ready, public_key};
 use crate::plane::ControlPlane;
 use crate::plane::api::{is_true, text};
-use crate::programs::function_binary;
-use crate::provider::Kind;
 
 const UPSTREAM: &str = "upbound/configuration-upbox";
 const OLD_FUNCTIONS: [&str; 2] = [

@@ -1,12 +1,12 @@
 //! The namespaced API.
 
 use serde_json::json;
+use testkit::provider::Kind;
 
 use super::secrets::env_secret;
 use super::{assert_contains, problem};
 use crate::class::{Class, Site};
 use crate::plane::api::{is_true, items, text};
-use crate::provider::Kind;
 
 pub fn equal_classes_in_two_namespaces_share_nothing(site: Site) {
     let plane = site.plane;

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
+use testkit::programs::Process;
+use testkit::provider::Kind;
 
 use super::say;
 use crate::class::{Class, Site, all_ready, user};
 use crate::plane::api::{condition, items};
 use crate::plane::install::FUNCTION_PORT;
-use crate::programs::Process;
-use crate::provider::Kind;
 
 const CLASS: usize = 30;
 const MAX_WRITES_PER_BOX_AND_HOUR: u64 = 60;

@@ -4,14 +4,14 @@ use std::fs;
 
 use base64_simd::STANDARD as BASE64;
 use serde_json::{Value, json};
+use testkit::local_ssh;
+use testkit::programs::{function_binary, run};
+use testkit::provider::Kind;
 
 use super::{assert_contains, deletion, problem};
 use crate::class::{Site, public_key};
-use crate::local_ssh;
 use crate::plane::ControlPlane;
 use crate::plane::api::{is_true, text};
-use crate::programs::{function_binary, run};
-use crate::provider::Kind;
 use crate::trainer::Trainer;
 
 const TOKENS: [&str; 2] = ["the-first-api-token", "the-second-api-token"];

@@ -3,11 +3,11 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use testkit::provider::{IMAGES, Kind, Managed, SOLD_OUT_TYPE, UNSUPPORTED_ZONE};
 
 use super::{assert_contains, problem};
 use crate::class::{Class, Site};
 use crate::plane::api::{is_true, items, text};
-use crate::provider::{IMAGES, Kind, Managed, SOLD_OUT_TYPE, UNSUPPORTED_ZONE};
 
 /// `kubectl replace`, with a file that has no `resourceRefs`.
 fn replace(class: &Class, manifest: &Value) {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use testkit::programs::run;
 
 use super::{assert_contains, problem};
 use crate::class::{Site, public_key};
 use crate::plane::api::{is_true, items, text};
-use crate::programs::run;
 use crate::trainer::Trainer;
 
 const SAFE: &str = "No disk is lost.";

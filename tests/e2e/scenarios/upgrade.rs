@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
+use testkit::programs::function_binary;
+use testkit::provider::{DOMAIN, ZONE_ID};
 
 use super::migration::identities;
 use super::secrets::env_secret;
@@ -15,8 +17,6 @@ use crate::plane::api::is_true;
 use crate::plane::install::{FUNCTION, FUNCTION_PORT};
 use crate::plane::registry::{self, REPOSITORY, VERSION};
 use crate::plane::{ControlPlane, folder_from};
-use crate::programs::function_binary;
-use crate::provider::{DOMAIN, ZONE_ID};
 use crate::trainer::Trainer;
 
 const LAST_VERSION: &str = "v0.1.0";

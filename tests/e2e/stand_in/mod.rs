@@ -8,9 +8,10 @@ mod reconciler;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use std::thread::{self, JoinHandle};
 
+use testkit::provider::{Ec2, Kind, Model, Provider, Version};
+
 use self::reconciler::Reconciler;
 use crate::plane::api::Api;
-use crate::provider::{Ec2, Kind, Model, Provider, Version};
 
 pub struct StandIn {
     pub version: Version,

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use testkit::provider::{Managed, Model, Provider, resolve};
 
 use crate::plane::api::{self, Api};
-use crate::provider::{Managed, Model, Provider, resolve};
 
 /// How long an operation takes in AWS, and a failed resource waits.
 const TICK: Duration = Duration::from_secs(1);

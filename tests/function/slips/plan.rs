@@ -8,10 +8,10 @@ use jiff::{SignedDuration, Timestamp};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use testkit::crossplane::{Class, patch};
+use testkit::provider::{items, text};
 
 use super::trainer::Trainer;
-use crate::provider::{items, text};
-use crate::support::{Class, patch};
 
 const STEPS: i64 = 6;
 /// No sum of these is a `keepFor`, so no disk's time comes while `plan` reads the real clock.

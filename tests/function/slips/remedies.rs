@@ -1,9 +1,9 @@
 //! Following a set's remedy to the letter loses no other user's disk.
 
 use serde_json::{Value, json};
+use testkit::provider::{items, text};
 
 use super::trainer::Trainer;
-use crate::provider::{items, text};
 
 const STEPS: usize = 5;
 const SETS_COUNT: &str = "spec.parameters.resetCount";

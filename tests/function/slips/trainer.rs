@@ -3,9 +3,8 @@
 use fastrand::Rng;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-
-use crate::provider::Version;
-use crate::support::{AMI, Class, OTHER_AMI, Scene, patch, public_key};
+use testkit::crossplane::{AMI, Class, OTHER_AMI, Scene, patch, public_key};
+use testkit::provider::Version;
 
 pub struct Trainer {
     pub class: Class,

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 use pretty_assertions::assert_eq;
 use serde_json::json;
+use testkit::crossplane::{Disk, DiskId};
 
 use super::trainer::Trainer;
-use crate::support::{Disk, DiskId};
 
 const KEEP_FOR: SignedDuration = SignedDuration::from_hours(72);
 const STEPS: usize = 8;

@@ -1,15 +1,12 @@
 //! The programs that a test starts.
 
-// Each test binary includes this file and uses a part of it.
-#![allow(dead_code)]
-
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -119,21 +116,28 @@ pub fn write_program(path: &Path, script: &str) {
 }
 
 pub fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    let testkit = Path::new(env!("CARGO_MANIFEST_DIR"));
+    testkit.parent().unwrap().join(path)
 }
 
-/// A place under `target/`, which outlasts the test.
+/// A place under `target/tmp`, in a folder for the suite that runs. It outlasts the test.
 pub fn in_target(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR"))
-        .join(env!("CARGO_CRATE_NAME"))
-        .join(path)
+    let (program, built) = (env::current_exe().unwrap(), built_binary());
+    let name = program.file_name().unwrap().to_string_lossy();
+    let (suite, _hash) = name.rsplit_once('-').unwrap();
+    let target = built.ancestors().nth(2).unwrap();
+    target.join("tmp").join(suite).join(path)
 }
 
-/// The binary under test.
+/// The binary under test. `FUNCTION_UPBOX_BIN` names another than Cargo's, such as a release build.
 pub fn function_binary() -> PathBuf {
-    let built = env!("CARGO_BIN_EXE_function-upbox");
-    let path = std::env::var_os("FUNCTION_UPBOX_BIN").unwrap_or_else(|| built.into());
+    let path = env::var_os("FUNCTION_UPBOX_BIN").map_or_else(built_binary, Into::into);
     std::path::absolute(path).unwrap()
+}
+
+fn built_binary() -> PathBuf {
+    let path = env::var_os("CARGO_BIN_EXE_function-upbox");
+    path.expect("Cargo should run this test").into()
 }
 
 /// Crossplane listens on every interface and pulls packages, and the provider is made to call AWS.

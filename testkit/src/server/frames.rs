@@ -4,11 +4,13 @@ use bytes::{BufMut, Bytes};
 use function_upbox::crossplane::proto::{RunFunctionRequest, RunFunctionResponse};
 use h2::{SendStream, client};
 use prost::Message;
-use tokio::{net::TcpStream, task::JoinHandle, time::timeout};
+use tokio::net::TcpStream;
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
 use tonic::{Code, Status};
 
 use super::client::{V1, request, tag};
-use crate::process::{PATIENCE, Server};
+use super::process::{PATIENCE, Server};
 
 const PREFIX_BYTES: usize = 5;
 

@@ -1,6 +1,7 @@
 //! Certificate authorities, each with a server's and a client's certificate.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, ExtendedKeyUsagePurpose, IsCa, KeyPair,
@@ -8,7 +9,7 @@ use rcgen::{
 use tempfile::TempDir;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
 
-use crate::process::{PATIENCE, Server};
+use super::process::{PATIENCE, Server};
 
 const SERVER_NAME: &str = "function-upbox.crossplane-system";
 

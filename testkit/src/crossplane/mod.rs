@@ -1,8 +1,5 @@
 //! Fixtures, and a model of Crossplane that drives the function and a provider.
 
-// Each test binary includes this module and uses a part of it.
-#![allow(dead_code, unused_imports)]
-
 mod answer;
 mod apply;
 mod class;
@@ -10,7 +7,6 @@ mod disks;
 pub mod edits;
 mod live_box;
 mod network;
-#[path = "../public_key.rs"]
 mod public_key;
 mod scene;
 
@@ -23,10 +19,9 @@ pub use scene::{Dialect, SEED, Scene, password_secret, secret, vpc};
 
 pub const AMI: &str = crate::provider::IMAGES[0];
 pub const OTHER_AMI: &str = crate::provider::IMAGES[1];
-pub const KEY: &str = include_str!("../../function/fixtures/keys/ed25519.pub").trim_ascii();
-pub const OTHER_KEY: &str =
-    include_str!("../../function/fixtures/keys/ed25519-other.pub").trim_ascii();
-pub const ECDSA_KEY: &str = include_str!("../../function/fixtures/keys/ecdsa.pub").trim_ascii();
+pub const KEY: &str = include_str!("../../keys/ed25519.pub").trim_ascii();
+pub const OTHER_KEY: &str = include_str!("../../keys/ed25519-other.pub").trim_ascii();
+pub const ECDSA_KEY: &str = include_str!("../../keys/ecdsa.pub").trim_ascii();
 
 /// When every XR is created. Scenes start an hour later.
 pub const CREATED: &str = "2030-01-01T08:00:00Z";

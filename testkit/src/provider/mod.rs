@@ -7,9 +7,6 @@
 //! `tests/contract` puts the real Terraform provider and moto behind the same trait, and fails
 //! where they and [`Model`] disagree. `upjet` follows that program's source, and no test checks it.
 
-// Each test binary includes this module and uses a part of it.
-#![allow(dead_code, unused_imports)]
-
 mod addresses;
 mod ec2;
 mod managed;

@@ -1,7 +1,7 @@
 //! Random edits of a spec, mistakes among them.
 
 use fastrand::Rng;
-use function_upbox::api::{Parameter, Place};
+use function_upbox::internals::{Parameter, Place};
 use serde_json::{Value, json};
 
 use super::{AMI, KEY, OTHER_AMI, OTHER_KEY, Scene};

@@ -1,31 +1,23 @@
 //! Starts the real server on free loopback ports, and kills it when dropped.
-//!
-//! `FUNCTION_UPBOX_BIN` names another binary to test, such as a release build.
 
-// Each test binary includes this file and uses a part of it.
-#![allow(dead_code)]
-
-use std::{
-    env,
-    io::{BufRead, BufReader},
-    net::SocketAddr,
-    process::{Child, Command, ExitStatus, Stdio},
-    sync::{Arc, Condvar, Mutex},
-    thread,
-    time::{Duration, Instant},
-};
+use std::io::{BufRead, BufReader};
+use std::net::SocketAddr;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+
+use crate::programs::function_binary;
 
 /// How long to wait for what should happen at once, on a busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The binary under test, with no arguments yet.
 pub fn binary() -> Command {
-    let path = env::var_os("FUNCTION_UPBOX_BIN");
-    let mut command =
-        Command::new(path.unwrap_or_else(|| env!("CARGO_BIN_EXE_function-upbox").into()));
+    let mut command = Command::new(function_binary());
     command.env_remove("TLS_SERVER_CERTS_DIR");
     command
 }

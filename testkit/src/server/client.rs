@@ -2,20 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use function_upbox::crossplane::{
-    Struct,
-    proto::{
-        RequestMeta, Resource, RunFunctionRequest, RunFunctionResponse, State,
-        function_runner_service_client::FunctionRunnerServiceClient,
-    },
+use function_upbox::crossplane::Struct;
+use function_upbox::crossplane::proto::function_runner_service_client::FunctionRunnerServiceClient;
+use function_upbox::crossplane::proto::{
+    RequestMeta, Resource, RunFunctionRequest, RunFunctionResponse, State,
 };
 use serde_json::json;
-use tonic::{
-    Status,
-    transport::{Channel, Endpoint},
-};
+use tonic::Status;
+use tonic::transport::{Channel, Endpoint};
 
-use crate::process::{PATIENCE, Server};
+use super::process::{PATIENCE, Server};
 
 pub const V1: &str = "apiextensions.fn.proto.v1.FunctionRunnerService";
 pub const V1BETA1: &str = "apiextensions.fn.proto.v1beta1.FunctionRunnerService";

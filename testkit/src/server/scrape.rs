@@ -1,11 +1,9 @@
 //! What a running server shows of itself: its metrics, and its entry in `/proc`.
 
-use std::{
-    io::{Read, Write},
-    net::TcpStream,
-};
+use std::io::{Read, Write};
+use std::net::TcpStream;
 
-use crate::process::{PATIENCE, Server};
+use super::process::{PATIENCE, Server};
 
 /// The whole HTTP response to a GET on the metrics port.
 pub fn get(server: &Server, path: &str) -> String {
