@@ -9,16 +9,36 @@
 //! | serve the function over gRPC | [`server::run`] |
 //! | run a subcommand | [`cli::Command`] |
 //!
-//! The types in a [`function::Outcome`] are named `api::Kind`, `api::Problem` and `api::Reason`.
-//! Every other public path is kept for code that already uses it, and is not meant for new code.
+//! ```
+//! use function_upbox::api::{Kind, Problem, Reason};
+//! use function_upbox::crossplane::Struct;
+//! use function_upbox::crossplane::proto::{Resource, RunFunctionRequest, State};
+//! use function_upbox::function::{self, Outcome};
+//! use function_upbox::{cli, server};
+//!
+//! let xr = serde_json::json!({"apiVersion": "aws.platform.upbound.io/v1alpha1", "kind": "Upbox"});
+//! let composite = Some(Resource { resource: Some(Struct::from_serde(&xr)?), ..Default::default() });
+//! let observed = Some(State { composite, ..Default::default() });
+//! let request = RunFunctionRequest { observed, ..Default::default() };
+//!
+//! let Outcome { kind, problems, .. } = function::run(request, jiff::Timestamp::now());
+//! assert_eq!(kind, Some(Kind::Upbox));
+//! let Problem { reason, field, .. } = &problems[0];
+//! assert_eq!((*reason, field.as_str()), (Reason::MissingField, "spec.parameters.company"));
+//!
+//! // A program of your own gets both arguments from clap.
+//! let _serve: fn(server::Options) -> anyhow::Result<()> = server::run;
+//! let _run: fn(cli::Command, clap::Command) -> std::process::ExitCode = cli::Command::run;
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 //!
 //! # Inside
 //!
 //! A request flows one way, and so do the dependencies:
 //!
 //! ```text
-//! server, cli  ->  function  ->  upbox, upboxset  ->  types and values  ->  crossplane
-//!    I/O           dispatch      decide and report                          protocol, Struct codec
+//! server, cli  ->  function  ->  upbox, upboxset  ->  status, spec, aws  ->  crossplane
+//!    I/O           dispatch      decide and report    what XRs hold          protocol, Struct codec
 //! ```
 //!
 //! Everything from [`function`] rightwards is synchronous, and pure but for a new class's random seed.
@@ -34,26 +54,20 @@
 )]
 
 pub mod api;
+mod aws;
 pub mod cli;
 pub mod crossplane;
-mod ec2;
+mod digest;
 mod first_boot;
 pub mod function;
 #[doc(hidden)]
 pub mod internals;
-mod named_enum;
 mod names;
-mod own_seed;
-mod parameters;
-mod password;
 mod problem;
-mod protection;
-mod retirement;
-mod route53;
-mod schedule;
 pub mod server;
+mod spec;
+mod status;
 mod step;
-mod timetable;
 mod upbox;
 mod upboxset;
 mod xr;

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::object::{self, Identity, Object};
 use crate::crossplane::proto::ResourceSelector;
 use crate::crossplane::proto::resource_selector::Match;
+use crate::spec::env::SecretRef;
 
 /// The flags that choose a cluster and a namespace, as `kubectl` spells them.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -82,12 +83,8 @@ impl Kubectl {
         Ok(items.into_iter().map(from_cluster).collect())
     }
 
-    pub fn secret(&self, name: &str, namespace: Option<&str>) -> Result<Option<Object>> {
-        let found = self.get(
-            format!("Secret/{name}"),
-            namespace,
-            "--ignore-not-found".into(),
-        )?;
+    pub fn secret(&self, named: SecretRef) -> Result<Option<Object>> {
+        let found = self.select(&named.selector())?;
         Ok(found.into_iter().next().map(from_cluster))
     }
 
@@ -109,7 +106,11 @@ impl Kubectl {
             }
             None => return Ok(Vec::new()),
         };
-        let answer = self.get(what, selector.namespace.as_deref(), flag)?;
+        let answer = self.get(
+            what,
+            selector.namespace.as_deref().filter(|it| !it.is_empty()),
+            flag,
+        )?;
         answers.push((selector.clone(), answer.clone()));
         Ok(answer)
     }
@@ -191,8 +192,7 @@ pub fn annotate(target: &Target, object: &Identity, (key, value): (String, Strin
 }
 
 fn from_cluster(value: Value) -> Object {
-    let file = "the cluster".into();
-    Object { file, value }
+    Object::new("the cluster".into(), value)
 }
 
 /// In full, since RDS has an `Instance` too, and a provider's versions differ in shape.

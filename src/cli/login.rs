@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use crate::cli::object::{Object, text};
-use crate::crossplane::{Reader, Struct, Value};
+use crate::cli::attendee::Attendee;
+use crate::cli::object::Object;
+use crate::crossplane::Value;
 use crate::first_boot::password_digest;
-use crate::parameters::env::SecretRef;
-use crate::parameters::secret;
 use crate::problem::{Field, Problems, redact};
+use crate::spec::env::SecretRef;
+use crate::spec::secret;
+use crate::xr::Kind;
 
 /// It has no `Debug`, so that a password cannot reach a message.
 #[derive(Clone)]
@@ -21,27 +23,22 @@ pub enum Login {
 }
 
 impl Login {
-    pub fn of_box(upbox: &Object, secrets: &[&Object]) -> Self {
+    pub fn of(attendee: &Attendee, secrets: &[Object]) -> Self {
+        match attendee.spec.password_secret_ref {
+            _ if attendee.source.is(Kind::Upbox) => Self::of_box(attendee.source, secrets),
+            Ok(None) => Self::KeyOnly,
+            // A set's status lacks the id that a password follows from.
+            _ => Self::UnknownPassword(
+                "it takes the Upbox too; pass `kubectl get upboxset,upbox -o yaml`".into(),
+            ),
+        }
+    }
+
+    pub fn of_box(upbox: &Object, secrets: &[Object]) -> Self {
         let Some(name) = secret_of(upbox) else {
             return Self::KeyOnly;
         };
         password(upbox, name, secrets).unwrap_or_else(Self::UnknownPassword)
-    }
-
-    /// A set's status lacks the id that a password follows from.
-    pub fn in_set(set: &Object, entry: Option<&serde_json::Value>) -> Self {
-        let layers = entry
-            .into_iter()
-            .chain(set.value.pointer("/spec/parameters"));
-        match layers
-            .filter_map(|it| text(it, "/passwordSecretRef/name"))
-            .next()
-        {
-            Some(_) => Self::UnknownPassword(
-                "it takes the Upbox too; pass `kubectl get upboxset,upbox -o yaml`".into(),
-            ),
-            None => Self::KeyOnly,
-        }
     }
 
     pub fn password(&self) -> Option<&str> {
@@ -53,15 +50,17 @@ impl Login {
 }
 
 pub fn secret_of(upbox: &Object) -> Option<SecretRef<'_>> {
-    let namespace = upbox.text("/spec/parameters/passwordSecretRef/namespace");
-    Some(SecretRef {
-        name: upbox.text("/spec/parameters/passwordSecretRef/name")?,
-        namespace: upbox.namespace().or(namespace),
-    })
+    Some(
+        upbox
+            .spec(&Problems::default())
+            .password_secret_ref
+            .ok()??
+            .secret,
+    )
 }
 
-fn password(upbox: &Object, name: SecretRef, secrets: &[&Object]) -> Result<Login, String> {
-    let is_named = |it: &&&Object| {
+fn password(upbox: &Object, name: SecretRef, secrets: &[Object]) -> Result<Login, String> {
+    let is_named = |it: &&Object| {
         // A file that is yet to be applied may name no namespace.
         it.name() == Some(name.name) && it.namespace().is_none_or(|it| Some(it) == name.namespace)
     };
@@ -69,15 +68,17 @@ fn password(upbox: &Object, name: SecretRef, secrets: &[&Object]) -> Result<Logi
         let (namespace, name) = (name.namespace.unwrap_or("default"), name.name);
         format!("it takes the Secret too; pass `kubectl -n {namespace} get secret {name} -o yaml`")
     })?;
-    let (id, built) = (upbox
-        .text("/status/id")
-        .zip(upbox.text("/status/passwordDigest")))
-    .ok_or("the box is not built yet, or was built with none")?;
+    let [id, built] = upbox.as_box().password();
+    let (id, built) = id
+        .zip(built)
+        .ok_or("the box is not built yet, or was built with none")?;
 
-    let (reader, problems) = (Reader::default(), Problems::default());
-    let encoded = Struct::from_serde(&secret.value).map_err(|it| it.to_string())?;
-    let field = Field::root("", Value::Null, &problems);
-    match secret::seed(Value::Object(reader.open(&encoded)), name, &field) {
+    let problems = Problems::default();
+    match secret::seed(
+        secret.fields(),
+        name,
+        &Field::root("", Value::Null, &problems),
+    ) {
         Ok(seed) => match seed.password(id) {
             password if password_digest(&password) == built => Ok(Login::Password(password.text())),
             _ => Ok(Login::OtherSeed),

@@ -1,13 +1,15 @@
 //! The commands: `new`, `roster`, `render`, `plan`, `access` and `sync`.
 
 mod access;
+mod attendee;
+mod class;
+mod class_file;
 mod column;
 mod diagnostics;
 mod dry_run;
 mod fold;
 mod kubectl;
 mod login;
-mod named;
 mod new;
 mod object;
 mod parallel;
@@ -17,6 +19,7 @@ mod roster;
 mod save;
 mod source;
 mod spreadsheet;
+mod ssh;
 mod sync;
 mod yaml;
 
@@ -37,24 +40,21 @@ const HAS_A_LOSS: u8 = 3;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Print the resources that an Upbox or UpboxSet composes, with no cluster
-    Render(render::Options),
+    /// Print a commented class file to start from, with safe settings
+    New(new::Options),
     /// Turn a sign-up sheet or a folder of .pub files into an UpboxSet's users
     Roster(roster::Options),
+    /// Say what applying a file would do to each attendee's box, and exit 3 if a disk, a stable address or a password would go
+    Plan(plan::Options),
+    /// Print the resources that an Upbox or UpboxSet composes, with no cluster
+    Render(render::Options),
     /// Show who is up, where, and what is wrong; or print the attendees' cards
     Access(access::Options),
-    /// Print a shell's completion script
-    #[command(after_help = "Example:\n  source <(function-upbox completions bash)")]
-    #[command(display_order = 9)]
-    Completions { shell: Shell },
-    /// Say what applying a file would do to each attendee's box, and exit 3 if a disk, a stable address or a password would go
-    #[command(display_order = 0)]
-    Plan(plan::Options),
     /// Install a live class's present keys and variables over your own ssh login, with no restart
     Sync(sync::Options),
-    /// Print a commented class file to start from, with safe settings
-    #[command(display_order = 0)]
-    New(new::Options),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(function-upbox completions bash)")]
+    Completions { shell: Shell },
 }
 
 impl Command {

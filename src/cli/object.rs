@@ -1,5 +1,6 @@
 //! Kubernetes objects, as files and `kubectl get` give them.
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -10,8 +11,11 @@ use serde_json::{Map, Value};
 use super::diagnostics::Diagnostics;
 use super::source::{self, Source};
 use super::yaml;
-use crate::crossplane::{KEY_ANNOTATION, Scope};
-use crate::xr::{BOX_KEY_PREFIX, GROUP, Kind, NAMESPACED_GROUP, annotation};
+use crate::crossplane::{self, KEY_ANNOTATION, Reader, Scope, Struct};
+use crate::problem::{Field, Problems};
+use crate::spec::{Parameters, Place, Values};
+use crate::status::{BoxView, SetView};
+use crate::xr::{GROUP, Kind, NAMESPACED_GROUP};
 
 /// How the field path of a user's entry in a set starts.
 pub const USERS: &str = "spec.parameters.users.";
@@ -20,7 +24,10 @@ pub const USERS: &str = "spec.parameters.users.";
 #[derive(Clone, Debug)]
 pub struct Object {
     pub file: Rc<str>,
-    pub value: Value,
+    value: Value,
+    /// `value` as the function would get it, once something has been read that way.
+    encoded: OnceCell<Struct>,
+    reader: Reader,
 }
 
 /// What tells one object from another. The version does not.
@@ -33,6 +40,54 @@ pub struct Identity {
 }
 
 impl Object {
+    pub fn new(file: Rc<str>, value: Value) -> Self {
+        let (encoded, reader) = Default::default();
+        Self {
+            file,
+            value,
+            encoded,
+            reader,
+        }
+    }
+
+    pub fn json(&self) -> &Value {
+        &self.value
+    }
+
+    pub fn into_json(self) -> Value {
+        self.value
+    }
+
+    /// For the function's own readers. Nothing that a file or `kubectl` gives is too deep to encode.
+    pub fn fields(&self) -> crossplane::Value<'_> {
+        let encode = || Struct::from_serde(&self.value).unwrap_or_default();
+        crossplane::Value::Object(self.reader.open(self.encoded.get_or_init(encode)))
+    }
+
+    pub fn as_box(&self) -> BoxView<'_> {
+        BoxView::read(self.fields())
+    }
+
+    pub fn as_set(&self) -> SetView<'_> {
+        SetView::read(self.fields())
+    }
+
+    pub fn parameters(&self) -> crossplane::Value<'_> {
+        self.fields().get("spec").get("parameters")
+    }
+
+    /// The parameters of a box or a set, read as the function reads them.
+    pub fn spec(&self, problems: &Problems) -> Parameters<'_> {
+        let place = if self.is(Kind::UpboxSet) {
+            Place::Set
+        } else {
+            Place::Upbox
+        };
+        let values = Values::pick(self.parameters(), place, self.scope());
+        let field = Field::root("spec.parameters", self.parameters(), problems);
+        Parameters::read_alone(&values, &field, None)
+    }
+
     /// Reads files, and the YAML and JSON files of folders.
     pub fn read_all(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<Vec<Self>> {
         let mut objects = Vec::new();
@@ -59,8 +114,7 @@ impl Object {
         let mut objects = Vec::new();
         for (document, number) in yaml::read(source, diagnostics)?.into_iter().zip(1_usize..) {
             for value in items(document) {
-                let file = Rc::clone(&file);
-                let object = Self { file, value };
+                let object = Self::new(Rc::clone(&file), value);
                 if object.api_version().is_empty() || object.kind().is_empty() {
                     bail!(
                         "{}: document {number} is not a Kubernetes object: it needs an apiVersion \
@@ -105,6 +159,10 @@ impl Object {
         let is_ours = [GROUP, NAMESPACED_GROUP].contains(&self.group());
         let mut kinds = Kind::ALL.into_iter();
         kinds.find(|kind| is_ours && kind.name() == self.kind())
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        self.our_kind() == Some(kind)
     }
 
     /// Crossplane's namespaced groups have `.m.` in their names.
@@ -165,25 +223,9 @@ impl Object {
         self.annotation(KEY_ANNOTATION)
     }
 
-    /// Whose box this is, if a set has composed it.
-    pub fn user(&self) -> Option<&str> {
-        let key = self.key()?;
-        let first_user = key.strip_prefix(BOX_KEY_PREFIX).unwrap_or(key);
-        self.annotation(annotation::USER).or(Some(first_user))
-    }
-
     /// An annotation's value, unless it is empty.
     pub fn annotation(&self, name: &str) -> Option<&str> {
         text(self.map("/metadata/annotations")?.get(name)?, "")
-    }
-
-    pub fn label(&self, name: &str) -> Option<&str> {
-        text(self.map("/metadata/labels")?.get(name)?, "")
-    }
-
-    pub fn condition(&self, name: &str) -> Option<&Value> {
-        let mut conditions = self.list("/status/conditions");
-        conditions.find(|it| text(it, "/type") == Some(name))
     }
 
     /// What an XR says that it has composed. The two APIs list it in different places.
@@ -198,6 +240,7 @@ impl Object {
 
     /// The map at a path of keys, made where it is missing.
     pub fn map_mut(&mut self, path: &[&str]) -> Option<&mut Map<String, Value>> {
+        self.encoded.take();
         let root = self.value.as_object_mut()?;
         path.iter().try_fold(root, |map, key| {
             let child = map.entry(*key).or_insert(Value::Null);

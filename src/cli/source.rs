@@ -79,6 +79,16 @@ impl Source {
     }
 }
 
+/// In a build without the feature `desktop`, the compiler drops all that follows a call of this.
+#[inline(always)]
+pub fn ensure_desktop(action: &str) -> Result<()> {
+    ensure!(
+        cfg!(feature = "desktop"),
+        "the image's binary cannot {action}; use the kubectl plugin"
+    );
+    Ok(())
+}
+
 /// Reads a file, or standard input for `-`.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let bytes = match is_stdin(path) {

@@ -4,7 +4,7 @@ use std::hint;
 
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::wire::{self, number};
+use super::wire::{self, Payload, number};
 use super::{EncodeError, MAX_DEPTH, Reader};
 
 /// One JSON value. An absent field reads as `Null`, as it does to Kubernetes.
@@ -81,7 +81,7 @@ impl<'a> Value<'a> {
     /// Inlined, so that the keys are constants and compare without a call.
     #[inline(always)]
     pub fn find<const N: usize>(self, keys: [&str; N]) -> [Unread<'a>; N] {
-        let Self::Object(Object { mut bytes, reader }) = self else {
+        let Self::Object(Object(mut bytes, reader)) = self else {
             return [Unread::default(); N];
         };
         let mut found = [Unread {
@@ -103,8 +103,7 @@ impl<'a> Value<'a> {
         match self {
             Self::Null | Self::Bool(_) | Self::Number(_) => 0,
             Self::Text(text) => text.len(),
-            Self::List(list) => list.bytes.len(),
-            Self::Object(object) => object.bytes.len(),
+            Self::List(List(bytes, _)) | Self::Object(Object(bytes, _)) => bytes.len(),
         }
     }
 
@@ -115,7 +114,7 @@ impl<'a> Value<'a> {
     pub(crate) fn preload(self) {
         const CACHE_LINE: usize = 64;
         const MAX_LINES: usize = 128;
-        let bytes = self.object().map(|it| it.bytes).unwrap_or_default();
+        let bytes = self.object().map(|it| it.0).unwrap_or_default();
         let lines = bytes.iter().step_by(CACHE_LINE).take(MAX_LINES);
         hint::black_box(lines.fold(0, |all, byte| all | byte));
     }
@@ -133,7 +132,7 @@ impl<'a> Value<'a> {
         };
         let mut count = 0;
         std::iter::from_fn(move || {
-            let List { bytes, reader } = list.as_mut()?;
+            let List(bytes, reader) = list.as_mut()?;
             let item = reader.next_element(bytes)?;
             reader.count(&mut count).map(|()| reader.value(item))
         })
@@ -165,15 +164,48 @@ impl<'a> Unread<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct List<'a> {
-    pub(super) bytes: &'a [u8],
-    pub(super) reader: &'a Reader,
-}
+pub struct List<'a>(&'a [u8], &'a Reader);
 
 #[derive(Clone, Copy, Debug)]
-pub struct Object<'a> {
-    pub(super) bytes: &'a [u8],
-    pub(super) reader: &'a Reader,
+pub struct Object<'a>(pub(super) &'a [u8], pub(super) &'a Reader);
+
+impl Reader {
+    pub(crate) fn empty_object(&self) -> Value<'_> {
+        Value::Object(Object(&[], self))
+    }
+
+    #[inline(never)]
+    fn value<'a>(&'a self, encoded: &'a [u8]) -> Value<'a> {
+        if let Some(text) = wire::only(encoded, number::TEXT) {
+            self.text(text).map_or(Value::Null, Value::Text)
+        } else if let Some(bytes) = wire::only(encoded, number::OBJECT) {
+            Value::Object(Object(bytes, self))
+        } else {
+            self.intact(self.any_value(encoded)).unwrap_or_default()
+        }
+    }
+
+    #[inline(never)]
+    fn any_value<'a>(&'a self, mut bytes: &'a [u8]) -> Option<Value<'a>> {
+        use {Payload::*, number::*};
+
+        let mut value = Value::Null;
+        while !bytes.is_empty() {
+            value = match (wire::take_field(&mut bytes)?, value) {
+                // Protobuf would merge the two parts. No encoder splits a value, so refuse it.
+                ((OBJECT, _), Value::Object(_)) | ((LIST, _), Value::List(_)) => return None,
+                ((NULL, Varint(_)), _) => Value::Null,
+                ((NUMBER, Fixed64(bits)), _) => Value::Number(f64::from_le_bytes(bits)),
+                ((TEXT, Delimited(text)), _) => Value::Text(self.text(text)?),
+                ((BOOL, Varint(flag)), _) => Value::Bool(flag != 0),
+                ((OBJECT, Delimited(bytes)), _) => Value::Object(Object(bytes, self)),
+                ((LIST, Delimited(bytes)), _) => Value::List(List(bytes, self)),
+                ((..=LIST, _), _) => return None,
+                (_unknown, value) => value,
+            };
+        }
+        Some(value)
+    }
 }
 
 impl<'a> Object<'a> {
@@ -183,7 +215,7 @@ impl<'a> Object<'a> {
 
     /// Every entry in wire order, repeated keys too: collect into a map, so that the last wins.
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
-        let (Self { mut bytes, reader }, mut count) = (self, 0);
+        let (Self(mut bytes, reader), mut count) = (self, 0);
         std::iter::from_fn(move || {
             let (key, value) = reader.next_entry(&mut bytes)?;
             reader.count(&mut count)?;
@@ -192,7 +224,14 @@ impl<'a> Object<'a> {
     }
 
     pub(super) fn raw_entries(mut self) -> impl Iterator<Item = &'a [u8]> {
-        std::iter::from_fn(move || self.reader.next_element(&mut self.bytes))
+        std::iter::from_fn(move || self.1.next_element(&mut self.0))
+    }
+}
+
+/// As JSON compares, whatever the order of the keys. It builds both trees.
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        serde_json::to_value(self).ok() == serde_json::to_value(other).ok()
     }
 }
 

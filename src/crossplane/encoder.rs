@@ -1,53 +1,26 @@
 //! A serde data format that writes the bytes of a [`Struct`], with no tree in between.
 
-use std::fmt;
-
 use bytes::BytesMut;
 use serde::ser::{self, Impossible, Serialize};
 
 use super::wire::{self, FIXED64, Open, VARINT, number, tag};
-use super::{MAX_RESPONSE_BYTES, Struct};
-
-/// How many levels of a value are ever walked. What passes through has no limit.
-pub const MAX_DEPTH: usize = 128;
+use super::{EncodeError, MAX_DEPTH, MAX_RESPONSE_BYTES, Struct};
 
 const BLOCK_BYTES: usize = 16 << 10;
 
-/// The cause in the [`EncodeError::Other`] of an object that is larger than a whole response may be.
-pub(super) const TOO_LARGE: &str = "the object is too large for a response";
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum EncodeError {
-    TooDeep,
-    Damaged,
-    /// A value that JSON cannot hold, or an error from its `Serialize`.
-    Other(Box<str>),
-}
-
-impl fmt::Display for EncodeError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::TooDeep => write!(f, "a value is nested more than {MAX_DEPTH} levels deep"),
-            Self::Damaged => f.write_str("the bytes are not a protobuf Struct"),
-            Self::Other(cause) => f.write_str(cause),
-        }
-    }
-}
-
-impl std::error::Error for EncodeError {}
-
-impl ser::Error for EncodeError {
-    fn custom<T: fmt::Display>(cause: T) -> Self {
-        Self::Other(cause.to_string().into())
-    }
-}
-
 type Result<T = (), E = EncodeError> = std::result::Result<T, E>;
+type Never = Impossible<(), EncodeError>;
 
 fn unsupported<T>(what: &str) -> Result<T> {
-    Err(ser::Error::custom(format_args!(
-        "a Struct cannot hold {what}"
-    )))
+    let cause = format_args!("a Struct cannot hold {what}");
+    Err(ser::Error::custom(cause))
+}
+
+impl Struct {
+    /// Writes a value that serializes as a map.
+    pub fn from_serde(value: &impl Serialize) -> Result<Self> {
+        Encoder::default().encode(value)
+    }
 }
 
 /// Writes structs through one scratch buffer.
@@ -146,9 +119,9 @@ impl<'e> ser::Serializer for &'e mut Encoder {
     type SerializeTuple = Collection<'e>;
     type SerializeMap = Collection<'e>;
     type SerializeStruct = Collection<'e>;
-    type SerializeTupleStruct = Impossible<(), EncodeError>;
-    type SerializeTupleVariant = Impossible<(), EncodeError>;
-    type SerializeStructVariant = Impossible<(), EncodeError>;
+    type SerializeTupleStruct = Never;
+    type SerializeTupleVariant = Never;
+    type SerializeStructVariant = Never;
 
     as_double!(serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64);
     as_double!(serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64);
@@ -226,27 +199,15 @@ impl<'e> ser::Serializer for &'e mut Encoder {
         unsupported("a tagged enum")
     }
 
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Self::SerializeTupleStruct> {
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Never> {
         unsupported("a tuple struct")
     }
 
-    fn serialize_tuple_variant(
-        self,
-        _: &str,
-        _: u32,
-        _: &str,
-        _: usize,
-    ) -> Result<Self::SerializeTupleVariant> {
+    fn serialize_tuple_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Never> {
         unsupported("a tagged enum")
     }
 
-    fn serialize_struct_variant(
-        self,
-        _: &str,
-        _: u32,
-        _: &str,
-        _: usize,
-    ) -> Result<Self::SerializeStructVariant> {
+    fn serialize_struct_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Never> {
         unsupported("a tagged enum")
     }
 }
@@ -288,7 +249,7 @@ impl Collection<'_> {
     #[inline]
     fn finish(self) -> Result {
         if self.encoder.out.len() > self.encoder.max_bytes.unwrap_or(usize::MAX) {
-            return Err(ser::Error::custom(TOO_LARGE));
+            return Err(EncodeError::TooLarge);
         }
         self.whole.close(&mut self.encoder.out);
         self.encoder.depth = self.encoder.depth.saturating_sub(1);

@@ -4,21 +4,22 @@
 //! keeps the image under its limit.
 
 mod cursor;
-pub(crate) mod encoder;
+mod encoder;
+pub(crate) mod error;
 pub(crate) mod object;
 mod packed;
 pub mod proto;
 pub(crate) mod reader;
-pub(crate) mod reply;
+mod reply;
 mod wire;
 
-pub use encoder::EncodeError;
+pub use error::EncodeError;
 pub use packed::Struct;
 
 pub(crate) use cursor::{Object, Unread, Value};
-pub(crate) use encoder::{Collection, Encoder, MAX_DEPTH};
-pub(crate) use object::{
-    Condition, Conditions, KEY_ANNOTATION, Metadata, PAUSED_ANNOTATION, Scope,
-};
+pub(crate) use encoder::{Collection, Encoder};
+pub(crate) use error::{MAX_DEPTH, MAX_RESPONSE_BYTES};
+pub(crate) use object::{Condition, Conditions, Metadata, Scope};
+pub(crate) use object::{KEY_ANNOTATION, PAUSED_ANNOTATION};
 pub(crate) use reader::Reader;
-pub(crate) use reply::{DesiredCondition, MAX_RESPONSE_BYTES, Reply, ReplyError};
+pub(crate) use reply::{DesiredCondition, Reply};

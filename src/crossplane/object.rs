@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 
-use super::{Unread, Value};
+use super::proto::{Resource, RunFunctionRequest};
+use super::{Reader, Unread, Value};
 
 /// Where Crossplane keeps a composed resource's composition resource name.
 pub const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
@@ -33,7 +35,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-impl Value<'_> {
+impl<'a> Value<'a> {
     /// An RFC 3339 time, as Kubernetes writes it.
     pub(crate) fn time(self) -> Option<Timestamp> {
         self.text()?.parse().ok()
@@ -43,6 +45,16 @@ impl Value<'_> {
     pub(crate) fn is_in(self, namespace: Option<&str>) -> bool {
         let actual = self.get("metadata").get("namespace").filled();
         namespace.is_none_or(|namespace| actual.unwrap_or("default") == namespace)
+    }
+
+    /// The value of one of this object's labels, unless it is empty.
+    pub(crate) fn label(self, key: &str) -> Option<&'a str> {
+        self.get("metadata").get("labels").get(key).filled()
+    }
+
+    /// The same of an annotation.
+    pub(crate) fn annotation(self, key: &str) -> Option<&'a str> {
+        self.get("metadata").get("annotations").get(key).filled()
     }
 
     /// The entry of this object's `ownerReferences` for what controls it.
@@ -64,12 +76,26 @@ impl Value<'_> {
     }
 }
 
+impl Reader {
+    /// The object inside a resource message; null if it has none.
+    pub fn resource<'a>(&'a self, resource: &'a Resource) -> Value<'a> {
+        let object = resource.resource.as_ref();
+        object.map_or(Value::Null, |object| Value::Object(self.open(object)))
+    }
+
+    /// The observed XR; null if the request has none.
+    pub(crate) fn xr<'a>(&'a self, request: &'a RunFunctionRequest) -> Value<'a> {
+        let state = request.observed.as_ref();
+        let xr = state.and_then(|state| state.composite.as_ref());
+        xr.map_or(Value::Null, |xr| self.resource(xr))
+    }
+}
+
 /// The metadata that a function sets on a composed resource.
+#[skip_serializing_none]
 #[derive(Debug, Default, Serialize)]
 pub struct Metadata<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace: Option<&'a str>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<&'a str, &'a str>,

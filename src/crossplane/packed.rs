@@ -5,10 +5,9 @@ use std::{any::Any, mem};
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use prost::encoding::{DecodeContext, WireType};
 use prost::{DecodeError, Message};
-use serde::Serialize;
 
 use super::wire::{self, Open, number};
-use super::{EncodeError, Encoder, Object, Reader};
+use super::{EncodeError, Object, Reader};
 
 /// The tags and lengths of an entry, its key, its value and the object in that.
 const MAX_FRAMING_BYTES: usize = 4 * 6;
@@ -17,17 +16,12 @@ const MAX_FRAMING_BYTES: usize = 4 * 6;
 ///
 /// Nearly all of a request is observed state that is never read. This type is
 /// the same on the wire as the tree, copies nothing, and passes through at any
-/// depth. Read it with a [`Reader`] and write it with an [`Encoder`].
+/// depth.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Struct(pub(super) Bytes);
 
 impl Struct {
-    /// Writes a value that serializes as a map.
-    pub fn from_serde(value: &impl Serialize) -> Result<Self, EncodeError> {
-        Encoder::default().encode(value)
-    }
-
-    /// Reads the whole tree. For files and tests: the request path uses a [`Reader`].
+    /// Reads the whole tree. The request path reads in place instead.
     pub fn to_json(&self) -> Result<serde_json::Value, EncodeError> {
         let reader = Reader::default();
         let json = serde_json::to_value(reader.open(self));
@@ -38,7 +32,7 @@ impl Struct {
     }
 
     /// Sets `fields` in the object at `key`, and leaves all else byte for byte.
-    pub fn merge_into(&mut self, key: &str, fields: &Self, reader: &Reader) {
+    pub(crate) fn merge_into(&mut self, key: &str, fields: &Self, reader: &Reader) {
         let copy_all_but = |keys: &[&str], object: Option<Object>, out: &mut Vec<u8>| {
             for entry in object.into_iter().flat_map(Object::raw_entries) {
                 if reader.key_of(entry).is_none_or(|it| !keys.contains(&it)) {
@@ -69,6 +63,12 @@ impl Struct {
         let mut bytes = BytesMut::from(mem::take(&mut self.0));
         change(&mut bytes);
         self.0 = bytes.freeze();
+    }
+}
+
+impl Reader {
+    pub fn open<'a>(&'a self, object: &'a Struct) -> Object<'a> {
+        Object(&object.0, self)
     }
 }
 

@@ -1,12 +1,9 @@
-//! Turns a [`Struct`]'s bytes into values, one level at a time.
+//! Takes the entries of a `Struct` off its bytes, one at a time.
 //!
 //! Each step first tries the one form that real encoders write, and then any that protobuf allows.
 
 use std::cell::Cell;
 
-use super::Struct;
-use super::cursor::{List, Object, Value};
-use super::proto::{Resource, RunFunctionRequest};
 use super::wire::{self, Entry, Payload, number};
 
 /// The most entries of one list or object that are gone through. A caller may collect them, and
@@ -18,39 +15,12 @@ const MAX_ENTRIES: u32 = 50_000;
 /// Damaged bytes read as absent, so that callers need no error path of their
 /// own. Whoever owns the reader must check [`Reader::saw_damage`] before
 /// trusting what was read.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reader {
     damaged: Cell<bool>,
 }
 
 impl Reader {
-    pub fn open<'a>(&'a self, object: &'a Struct) -> Object<'a> {
-        Object {
-            bytes: &object.0,
-            reader: self,
-        }
-    }
-
-    pub(crate) fn empty_object(&self) -> Value<'_> {
-        Value::Object(Object {
-            bytes: &[],
-            reader: self,
-        })
-    }
-
-    /// The object inside a resource message; null if it has none.
-    pub fn resource<'a>(&'a self, resource: &'a Resource) -> Value<'a> {
-        let object = resource.resource.as_ref();
-        object.map_or(Value::Null, |object| Value::Object(self.open(object)))
-    }
-
-    /// The observed XR; null if the request has none.
-    pub(crate) fn xr<'a>(&'a self, request: &'a RunFunctionRequest) -> Value<'a> {
-        let state = request.observed.as_ref();
-        let xr = state.and_then(|state| state.composite.as_ref());
-        xr.map_or(Value::Null, |xr| self.resource(xr))
-    }
-
     pub fn saw_damage(&self) -> bool {
         self.damaged.get()
     }
@@ -60,7 +30,7 @@ impl Reader {
     }
 
     #[inline]
-    fn intact<T>(&self, read: Option<T>) -> Option<T> {
+    pub(super) fn intact<T>(&self, read: Option<T>) -> Option<T> {
         if read.is_none() {
             self.damaged.set(true);
         }
@@ -134,49 +104,6 @@ impl Reader {
             return Some((key, value));
         }
         self.intact(unusual_entry(entry))
-    }
-
-    #[inline(never)]
-    pub(super) fn value<'a>(&'a self, encoded: &'a [u8]) -> Value<'a> {
-        if let Some(text) = wire::only(encoded, number::TEXT) {
-            self.text(text).map_or(Value::Null, Value::Text)
-        } else if let Some(bytes) = wire::only(encoded, number::OBJECT) {
-            Value::Object(Object {
-                bytes,
-                reader: self,
-            })
-        } else {
-            self.intact(self.any_value(encoded)).unwrap_or_default()
-        }
-    }
-
-    #[inline(never)]
-    fn any_value<'a>(&'a self, mut bytes: &'a [u8]) -> Option<Value<'a>> {
-        let reader = self;
-        let mut value = Value::Null;
-        while !bytes.is_empty() {
-            value = match (wire::take_field(&mut bytes)?, value) {
-                // Protobuf would merge the two parts. No encoder splits a value, so refuse it.
-                ((number::OBJECT, _), Value::Object(_)) | ((number::LIST, _), Value::List(_)) => {
-                    return None;
-                }
-                ((number::NULL, Payload::Varint(_)), _) => Value::Null,
-                ((number::NUMBER, Payload::Fixed64(bits)), _) => {
-                    Value::Number(f64::from_le_bytes(bits))
-                }
-                ((number::TEXT, Payload::Delimited(text)), _) => Value::Text(self.text(text)?),
-                ((number::BOOL, Payload::Varint(flag)), _) => Value::Bool(flag != 0),
-                ((number::OBJECT, Payload::Delimited(bytes)), _) => {
-                    Value::Object(Object { bytes, reader })
-                }
-                ((number::LIST, Payload::Delimited(bytes)), _) => {
-                    Value::List(List { bytes, reader })
-                }
-                ((..=number::LIST, _), _) => return None,
-                (_unknown, value) => value,
-            };
-        }
-        Some(value)
     }
 }
 

@@ -6,28 +6,12 @@ use std::time::Duration;
 use prost::Message;
 use serde::Serialize;
 
-use super::encoder::TOO_LARGE;
-use super::proto::{self, Ready, Requirements, Resource, RunFunctionRequest, RunFunctionResponse};
-use super::proto::{Severity, Status};
-use super::{Condition, Conditions, EncodeError, Encoder, Reader, Struct, Value};
-
-/// The largest response that Crossplane's gRPC client accepts. It has no flag for it.
-pub const MAX_RESPONSE_BYTES: usize = 4 << 20;
-
-#[derive(Debug)]
-pub enum ReplyError {
-    TooLarge,
-    Encode(EncodeError),
-}
-
-impl From<EncodeError> for ReplyError {
-    fn from(error: EncodeError) -> Self {
-        match error {
-            EncodeError::Other(cause) if *cause == *TOO_LARGE => Self::TooLarge,
-            error => Self::Encode(error),
-        }
-    }
-}
+use super::proto::{
+    self, Ready, Requirements, Resource, RunFunctionRequest, RunFunctionResponse, Severity, Status,
+};
+use super::{
+    Condition, Conditions, EncodeError, Encoder, MAX_RESPONSE_BYTES, Reader, Struct, Value,
+};
 
 /// A condition to set on the XR.
 #[derive(Debug)]
@@ -94,8 +78,7 @@ fn result(severity: Severity, reason: &str, message: String) -> proto::Result {
 pub struct Reply {
     /// Something that the XR needs is not composed, so Crossplane would call it ready too soon.
     pub incomplete: bool,
-    /// The conditions to set on the XR.
-    pub verdicts: Vec<DesiredCondition>,
+    pub conditions: Vec<DesiredCondition>,
     pub requirements: Option<Requirements>,
     pub ttl: Option<Duration>,
     resources: Vec<(String, Resource)>,
@@ -112,7 +95,7 @@ impl Reply {
         key: String,
         object: &impl Serialize,
         ready: bool,
-    ) -> Result<(), ReplyError> {
+    ) -> Result<(), EncodeError> {
         let object = self.encoder.encode_for_response(object)?;
         self.compose_encoded(key, object, ready)
     }
@@ -122,11 +105,11 @@ impl Reply {
         key: String,
         object: Struct,
         ready: bool,
-    ) -> Result<(), ReplyError> {
+    ) -> Result<(), EncodeError> {
         // Stop early: a small request can ask for a very large response.
         self.size = self.size.saturating_add(object.encoded_len());
         if self.size > MAX_RESPONSE_BYTES {
-            return Err(ReplyError::TooLarge);
+            return Err(EncodeError::TooLarge);
         }
         // An explicit "no" keeps function-auto-ready from overruling it.
         let ready = if ready { Ready::True } else { Ready::False };
@@ -139,7 +122,7 @@ impl Reply {
         Ok(())
     }
 
-    pub fn set_status(&mut self, status: &impl Serialize) -> Result<(), ReplyError> {
+    pub fn set_status(&mut self, status: &impl Serialize) -> Result<(), EncodeError> {
         self.status = Some(self.encoder.encode_for_response(status)?);
         Ok(())
     }
@@ -148,7 +131,7 @@ impl Reply {
     ///
     /// Crossplane marks `Ready` with the generation that the XR has after the call, so an edit that
     /// comes during one would pass for done. A `resourceVersion` makes its write of the status conflict.
-    pub(crate) fn be_ready_only_for(&mut self, xr: Value) -> Result<(), ReplyError> {
+    pub(crate) fn pin_resource_version_if_ready(&mut self, xr: Value) -> Result<(), EncodeError> {
         const VERSION: &str = "resourceVersion";
         let is_ready = |(_, it): &(_, Resource)| it.ready() == Ready::True;
         if !self.incomplete
@@ -182,7 +165,7 @@ impl Reply {
             .all(|it| it.severity() != Severity::Fatal)
         {
             let observed: Vec<_> = observed.iter().collect();
-            let events = self.verdicts.iter().filter_map(|it| it.event(&observed));
+            let events = self.conditions.iter().filter_map(|it| it.event(&observed));
             self.results.extend(events);
         }
     }
@@ -225,7 +208,7 @@ impl Reply {
             context: request.context.take(),
             requirements: self.requirements,
             conditions: self
-                .verdicts
+                .conditions
                 .into_iter()
                 .map(DesiredCondition::into_condition)
                 .collect(),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::stamp::Digest;
+use crate::digest::Digest;
 
 pub type Variables<'a> = BTreeMap<&'a str, &'a str>;
 

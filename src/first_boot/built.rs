@@ -1,9 +1,10 @@
 //! Reads the user data that a box was built with, in either form.
 
 use super::access::{Gap, Variables};
-use super::stamp::Digest;
+use super::password::Password;
+use super::stamp::boot_script_digest;
 use super::{FirstBoot, Stamp, full, short};
-use crate::password::Password;
+use crate::digest::Digest;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Built<'a> {
@@ -90,7 +91,7 @@ impl<'a> Built<'a> {
                 },
                 false => wanted.access.gap(has),
             },
-            boot_script: built.boot_script != Digest::of_boot_script(wanted),
+            boot_script: built.boot_script != boot_script_digest(wanted),
             password: built.password != password.map(|it| Digest::of([it.salt()])),
             terminal,
         }

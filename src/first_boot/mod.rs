@@ -6,54 +6,28 @@
 mod access;
 mod built;
 mod full;
+pub mod password;
 mod quote;
 mod short;
 mod stamp;
+mod wanted;
 
-use std::borrow::Cow;
 use std::net::Ipv4Addr;
 
 use shlex::QuoteError;
 
+use crate::names::MAX_OBJECT_NAME;
+use full::Packing;
+use password::{HASH_BYTES, Password};
+use stamp::Stamp;
+
 pub use access::{Access, Receipt, exports};
 pub use built::{Built, password_digest};
 pub use full::save_variables;
-
-use crate::names::MAX_OBJECT_NAME;
-use crate::password::{HASH_BYTES, Password};
-use access::Variables;
-use full::Packing;
-use stamp::Stamp;
+pub use wanted::{Delivery, FirstBoot, Whereabouts};
 
 /// EC2's limit, before base64.
 pub const MAX_USER_DATA_BYTES: usize = 16_384;
-
-/// How the values of a Secret reach a box.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Delivery {
-    Sync,
-    UserData,
-}
-
-/// Where a box is to be found, as far as that is known when it is built.
-#[derive(Clone, Copy)]
-pub struct Whereabouts<'a> {
-    /// The name for the terminal's certificate.
-    pub host: Option<&'a str>,
-    /// The Elastic IP that `bootScript` waits for.
-    pub address: Option<Ipv4Addr>,
-}
-
-/// What the spec asks of the first boot.
-pub struct FirstBoot<'a> {
-    pub access: Access<'a>,
-    pub delivery: Delivery,
-    pub boot_script: Option<&'a str>,
-    pub has_password: bool,
-    pub has_terminal: bool,
-    /// Whether upstream has a parameter for each of the variables.
-    pub has_only_upstreams_variables: bool,
-}
 
 /// Why there is no script.
 #[derive(Debug, PartialEq, Eq)]
@@ -69,20 +43,7 @@ impl From<QuoteError> for Unfit {
     }
 }
 
-impl<'a> FirstBoot<'a> {
-    /// Whether the Secret has values that the script leaves to `sync`.
-    pub fn awaits_sync(&self) -> bool {
-        self.delivery == Delivery::Sync && !self.access.from_secret.is_empty()
-    }
-
-    /// Those that the script holds.
-    fn variables(&self) -> Cow<'_, Variables<'a>> {
-        match self.delivery {
-            Delivery::Sync => Cow::Borrowed(&self.access.variables),
-            Delivery::UserData => self.access.all_variables(),
-        }
-    }
-
+impl FirstBoot<'_> {
     /// `None` when there is nothing to do.
     pub fn script(
         &self,
@@ -112,9 +73,7 @@ impl<'a> FirstBoot<'a> {
         hash: Option<&str>,
         whereabouts: Whereabouts,
     ) -> Result<Option<String>, Unfit> {
-        let Access {
-            keys, variables, ..
-        } = &self.access;
+        let (keys, variables) = (&self.access.keys, &self.access.variables);
         let is_upstreams =
             self.has_only_upstreams_variables && self.boot_script.is_none() && !self.has_password;
         if is_upstreams && keys.is_empty() && variables.is_empty() {

@@ -5,9 +5,8 @@
 
 use std::fmt;
 
-use sha2::{Digest as _, Sha256};
-
 use super::FirstBoot;
+use crate::digest::Digest;
 
 const START: &str = "# upbox ";
 const NONE: &str = "-";
@@ -24,15 +23,11 @@ pub struct Stamp {
     pub awaits_sync: bool,
 }
 
-/// The first 64 bits of a SHA-256.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Digest(u64);
-
 impl Stamp {
     pub fn of(wanted: &FirstBoot, salt: Option<&[u8]>) -> Self {
         Self {
             access: wanted.access.digest(&wanted.variables()),
-            boot_script: Digest::of_boot_script(wanted),
+            boot_script: boot_script_digest(wanted),
             password: salt.map(|it| Digest::of([it])),
             has_terminal: wanted.has_terminal,
             awaits_sync: wanted.awaits_sync(),
@@ -68,30 +63,7 @@ impl fmt::Display for Stamp {
     }
 }
 
-impl Digest {
-    /// A NUL ends each part. No text has one, so no two lists give the same bytes.
-    pub fn of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let add = |hash: Sha256, part| hash.chain_update(part).chain_update([0]);
-        let hash = parts.into_iter().fold(Sha256::new(), add).finalize();
-        Self(u64::from_be_bytes(
-            hash.first_chunk().copied().unwrap_or_default(),
-        ))
-    }
-
-    pub fn of_boot_script(wanted: &FirstBoot) -> Option<Self> {
-        Some(Self::of([wanted
-            .boot_script?
-            .replace("\r\n", "\n")
-            .as_bytes()]))
-    }
-
-    pub fn read(text: &str) -> Option<Self> {
-        u64::from_str_radix(text, 16).ok().map(Self)
-    }
-}
-
-impl fmt::Display for Digest {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
-    }
+pub fn boot_script_digest(wanted: &FirstBoot) -> Option<Digest> {
+    let script = wanted.boot_script?.replace("\r\n", "\n");
+    Some(Digest::of([script.as_bytes()]))
 }

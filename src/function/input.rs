@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use crate::crossplane::proto::RunFunctionRequest;
 use crate::crossplane::{Conditions, Reader, Scope, Value};
 use crate::names;
-use crate::parameters::read;
 use crate::problem::{Field, Parsed, Problems, Reason};
+use crate::spec::read;
 use crate::step::Call;
 use crate::xr::{self, Kind};
 
@@ -47,7 +47,7 @@ pub fn read<'a>(
         scope: scope?,
         extended_status: extended_status?,
         name,
-        created,
+        created: created.time(),
         spec,
         conditions: Conditions(status.get("conditions")),
     };

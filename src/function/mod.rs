@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use prost::Message;
 
 use crate::crossplane::proto::{RequestMeta, RunFunctionRequest, RunFunctionResponse, Severity};
-use crate::crossplane::{MAX_RESPONSE_BYTES, Reader, ReplyError};
-use crate::problem::{Problem, Problems, Reason, conditions};
+use crate::crossplane::{EncodeError, MAX_RESPONSE_BYTES, Reader};
+use crate::problem::{Problem, Problems, Reason};
+use crate::status::conditions;
 use crate::xr::Kind;
 use crate::{upbox, upboxset};
 
@@ -39,7 +40,7 @@ pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
             };
             let reply = reply.and_then(|mut reply| {
                 reply.announce_changes(call.conditions);
-                reply.be_ready_only_for(call.xr())?;
+                reply.pin_resource_version_if_ready(call.xr())?;
                 Ok(reply)
             });
             (Some(kind), reply)
@@ -58,14 +59,14 @@ pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
             let problems = problems.into_vec();
             return Outcome { response, kind, problems };
         }
-        Ok(_) | Err(ReplyError::TooLarge) => (
+        Ok(_) | Err(EncodeError::TooLarge) => (
             Reason::ResponseTooLarge,
             "spec.parameters",
             "gives a response over the 4 MiB that Crossplane accepts; split the set by putting new users \
              in another one, or shorten the parameters that every box gets"
                 .into(),
         ),
-        Err(ReplyError::Encode(cause)) => (
+        Err(cause) => (
             Reason::MalformedRequest,
             "request",
             format!("has a value that cannot be passed on ({cause}); correct the composed Upbox that has it"),
@@ -80,6 +81,7 @@ pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
 }
 
 /// The answer to a call that panicked.
+#[doc(hidden)]
 pub fn internal_error(tag: String) -> Outcome {
     let meta = RequestMeta {
         tag,

@@ -4,13 +4,9 @@ use std::cell::{Ref, RefCell};
 use std::fmt::Display;
 
 use super::reason::Reason;
-use crate::xr::status::ProblemStatus;
 
 /// Ten for each of 1,000 users. Later ones are dropped, so that a request cannot fill the memory.
 const MAX_COLLECTED: usize = 10_000;
-
-/// The status lists no more, as the whole XR must fit in one etcd object.
-const MAX_IN_STATUS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Problem {
@@ -19,16 +15,6 @@ pub struct Problem {
     pub field: String,
     /// The cause and the remedy. It never quotes a parameter's value, which may be a misplaced secret.
     pub message: String,
-}
-
-impl Problem {
-    pub(crate) fn as_status(&self) -> ProblemStatus<'_> {
-        ProblemStatus {
-            reason: self.reason.name(),
-            field: &self.field,
-            message: &self.message,
-        }
-    }
 }
 
 /// Every problem that one call has found so far, in order.
@@ -58,11 +44,6 @@ impl Problems {
 
     pub fn all(&self) -> Ref<'_, [Problem]> {
         Ref::map(self.0.borrow(), Vec::as_slice)
-    }
-
-    /// As many as an XR's status lists.
-    pub fn for_status(&self) -> Vec<Problem> {
-        self.all().iter().take(MAX_IN_STATUS).cloned().collect()
     }
 
     pub fn into_vec(self) -> Vec<Problem> {

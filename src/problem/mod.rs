@@ -1,12 +1,12 @@
-//! What is wrong, at which field, and how that is said on an XR.
+//! What is wrong, at which field, and what to do about it.
 
-pub mod conditions;
 mod field;
 mod list;
 mod reason;
 pub mod redact;
-pub mod remedy;
+mod remedy;
 
 pub use field::{Field, Invalid, Parsed};
 pub use list::{Problem, Problems};
 pub use reason::Reason;
+pub use remedy::{Audience, Remedy};

@@ -1,48 +1,69 @@
 //! Every reason that a problem can have. `docs/problems.md` gives causes and remedies.
 
-use crate::named_enum::named_enum;
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
-named_enum! {
-    /// Why something is a problem.
-    Reason {
-        MissingField,
-        WrongType,
-        InvalidValue,
-        TooManyEntries,
-        InvalidPublicKey,
-        TruncatedKey,
-        FingerprintGiven,
-        MultipleKeys,
-        UnsupportedKeyType,
-        PrivateKeyGiven,
-        UnsupportedAmi,
-        UserDataTooLarge,
-        TooManyRules,
-        InvalidExpiry,
-        SecretNotFound,
-        InvalidSecret,
-        NameConflict,
-        NoUsers,
-        TooManyUsers,
-        NetworkNotFound,
-        NetworkAmbiguous,
-        ResetRequired,
-        EditPostponed,
-        CloudError,
-        UnreadableResource,
-        UnsupportedKind,
-        MalformedRequest,
-        ResponseTooLarge,
-        InternalError,
-        KeyMismatch,
-        GroupReplaced,
-        InvalidDuration,
-        Paused,
-        InvalidSchedule,
-        ProviderNotFound,
-        SetTooLarge,
-        SyncRequired,
-        NoTrainerKey,
-        CidrsKept,
+/// Why something is a problem.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[strum(const_into_str)]
+pub enum Reason {
+    MissingField,
+    WrongType,
+    InvalidValue,
+    TooManyEntries,
+    InvalidPublicKey,
+    TruncatedKey,
+    FingerprintGiven,
+    MultipleKeys,
+    UnsupportedKeyType,
+    PrivateKeyGiven,
+    NoTrainerKey,
+    UnsupportedAmi,
+    UserDataTooLarge,
+    TooManyRules,
+    InvalidExpiry,
+    InvalidDuration,
+    InvalidSchedule,
+    SecretNotFound,
+    InvalidSecret,
+    NameConflict,
+    NoUsers,
+    TooManyUsers,
+    SetTooLarge,
+    NetworkNotFound,
+    NetworkAmbiguous,
+    ResetRequired,
+    SyncRequired,
+    CidrsKept,
+    EditPostponed,
+    Paused,
+    CloudError,
+    KeyMismatch,
+    GroupReplaced,
+    ProviderNotFound,
+    UnreadableResource,
+    UnsupportedKind,
+    MalformedRequest,
+    ResponseTooLarge,
+    InternalError,
+}
+
+impl Reason {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub const fn name(self) -> &'static str {
+        self.into_str()
     }
 }

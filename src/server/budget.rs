@@ -5,10 +5,16 @@ use std::sync::Arc;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tonic::Status;
 
-use super::connection::{STREAM_WINDOW, STREAMS};
 use crate::crossplane::MAX_RESPONSE_BYTES;
 
 const MB: usize = 1 << 20;
+
+/// How much of a request its client may send before we read it. No more than this of a large one
+/// is ever queued ahead of a small one.
+pub const STREAM_WINDOW: u32 = 192 << 10;
+
+/// Crossplane reconciles up to 100 XRs of each kind at once, all over one connection.
+pub const STREAMS: u32 = 512;
 
 /// For what HTTP/2 lets each call send before we read any of it. One connection cannot overfill it.
 const UNREAD_BYTES: usize = (STREAMS * STREAM_WINDOW) as usize;

@@ -3,25 +3,25 @@
 //! This drives hyper itself, as tonic's server would leave the same work to us: it fixes its
 //! certificates when it starts, and waits for calls without limit when it stops.
 
-use std::{
-    convert::Infallible,
-    io::{self, ErrorKind},
-    net::SocketAddr,
-    pin::pin,
-    sync::Arc,
-    time::Duration,
-};
+use std::convert::Infallible;
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
 
-use hyper::{server::conn::http2, service::service_fn};
+use hyper::server::conn::http2;
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use tokio::{
-    io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader},
-    net::{TcpListener, TcpStream},
-    sync::watch,
-    time::{sleep, timeout},
-};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
 
-use super::{batch::Batched, listener, services::Services, tls};
+use super::batch::Batched;
+use super::budget::{STREAM_WINDOW, STREAMS};
+use super::services::Services;
+use super::{listener, tls};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -31,13 +31,7 @@ const GRACE: Duration = Duration::from_secs(20);
 /// HTTP/2 and TLS read a frame or less at a time; this makes one system call of several.
 const READ_BUFFER: usize = 64 << 10;
 
-/// How much of a request its client may send before we read it. No more than this of a large one
-/// is ever queued ahead of a small one.
-pub const STREAM_WINDOW: u32 = 192 << 10;
 const FRAME_SIZE: u32 = 64 << 10;
-
-/// Crossplane reconciles up to 100 XRs of each kind at once, all over one connection.
-pub const STREAMS: u32 = 512;
 
 /// With less, the unread windows of calls that wait their turn would starve the call whose turn it is.
 const CONNECTION_WINDOW: u32 = (STREAMS + 1) * STREAM_WINDOW;

@@ -1,16 +1,19 @@
 //! What the server counts. The `grpc_server_*` names and labels are the Go SDK's.
 
-use std::{fmt, time::Instant};
+use std::fmt;
+use std::time::Instant;
 
-use prometheus_client::{
-    encoding::text,
-    metrics::{counter::Counter, family::Family, histogram::Histogram},
-    registry::Registry,
-};
+use prometheus_client::encoding::text;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
 use tonic::Code;
 
 use crate::crossplane::proto::Status;
-use crate::{function::Outcome, problem::conditions::RETIRED, xr::Kind};
+use crate::function::Outcome;
+use crate::status::conditions::RETIRED;
+use crate::xr::Kind;
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 

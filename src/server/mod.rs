@@ -42,7 +42,8 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     run_with(options, function::run)
 }
 
-/// As [`run`], with another function in place of ours.
+/// As [`run`], with another function in place of ours: the tests need one that panics.
+#[doc(hidden)]
 pub fn run_with(options: Options, function: Function) -> anyhow::Result<()> {
     logging::init(options.debug)?;
     let cores = thread::available_parallelism().map_or(1, NonZero::get);

@@ -9,6 +9,8 @@ use crate::crossplane::proto::{
     Requirements, Resource, ResourceSelector, Resources, RunFunctionRequest,
 };
 use crate::crossplane::{Conditions, KEY_ANNOTATION, Reader, Scope, Value};
+use crate::problem::Audience;
+use crate::spec::env::SecretRef;
 use crate::xr::{BOX_KEY_PREFIX, Kind, label};
 
 /// One request, with the XR's outer fields picked out.
@@ -21,7 +23,7 @@ pub struct Call<'a> {
     /// Whether the XRD has our status fields. Writing one that it lacks fails the reconcile.
     pub extended_status: bool,
     pub name: Value<'a>,
-    pub created: Value<'a>,
+    pub created: Option<Timestamp>,
     pub spec: Value<'a>,
     pub conditions: Conditions<'a>,
 }
@@ -31,23 +33,19 @@ impl<'a> Call<'a> {
         self.reader.xr(self.request)
     }
 
-    /// The XR's status, as the last reconcile left it.
-    pub(crate) fn status(&self) -> Value<'a> {
-        self.xr().get("status")
-    }
-
     /// By its key and label and not its owner, as a box that is back from a backup has no owner at first.
     pub(crate) fn is_box_of_a_set(&self) -> bool {
-        let [kind, metadata] = self.xr().pick(["kind", "metadata"]);
-        let [annotations, labels] = metadata.pick(["annotations", "labels"]);
-        let key = annotations.get(KEY_ANNOTATION).text();
-        kind.text() == Some(Kind::Upbox.name())
-            && key.is_some_and(|it| it.starts_with(BOX_KEY_PREFIX))
-            && !labels.get(label::COMPANY).is_null()
+        let xr = self.xr();
+        (xr.annotation(KEY_ANNOTATION)).is_some_and(|it| it.starts_with(BOX_KEY_PREFIX))
+            && xr.get("kind").text() == Some(Kind::Upbox.name())
+            && xr.label(label::COMPANY).is_some()
     }
 
-    pub(crate) fn created_at(&self) -> Option<Timestamp> {
-        self.created.time()
+    pub(crate) fn audience(&self) -> Audience {
+        match self.is_box_of_a_set() {
+            true => Audience::Set,
+            false => Audience::Upbox,
+        }
     }
 
     /// The composed resources that exist, by composition resource name.
@@ -98,6 +96,24 @@ impl<'a> Call<'a> {
             .insert(key.clone(), selector.clone());
         requirements.resources.insert(key, selector);
         answer
+    }
+
+    /// Asks for a Secret. `None` until Crossplane has answered, and null if there is no such Secret.
+    pub(crate) fn require_secret(
+        &self,
+        named: SecretRef,
+        requirements: &mut Option<Requirements>,
+    ) -> Option<Value<'a>> {
+        let key = format!(
+            "secret-{}/{}",
+            named.namespace.unwrap_or_default(),
+            named.name
+        );
+        let answer = self.answer(&key);
+        // Not in `extra_resources`: Crossplane v1 drops the namespace, and would fail the step.
+        (requirements.get_or_insert_default().resources).insert(key, named.selector());
+        let found = answer?.find(|it| it.is_in(named.namespace));
+        Some(found.unwrap_or_default())
     }
 
     /// What Crossplane found for a requirement; `None` until it has been asked.

@@ -1,7 +1,10 @@
-//! What both steps have in common: the request, the TTL, and finding resources that are not listed.
+//! What both steps have in common: the request, the TTL, and what each composes for itself.
 
 mod call;
+pub mod own_seed;
+pub mod protection;
 mod ttl;
+mod unchanged;
 pub mod unlisted;
 
 pub use call::Call;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Call;
+use super::call::Call;
 
 /// How soon to be called again when nothing is under way. It makes up for an event that was lost,
 /// and counts the XR's problems and retired disks again, which keeps their alerts firing.

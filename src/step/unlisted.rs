@@ -7,26 +7,15 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
-use super::{Call, WAITING_TTL};
+use super::call::Call;
+use super::ttl::WAITING_TTL;
+use super::{protection, unchanged};
 use crate::crossplane::proto::resource_selector::Match;
 use crate::crossplane::proto::{MatchLabels, Requirements};
-use crate::crossplane::{KEY_ANNOTATION, Metadata, Reply, ReplyError, Value};
-use crate::xr::METADATA_PREFIX;
+use crate::crossplane::{EncodeError, KEY_ANNOTATION, Reply, Value};
 
 /// Crossplane gives this label to all that an XR composes, with the name of the outermost XR.
 const COMPOSITE_LABEL: &str = "crossplane.io/composite";
-
-/// The parts of a spec that a step writes. The rest, such as a box's `resourceRefs`, is Crossplane's.
-const SPEC_FIELDS: [&str; 6] = [
-    "deletionPolicy",
-    "forProvider",
-    "initProvider",
-    "managementPolicies",
-    "parameters",
-    "providerConfigRef",
-];
 
 /// Whether an object under this composition resource name is the step's own.
 pub type IsOurs = fn(&Call, &str, Value) -> bool;
@@ -40,15 +29,6 @@ pub struct Search<'a> {
     controllers: BTreeMap<&'a str, Value<'a>>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Unchanged<'a> {
-    api_version: Value<'a>,
-    kind: Value<'a>,
-    metadata: Metadata<'a>,
-    spec: BTreeMap<&'a str, Value<'a>>,
-}
-
 pub fn with_label(key: &str, value: &str) -> Match {
     Match::MatchLabels(MatchLabels {
         labels: [(key.into(), value.into())].into(),
@@ -57,9 +37,8 @@ pub fn with_label(key: &str, value: &str) -> Match {
 
 /// Selects what this XR has composed and, for a box in a set, what the other boxes have.
 pub fn of_the_same_composite(call: &Call) -> Match {
-    let label = call.xr().get("metadata").get("labels").get(COMPOSITE_LABEL);
-    let name = label.filled().or(call.name.text()).unwrap_or_default();
-    with_label(COMPOSITE_LABEL, name)
+    let name = call.xr().label(COMPOSITE_LABEL).or(call.name.text());
+    with_label(COMPOSITE_LABEL, name.unwrap_or_default())
 }
 
 impl<'a> Search<'a> {
@@ -122,60 +101,22 @@ impl<'a> Search<'a> {
         self.is_unanswered || !self.found.is_empty()
     }
 
-    /// Composes what is observed and what was found, unchanged, and leaves the conditions alone.
-    /// The step's `status_fields` are written again, as Crossplane would remove one that is left out.
+    /// Composes what is observed and what was found, unchanged.
     pub fn keep_all(
         self,
         call: &Call<'a>,
         requirements: Option<Requirements>,
-        status_fields: &[&str],
-    ) -> Result<Reply, ReplyError> {
-        let mut reply = Reply::default();
-        (reply.requirements, reply.incomplete) = (requirements, true);
+    ) -> Result<Reply, EncodeError> {
+        let observed = (call.observed_objects()).filter(|&(key, it)| (self.is_ours)(call, key, it));
+        let mut reply = unchanged::keep(call, observed.chain(self.found))?;
+        protection::take_back(call, &mut reply)?;
+        reply.requirements = requirements;
         if !self.is_unanswered {
             reply.ttl = Some(WAITING_TTL);
             let message = "resourceRefs had lost some of the composed resources, as it does in `kubectl replace`; \
                            they are listed again, and nothing else is needed";
             reply.warn("ResourcesAdopted", message.into());
         }
-        let observed = call
-            .observed_objects()
-            .filter(|&(key, it)| (self.is_ours)(call, key, it));
-        for (key, object) in observed.chain(self.found) {
-            reply.compose(key.into(), &unchanged(call, object), false)?;
-        }
-        let status = call.status().entries();
-        let status: BTreeMap<_, _> = status
-            .filter(|(key, _)| status_fields.contains(key))
-            .collect();
-        if !status.is_empty() {
-            reply.set_status(&status)?;
-        }
         Ok(reply)
-    }
-}
-
-fn unchanged<'a>(call: &Call<'a>, object: Value<'a>) -> Unchanged<'a> {
-    let [api_version, kind, metadata, spec] =
-        object.pick(["apiVersion", "kind", "metadata", "spec"]);
-    let own = |part| {
-        let entries = metadata.get(part).entries();
-        let own = entries.filter(|(key, _)| key.starts_with(METADATA_PREFIX));
-        own.filter_map(|(key, value)| Some((key, value.text()?)))
-            .collect()
-    };
-    Unchanged {
-        api_version,
-        kind,
-        metadata: Metadata {
-            name: metadata.get("name").text(),
-            namespace: call.scope.namespace(),
-            labels: own("labels"),
-            annotations: own("annotations"),
-        },
-        spec: spec
-            .entries()
-            .filter(|(key, _)| SPEC_FIELDS.contains(key))
-            .collect(),
     }
 }

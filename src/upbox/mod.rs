@@ -7,7 +7,6 @@
 mod build;
 mod decide;
 mod diagnose;
-mod keys;
 mod life;
 mod lookup;
 mod observe;
@@ -15,58 +14,30 @@ mod plan;
 mod report;
 mod ttl;
 
-use crate::crossplane::{Reply, ReplyError};
-use crate::own_seed;
-use crate::parameters::{Parameter, Parameters, Place, Values};
+use crate::crossplane::{EncodeError, Reply};
 use crate::problem::{Field, Problems};
-use crate::protection::{self, AtStake};
+use crate::spec::{Parameters, Place, Values};
+use crate::status::BoxView;
 use crate::step::Call;
-use crate::xr::status::UpboxStatus;
-
-pub use observe::has_disk;
-
+use crate::step::own_seed::OwnSeed;
+use crate::step::protection::{self, AtStake};
 use observe::{Generation, Observed};
 use plan::Decision;
 
-pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
-    let observed = Observed::read(call);
-
-    let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
-    let values = Values::pick(field.value, Place::Upbox, call.scope);
-    let is_older = |time| observed.all().any(|it| it.is_older_than(time, call));
-    let mut spec = Parameters::read(&values, &field, call, None, is_older);
-    // It is reported, and harmless on a box that has its rules. A Fatal would keep that box from stopping.
-    if values.is_null(Parameter::AllowedCidrs) && observed.all().any(Generation::is_begun) {
-        spec.allowed_cidrs = Ok(None);
-    }
-    let present = observed.present(spec.reset_count.ok().map(Option::unwrap_or_default));
+pub fn run(call: &Call, problems: &Problems) -> Result<Reply, EncodeError> {
+    let (observed, last) = (Observed::read(call), BoxView::read(call.xr()));
+    let spec = parse(call, &last, &observed, problems);
+    let present = observed.present(spec.reset_count.unwrap_or_default());
 
     let mut lookups = lookup::look_up(call, &spec, present, &observed, problems);
     if lookups.unlisted.blocks_the_step() {
-        let mut reply =
-            (lookups.unlisted).keep_all(call, lookups.requirements, UpboxStatus::FIELDS)?;
-        own_seed::repeat(call, &mut reply)?;
-        protection::take_back(call, &mut reply)?;
-        return Ok(reply);
+        return lookups.unlisted.keep_all(call, lookups.requirements);
     }
-    let has_password = || observed.has_password();
-    let seed = own_seed::Step::of(
-        call,
-        &spec,
-        has_password,
-        &mut lookups.requirements,
-        problems,
-    );
+    let (has_password, requirements) = (|| observed.has_password(), &mut lookups.requirements);
+    let seed = OwnSeed::of(call, &spec, has_password, requirements, problems);
 
-    let mut decision = decide::decide(call, &spec, &observed, &lookups, problems);
-    diagnose::diagnose(
-        &spec,
-        present,
-        &observed.lasting,
-        &lookups,
-        &mut decision,
-        problems,
-    );
+    let mut decision = decide::decide(call, &spec, &last, &observed, &lookups, problems);
+    diagnose::diagnose(call, &spec, &observed, &lookups, &mut decision, problems);
 
     let mut reply = Reply::default();
     build::compose(&decision, &mut reply)?;
@@ -77,18 +48,36 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
             protection::compose(call, &spec, || at_stake(call, &spec, &observed), &mut reply)?;
         }
     }
-    report::report(call, &decision, lookups, problems, &mut reply)?;
+    report::report(call, &spec, &decision, lookups, problems, &mut reply)?;
     Ok(reply)
 }
 
+fn parse<'a>(
+    call: &Call<'a>,
+    last: &BoxView,
+    observed: &Observed,
+    problems: &Problems,
+) -> Parameters<'a> {
+    let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
+    let values = Values::pick(field.value, Place::Upbox, call.scope);
+    // A set has checked the year itself, and a walk-in's box must end with a class that is older.
+    let is_real = |time| {
+        observed
+            .all()
+            .any(|it| it.is_older_than(time, call.created))
+            || (call.is_box_of_a_set() && observed.all().any(Generation::is_begun))
+    };
+    let mut spec = Parameters::read(&values, &field, call.created, None, is_real);
+    spec.fill_in_defaults();
+    // The view knows a `running` that its set has written only in order to remove it.
+    spec.running = spec.running.map(|_| last.running);
+    spec
+}
+
 fn at_stake(call: &Call, spec: &Parameters, observed: &Observed) -> AtStake {
-    let has_expired = matches!(spec.expires_at, Ok(Some(time)) if time <= call.now);
-    match (
-        has_expired,
-        observed.all().any(|it| it.begun_instance().is_some()),
-    ) {
-        (true, _) => AtStake::Nothing,
-        (false, false) => AtStake::Box,
-        (false, true) => AtStake::Disk,
+    match spec.expires_at {
+        Ok(Some(time)) if time <= call.now => AtStake::Nothing,
+        _ if observed.has_instance() => AtStake::Disk,
+        _ => AtStake::Box,
     }
 }

@@ -5,20 +5,21 @@ use std::borrow::Cow;
 use ipnet::IpNet;
 use jiff::{SignedDuration, Timestamp};
 
-use super::life::Expiry;
-use crate::ec2::{Provider, RootDisk, State, Tags};
+use super::life::Situation;
+use crate::aws::ec2::{Machine, Ports, PublicIpFlag, State};
+use crate::aws::{Provider, Tags};
 use crate::first_boot::Built;
-use crate::parameters::firewall::Ports;
-use crate::retirement::DeleteAt;
-use crate::timetable::Outlook;
-use crate::xr::Phase;
+use crate::spec::timetable::{Expiry, Outlook};
+use crate::status::Phase;
+use crate::status::retirement::DeleteAt;
+use crate::xr::annotation;
 
 pub enum Decision<'a> {
     Compose {
-        present: Box<Plan<'a>>,
+        present: Box<PlannedGeneration<'a>>,
         /// The other generations that are kept.
-        retired: Vec<Plan<'a>>,
-        lasting: Lasting<'a>,
+        retired: Vec<PlannedGeneration<'a>>,
+        lasting: PlannedLasting<'a>,
     },
     /// Compose nothing yet.
     Wait(Summary<'a>),
@@ -28,7 +29,7 @@ pub enum Decision<'a> {
 
 /// One generation.
 #[derive(Debug)]
-pub struct Plan<'a> {
+pub struct PlannedGeneration<'a> {
     pub generation: u32,
     /// Whether its group has the generation's label, and is selected by it. Without that, a selector
     /// could bind to the group of another generation.
@@ -37,15 +38,15 @@ pub struct Plan<'a> {
     pub names: Names<'a>,
     pub tags: Tags<'a>,
     /// `None` for a box that has only a password.
-    pub key_pair: Option<KeyPair<'a>>,
+    pub key_pair: Option<PlannedKeyPair<'a>>,
     /// `None` for the one reconcile that deletes it, so that it can be built in another VPC.
-    pub group: Option<Group<'a>>,
-    pub rules: Vec<Rule<'a>>,
+    pub group: Option<PlannedGroup<'a>>,
+    pub rules: Vec<PlannedRule<'a>>,
     /// Whether those let browsers in.
     pub opens_terminal: bool,
     /// `None` likewise, after expiry, or while it waits for its Secret.
-    pub instance: Option<Instance<'a>>,
-    pub states: Vec<InstanceState<'a>>,
+    pub instance: Option<PlannedInstance<'a>>,
+    pub states: Vec<PlannedInstanceState<'a>>,
     /// Set while the provider's last readings are out of date. Each new time makes it read again.
     pub recheck: Option<Timestamp>,
     /// When a wait ends that the function has set itself, such as the time for a first boot.
@@ -55,35 +56,35 @@ pub struct Plan<'a> {
 
 /// What outlives a reset.
 #[derive(Debug)]
-pub struct Lasting<'a> {
-    pub address: Option<Address<'a>>,
+pub struct PlannedLasting<'a> {
+    pub address: Option<PlannedAddress<'a>>,
     /// `None` if the box needs one and the cluster has no such kind.
-    pub records: Option<Vec<Record<'a>>>,
+    pub records: Option<Vec<PlannedRecord<'a>>>,
 }
 
 #[derive(Debug)]
-pub struct Address<'a> {
+pub struct PlannedAddress<'a> {
     pub site: Site<'a>,
     /// Without late initialisation the provider does not store the address's id, and with it, it
     /// would tie the address to one instance. So it is allowed until the id is stored.
     pub late_initializes: bool,
-    pub association: Option<Association<'a>>,
+    pub association: Option<PlannedAssociation<'a>>,
     /// Set once the spec has given it up.
-    pub delete_at: Note<DeleteAt<'a>>,
+    pub delete_at: ManagedAnnotation<DeleteAt<'a>>,
     /// Whether the instance has it, or is getting it.
     pub is_on_the_box: bool,
     pub ready: bool,
 }
 
 #[derive(Debug)]
-pub struct Association<'a> {
+pub struct PlannedAssociation<'a> {
     pub allocation_id: &'a str,
     pub instance_id: &'a str,
     pub ready: bool,
 }
 
 #[derive(Debug)]
-pub struct Record<'a> {
+pub struct PlannedRecord<'a> {
     pub site: Site<'a>,
     pub has_region: bool,
     pub zone_id: &'a str,
@@ -115,20 +116,20 @@ pub struct Names<'a> {
 }
 
 #[derive(Debug)]
-pub struct KeyPair<'a> {
+pub struct PlannedKeyPair<'a> {
     pub public_key: Option<&'a str>,
     pub ready: bool,
 }
 
 #[derive(Debug)]
-pub struct Group<'a> {
-    pub allowed_cidrs: Note<String>,
+pub struct PlannedGroup<'a> {
+    pub allowed_cidrs: ManagedAnnotation<String>,
     pub description: Option<&'a str>,
     pub ready: bool,
 }
 
 #[derive(Debug)]
-pub struct Rule<'a> {
+pub struct PlannedRule<'a> {
     pub key: String,
     pub direction: &'static str,
     pub ports: Ports,
@@ -138,23 +139,24 @@ pub struct Rule<'a> {
 }
 
 #[derive(Debug)]
-pub struct Instance<'a> {
+pub struct PlannedInstance<'a> {
     pub machine: Machine<'a>,
     pub has_volume_tags: bool,
     pub public_ip: PublicIp,
     /// What its InstanceState last read.
     pub last_state: Option<State>,
     pub replacement: Option<Replacement<'a>>,
-    pub keep_for: Note<SignedDuration>,
-    pub delete_at: Note<DeleteAt<'a>>,
-    pub elastic_ip: Note<&'a str>,
-    pub paused: Note<&'static str>,
+    pub keep_for: ManagedAnnotation<SignedDuration>,
+    pub delete_at: ManagedAnnotation<DeleteAt<'a>>,
+    pub elastic_ip: ManagedAnnotation<&'a str>,
+    pub paused: ManagedAnnotation<bool>,
+    /// As far as the resource itself goes. The table has a say too.
     pub ready: bool,
 }
 
 /// An annotation that must be gone once it is no longer wanted.
 #[derive(Clone, Copy, Debug)]
-pub struct Note<T> {
+pub struct ManagedAnnotation<T> {
     pub wanted: Option<T>,
     pub is_observed: bool,
 }
@@ -162,12 +164,12 @@ pub struct Note<T> {
 /// Why a generation's disk is to be deleted, and when.
 #[derive(Clone, Copy, Debug)]
 pub struct Retirement<'a> {
-    pub cause: Cause,
+    pub cause: RetirementCause,
     pub delete_at: DeleteAt<'a>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum RetirementCause {
     /// The set no longer lists the box's user.
     UserLeft,
     Expired,
@@ -175,8 +177,7 @@ pub enum Cause {
     Replaced,
 }
 
-/// Where `associatePublicIpAddress` goes. A stopped instance reads as having no address, so with
-/// the flag in `forProvider` the provider would ask to replace it.
+/// Where `associatePublicIpAddress` goes, and why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PublicIp {
     /// In `forProvider`, as upstream has it.
@@ -192,17 +193,6 @@ pub enum PublicIp {
     Release(Timestamp),
 }
 
-/// The instance's own settings.
-#[derive(Debug)]
-pub struct Machine<'a> {
-    pub owner: Cow<'a, str>,
-    pub ami: Option<&'a str>,
-    pub machine_type: Cow<'a, str>,
-    pub zone: Cow<'a, str>,
-    pub user_data: Option<Cow<'a, str>>,
-    pub disk: Option<RootDisk>,
-}
-
 /// Of an Instance that has had another instance before.
 #[derive(Clone, Copy, Debug)]
 pub struct Replacement<'a> {
@@ -212,7 +202,7 @@ pub struct Replacement<'a> {
 }
 
 #[derive(Debug)]
-pub struct InstanceState<'a> {
+pub struct PlannedInstanceState<'a> {
     pub instance_id: &'a str,
     pub state: State,
     /// The provider retries it with ever longer waits, which a `recheck` would cut short.
@@ -223,8 +213,7 @@ pub struct InstanceState<'a> {
 /// What there is to say about the box.
 #[derive(Clone, Copy, Debug)]
 pub struct Summary<'a> {
-    pub phase: Phase,
-    pub message: &'static str,
+    pub situation: Situation,
     pub instance_id: Option<&'a str>,
     pub public_ip: Option<&'a str>,
     pub expiry: Option<Expiry>,
@@ -241,9 +230,9 @@ impl<'a> Decision<'a> {
     pub fn parts(
         &self,
     ) -> (
-        Option<&Plan<'a>>,
-        &[Plan<'a>],
-        Option<&Lasting<'a>>,
+        Option<&PlannedGeneration<'a>>,
+        &[PlannedGeneration<'a>],
+        Option<&PlannedLasting<'a>>,
         Summary<'a>,
     ) {
         match self {
@@ -257,8 +246,8 @@ impl<'a> Decision<'a> {
     }
 }
 
-impl<'a> Lasting<'a> {
-    pub fn association(&self) -> Option<&Association<'a>> {
+impl<'a> PlannedLasting<'a> {
+    pub fn association(&self) -> Option<&PlannedAssociation<'a>> {
         self.address.as_ref()?.association.as_ref()
     }
 
@@ -284,11 +273,10 @@ impl<'a> Lasting<'a> {
     }
 }
 
-impl Plan<'_> {
+impl PlannedGeneration<'_> {
     /// Whether nothing that the box needs is left out.
     pub fn is_complete(&self) -> bool {
-        let needs_no_instance = matches!(self.summary.phase, Phase::Expired | Phase::Retired);
-        self.group.is_some() && (self.instance.is_some() || needs_no_instance)
+        self.group.is_some() && (self.instance.is_some() || self.summary.phase().is_over())
     }
 
     /// What the instance's first boot installs.
@@ -298,14 +286,35 @@ impl Plan<'_> {
         ))
     }
 
-    /// A replaced generation does not hold the box up: its faults may be why it was replaced.
-    pub fn counted_as_ready(mut self) -> Self {
-        let flags = (self.group.iter_mut().map(|it| &mut it.ready))
-            .chain(self.instance.iter_mut().map(|it| &mut it.ready))
-            .chain(self.rules.iter_mut().map(|it| &mut it.ready))
-            .chain(self.states.iter_mut().map(|it| &mut it.ready))
-            .chain(self.key_pair.iter_mut().map(|it| &mut it.ready));
-        flags.for_each(|ready| *ready = true);
-        self
+    /// Whether a resource that `is_ready` counts as such. A replaced generation does not hold the box
+    /// up, as its faults may be why it was replaced.
+    pub fn counts_as_ready(&self, is_ready: bool) -> bool {
+        is_ready
+            || (self.summary.retirement).is_some_and(|it| it.cause == RetirementCause::Replaced)
+    }
+}
+
+impl Summary<'_> {
+    pub fn phase(&self) -> Phase {
+        self.situation.row().phase
+    }
+}
+
+impl<T> ManagedAnnotation<T> {
+    /// The value to write, if any.
+    pub fn text(&self, spell: impl FnOnce(&T) -> String) -> Option<String> {
+        annotation::or_blank(self.wanted.as_ref().map(spell), self.is_observed)
+    }
+}
+
+impl PublicIp {
+    pub fn flag(self) -> PublicIpFlag {
+        match self {
+            Self::Always => PublicIpFlag::ForProvider,
+            Self::Claim(_) => PublicIpFlag::Both,
+            Self::AtCreation | Self::DuringResize(_) | Self::Release(_) => {
+                PublicIpFlag::InitProvider
+            }
+        }
     }
 }

@@ -1,34 +1,41 @@
 //! The report stage: conditions and status.
 
-use std::borrow::Cow;
+use jiff::Timestamp;
 
 use super::lookup::{Lookups, Network};
-use super::plan::{Cause, Decision, Lasting, Plan, Retirement, Summary};
+use super::plan::{
+    Decision, PlannedGeneration, PlannedLasting, Retirement, RetirementCause, Summary,
+};
 use super::ttl;
-use crate::crossplane::{DesiredCondition, Reply, ReplyError};
-use crate::parameters::read::OnExpiry;
-use crate::problem::conditions::{self, ACTIVE, EXPIRING_SOON, NETWORK_FOUND};
-use crate::problem::{Problem, Problems, redact};
-use crate::retirement::{self, DeleteAt};
+use crate::crossplane::{DesiredCondition, EncodeError, Reply};
+use crate::problem::{Audience, Problems, Remedy, redact};
+use crate::spec::Parameters;
+use crate::spec::read::OnExpiry;
+use crate::spec::timetable::Outlook;
+use crate::status::Phase;
+use crate::status::conditions::{self, ACTIVE, EXPIRING_SOON, NETWORK_FOUND};
+use crate::status::retirement::{self, DeleteAt};
+use crate::status::schema::{ProblemStatus, RetiredDisk, UpboxStatus};
 use crate::step::Call;
-use crate::timetable::Outlook;
-use crate::xr::status::{RetiredDisk, UpboxStatus};
-use crate::xr::{self, Kind, Phase};
+use crate::xr::{self, Kind};
 
 pub fn report(
     call: &Call,
+    spec: &Parameters,
     decision: &Decision,
     lookups: Lookups,
     problems: &Problems,
     reply: &mut Reply,
-) -> Result<(), ReplyError> {
+) -> Result<(), EncodeError> {
     let (plan, retired, lasting, summary) = decision.parts();
+    let (all, audience, phase) = (problems.all(), call.audience(), summary.phase());
+    let worded = conditions::with_fields_for(audience, &all);
     let condition = |&condition| match (condition, lookups.network) {
         (ACTIVE, _) => active(call, summary),
         (NETWORK_FOUND, Network::Unknown | Network::Asked) => conditions::unchecked(condition),
-        _ => conditions::from_problems(condition, &problems.all()),
+        _ => conditions::from_problems(condition, &worded),
     };
-    reply.verdicts = conditions::types(Kind::Upbox)
+    reply.conditions = conditions::types(Kind::Upbox)
         .iter()
         .map(condition)
         .collect();
@@ -36,18 +43,21 @@ pub fn report(
     reply.requirements = lookups.requirements;
 
     if let Decision::Refuse(_) = decision {
-        conditions::fail(reply, &problems.all());
+        conditions::fail(reply, &worded);
         return Ok(());
     }
-    let is_complete =
-        plan.is_some_and(Plan::is_complete) && lasting.is_some_and(|it| it.records.is_some());
+    let is_complete = plan.is_some_and(PlannedGeneration::is_complete)
+        && lasting.is_some_and(|it| it.records.is_some());
     (reply.ttl, reply.incomplete) = (ttl, !is_complete);
-    let released_at = lasting.and_then(Lasting::released_at);
-    let disks = plan.into_iter().chain(retired).filter_map(fate);
+    let released_at = lasting.and_then(PlannedLasting::released_at);
+    let disks = plan
+        .into_iter()
+        .chain(retired)
+        .filter_map(|it| fate(it, audience));
     let sentences: Vec<_> = disks.chain(released_at.map(fate_of_address)).collect();
     reply
-        .verdicts
-        .extend(retirement::condition(call, &sentences));
+        .conditions
+        .extend(retirement::condition(call.conditions, &sentences));
     if let Some(id) = summary.lost_instance {
         let message = format!(
             "the box's instance ({}) was terminated outside Crossplane, and its disk with it; \
@@ -64,34 +74,37 @@ pub fn report(
         public_ip: summary.public_ip.or(Some("")),
         ..UpboxStatus::default()
     };
-    let problems = problems.for_status();
     if call.extended_status {
-        status.phase = Some(summary.phase.name());
-        status.host = lasting.and_then(Lasting::host);
-        let destination = (status.host.or(summary.public_ip)).filter(|_| !summary.phase.is_over());
-        status.ssh = destination.map(|it| xr::ssh_command(it).into());
+        status.phase = Some(phase.into());
+        status.host = lasting.and_then(PlannedLasting::host);
+        let destination = (status.host.or(summary.public_ip)).filter(|_| !phase.is_over());
+        status.ssh = destination.map(xr::ssh_command);
         status.url = destination
             .filter(|_| plan.is_some_and(|it| it.opens_terminal && it.instance.is_some()))
             .map(|it| xr::terminal_url(it).into());
-        status.password_digest = plan.and_then(|it| Some(it.built()?.password_digest()?.into()));
+        status.password_digest = plan.and_then(|it| it.built()?.password_digest());
         let change = summary.outlook.and_then(Outlook::change);
         status.next_change = change.map(|it| it.to_string().into());
-        status.next_action = change.map(|it| it.action.name());
+        status.next_action = change.map(|it| it.action.into());
+        let count = spec.reset_count.unwrap_or_default();
+        status.reset_count = plan
+            .map(|it| it.generation)
+            .filter(|&it| count.is_some_and(|count| count < it));
         status.delete_at = delete_at(summary);
         status.retired_disks = retired.iter().map(retired_disk).collect();
-        status.release_at = released_at.and_then(DeleteAt::for_status);
+        status.release_at = released_at.and_then(DeleteAt::time);
         status.address_pending =
-            lasting.is_some_and(Lasting::is_pending) && !summary.phase.is_over();
-        status.problems = problems.iter().map(Problem::as_status).collect();
+            lasting.is_some_and(PlannedLasting::is_pending) && !phase.is_over();
+        status.problems = ProblemStatus::list(&all);
     }
     reply.set_status(&status)
 }
 
-fn delete_at(summary: Summary) -> Option<Cow<'static, str>> {
-    summary.retirement?.delete_at.for_status()
+fn delete_at(summary: Summary) -> Option<Timestamp> {
+    summary.retirement?.delete_at.time()
 }
 
-fn retired_disk<'a>(plan: &Plan<'a>) -> RetiredDisk<'a> {
+fn retired_disk<'a>(plan: &PlannedGeneration<'a>) -> RetiredDisk<'a> {
     RetiredDisk {
         reset_count: plan.generation,
         instance_id: plan.summary.instance_id,
@@ -100,19 +113,20 @@ fn retired_disk<'a>(plan: &Plan<'a>) -> RetiredDisk<'a> {
 }
 
 /// When a retired generation's disk goes, and how to keep it.
-fn fate(plan: &Plan) -> Option<String> {
+fn fate(plan: &PlannedGeneration, audience: Audience) -> Option<String> {
     let Retirement { cause, delete_at } = plan.summary.retirement?;
     let when = retirement::when(delete_at.time());
     Some(match cause {
-        Cause::UserLeft => format!(
+        RetirementCause::UserLeft => format!(
             "the set no longer lists the box's user, so its disk is deleted {when}; list the user again to keep it"
         ),
-        Cause::Expired => {
+        RetirementCause::Expired => {
             format!("the box has expired, so its disk is deleted {when}; move expiresAt to keep it")
         }
-        Cause::Replaced => format!(
-            "the disk that the box had at resetCount {0} is deleted {when}; set resetCount to {0} to have it back",
-            plan.generation
+        RetirementCause::Replaced => format!(
+            "the disk that the box had at resetCount {} is deleted {when}; {}",
+            plan.generation,
+            Remedy::UndoReset(plan.generation).worded_for(audience)
         ),
     })
 }
@@ -123,7 +137,7 @@ fn fate_of_address(delete_at: DeleteAt) -> String {
 }
 
 fn active(call: &Call, summary: Summary) -> DesiredCondition {
-    let is_running = summary.phase == Phase::Running;
+    let is_running = summary.phase() == Phase::Running;
     let soon = summary
         .expiry
         .filter(|_| summary.retirement.is_none())
@@ -145,7 +159,7 @@ fn active(call: &Call, summary: Summary) -> DesiredCondition {
         reason: if is_running && soon.is_some() {
             EXPIRING_SOON
         } else {
-            summary.phase.name()
+            summary.phase().into()
         },
         message,
         warns: soon.is_some(),
@@ -154,15 +168,16 @@ fn active(call: &Call, summary: Summary) -> DesiredCondition {
 
 /// The table's message, and then what the schedule does next.
 fn with_outlook(summary: Summary) -> String {
+    let message = summary.situation.row().message;
     let outlook = match summary.outlook {
-        None => return summary.message.into(),
+        None => return message.into(),
         Some(Outlook::Next(change)) => format!("the box {} at {change}", change.action.verb()),
         Some(Outlook::Overridden) => {
             "the schedule does nothing while running is set; remove running to follow it".into()
         }
         Some(Outlook::Ended) => "the schedule has no further start".into(),
     };
-    match summary.message {
+    match message {
         "" => outlook,
         message => [message, &outlook].join(". "),
     }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::lookup::{Lookups, Network, Route53};
-use super::plan::{Decision, Lasting};
+use super::plan::{Decision, PlannedLasting};
 use crate::problem::Problems;
-use crate::retirement::DeleteAt;
+use crate::spec::timetable::Outlook;
+use crate::status::retirement::DeleteAt;
 use crate::step::{Call, SETTLED_TTL, WAITING_TTL};
-use crate::timetable::Outlook;
 
 /// A box with an Elastic IP or many rules waits longer, so that it costs at most 48 writes an hour.
 const TIME_FOR_A_WRITE: Duration = Duration::from_secs(75);
@@ -22,7 +22,7 @@ pub fn of(
     problems: &Problems,
 ) -> Option<Duration> {
     let (present, retired, lasting, summary) = decision.parts();
-    let released_at = lasting.and_then(Lasting::released_at);
+    let released_at = lasting.and_then(PlannedLasting::released_at);
     let plans = || present.into_iter().chain(retired);
     let change = summary.outlook.and_then(Outlook::change).map(|it| it.at);
     let expiry = summary.expiry.map(|it| it.at);

@@ -1,18 +1,18 @@
-//! The build stage: an Upbox for each member, and for each user who has left and is still kept.
+//! The build stage: an Upbox for each user, and for each user who has left and is still kept.
 
 use std::collections::BTreeMap;
 
-use super::observe::{self, ObservedBox};
-use super::plan::{Plan, Retired, Setting};
-use crate::crossplane::{
-    Collection, EncodeError, Encoder, Metadata, Reply, ReplyError, Scope, Struct, Value,
-};
+use super::observe;
+use super::plan::{PlannedSet, RetiredBox};
+use crate::crossplane::{Collection, EncodeError, Encoder, Metadata, Reply, Scope, Struct, Value};
 use crate::names;
-use crate::parameters::Parameter;
+use crate::spec::Parameter;
+use crate::spec::layers::Setting;
+use crate::status::{BoxView, Marks};
 use crate::step::Call;
 use crate::xr::{self, Kind, annotation, label};
 
-pub fn compose(call: &Call, plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
+pub fn compose(call: &Call, plan: &PlannedSet, reply: &mut Reply) -> Result<(), EncodeError> {
     let mut template = Template::new(call.scope, plan)?;
     let shared = plan.shared.iter().map(|&(parameter, value)| {
         let entry = (template.encoder).build(|it| it.put(parameter.name(), &Setting::Given(value)));
@@ -20,38 +20,45 @@ pub fn compose(call: &Call, plan: &Plan, reply: &mut Reply) -> Result<(), ReplyE
     });
     let shared = shared.collect::<Result<Vec<_>, EncodeError>>()?;
 
-    for member in plan.members.iter().filter(|member| member.name.is_some()) {
-        let annotations = (member.observed)
-            .map(|it| annotations(it, member.user, None))
-            .unwrap_or_default();
-        let upbox = template.upbox(member.name.as_deref(), &annotations, |parameters| {
-            for (_, entry) in shared.iter().filter(|&&(it, _)| member.inherits(it)) {
+    for planned in plan.listed.iter().filter(|planned| planned.name.is_some()) {
+        let email = planned.email.map(|it| it.to_string());
+        let marks = Marks {
+            running_unset: planned.is_running_unset,
+            ..Marks::default()
+        };
+        let annotations = annotations(planned.observed, planned.user, email.as_deref(), marks);
+        let upbox = template.upbox(planned.name.as_deref(), &annotations, |parameters| {
+            for (_, entry) in shared.iter().filter(|&&(it, _)| planned.inherits(it)) {
                 parameters.put_all(entry);
             }
-            (member.overrides()).try_for_each(|(name, setting)| parameters.put(name, setting))
+            (planned.own.given()).try_for_each(|(name, setting)| parameters.put(name, setting))
         })?;
-        let key = observe::key(member.observed.map_or(member.user, |it| it.first_user));
-        reply.compose_encoded(key, upbox, member.is_ready())?;
+        let key = (planned.observed).map_or_else(|| observe::key(planned.user), observe::key_of);
+        reply.compose_encoded(key, upbox, planned.is_ready(call.now))?;
     }
-    for retired @ Retired { observed, .. } in &plan.retired {
-        let delete_at = retired.delete_at.annotation();
-        let mut annotations = annotations(observed, observed.user(), Some(&delete_at));
+    for retired @ RetiredBox { observed, .. } in &plan.retired {
+        let delete_at = retired.delete_at.to_string();
+        // Upstream's XRD has no `running`, and the API server would refuse the whole box for it.
+        let marks = Marks {
+            delete_at: Some(&delete_at),
+            retired: !call.extended_status,
+            running_unset: false,
+        };
+        let annotations = annotations(Some(observed), retired.user, observed.email_digest, marks);
         let keep_for = retired.longer_keep_for.map(|it| format!("{it:#}"));
-        let mut kept: BTreeMap<_, _> = observed.parameters().entries().collect();
+        let mut kept: BTreeMap<_, _> = observed.parameters.entries().collect();
         kept.extend(
             keep_for
                 .as_deref()
                 .map(|it| (Parameter::KeepFor.name(), Value::Text(it))),
         );
-        // Upstream's XRD has no `running`, and the API server would refuse the whole box for it.
-        match call.extended_status {
-            true => _ = kept.insert(Parameter::Running.name(), Value::Bool(false)),
-            false => _ = annotations.insert(annotation::RETIRED, "true"),
+        if !marks.retired {
+            kept.insert(Parameter::Running.name(), Value::Bool(false));
         }
         let upbox = template.upbox(observed.name, &annotations, |parameters| {
             (kept.iter()).try_for_each(|(name, value)| parameters.put(name, value))
         })?;
-        reply.compose_encoded(observe::key(observed.first_user), upbox, retired.is_ready())?;
+        reply.compose_encoded(observe::key_of(observed), upbox, retired.is_ready())?;
     }
     Ok(())
 }
@@ -64,7 +71,7 @@ struct Template {
 }
 
 impl Template {
-    fn new(scope: Scope, plan: &Plan) -> Result<Self, EncodeError> {
+    fn new(scope: Scope, plan: &PlannedSet) -> Result<Self, EncodeError> {
         let (company, owner) = (names::label(plan.company), names::label(plan.owner));
         let mut encoder = Encoder::default();
         Ok(Self {
@@ -105,20 +112,32 @@ impl Template {
 }
 
 fn annotations<'a>(
-    observed: &ObservedBox,
+    observed: Option<&BoxView>,
     user: &'a str,
-    delete_at: Option<&'a str>,
+    email_digest: Option<&'a str>,
+    marks: Marks<'a>,
 ) -> BTreeMap<&'a str, &'a str> {
-    let new_name = Some(user).filter(|&it| it != observed.first_user);
+    use annotation::{DELETE_AT, EMAIL_DIGEST, RETIRED, RUNNING_UNSET, USER};
+
     let mut annotations = BTreeMap::new();
-    if let Some(user) = annotation::or_blank(new_name, observed.renamed_to.is_some()) {
-        annotations.insert(annotation::USER, user);
-    }
-    if let Some(time) = annotation::or_blank(delete_at, observed.delete_at.is_some()) {
-        annotations.insert(annotation::DELETE_AT, time);
-    }
-    if observed.is_marked_retired {
-        annotations.insert(annotation::RETIRED, "");
-    }
+    let mut put = |key, wanted, is_observed: fn(&BoxView) -> bool| {
+        if let Some(value) = annotation::or_blank(wanted, observed.is_some_and(is_observed)) {
+            annotations.insert(key, value);
+        }
+    };
+    let is_renamed = observed.is_some_and(|it| it.first_user != Some(user));
+    put(USER, is_renamed.then_some(user), |it| {
+        it.renamed_to.is_some()
+    });
+    put(EMAIL_DIGEST, email_digest, |it| it.email_digest.is_some());
+    put(DELETE_AT, marks.delete_at, |it| {
+        it.marks.delete_at.is_some()
+    });
+    put(RETIRED, marks.retired.then_some("true"), |it| {
+        it.marks.retired
+    });
+    put(RUNNING_UNSET, marks.running_unset.then_some("true"), |it| {
+        it.marks.running_unset
+    });
     annotations
 }

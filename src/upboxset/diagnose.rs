@@ -1,103 +1,108 @@
 //! The diagnose stage: says on the set what is wrong with its boxes, in the set's own fields.
 
-use super::observe::{ObservedBox, Sync};
-use super::plan::{Member, Plan};
+use super::plan::{PlannedBox, PlannedSet};
 use crate::crossplane::Value;
-use crate::parameters::read::OnExpiry;
-use crate::parameters::{Parameter, Parameters};
-use crate::problem::{Field, Problems, Reason, redact, remedy};
+use crate::problem::{Audience, Field, Problems, Reason, redact};
+use crate::spec::read::OnExpiry;
+use crate::spec::{self, Parameter, Parameters};
+use crate::status::{BoxView, Synced};
 use crate::step::unlisted::Search;
 
 /// A box lists its own problems in full.
 const MAX_QUOTED_CHARS: usize = 1000;
 
-pub fn diagnose(plan: &mut Plan, spec: &Parameters, unlisted: &Search, parameters: &Field) {
+pub fn diagnose(plan: &mut PlannedSet, spec: &Parameters, unlisted: &Search, parameters: &Field) {
     let users = parameters.child(Parameter::Users.name(), Value::Null);
-    for member in &mut plan.members {
-        let entry = users.child(member.user, Value::Null);
-        let found = match member.observed {
-            Some(observed) => repeat(member, observed, spec, &entry),
-            None => taken_name(member, unlisted, &entry),
-        };
-        member.problem = member.problem.or(found);
+    for planned in &mut plan.listed {
+        let (entry, before) = (
+            users.child(planned.user, Value::Null),
+            users.problems().count(),
+        );
+        match planned.observed {
+            // Its complaints are about the spec before this edit, and their remedies may no longer be right.
+            Some(_) if planned.is_catching_up() => {}
+            Some(observed) => repeat(
+                observed,
+                spec.reset_count.unwrap_or_default(),
+                parameters,
+                &entry,
+            ),
+            None => report_taken_name(planned, unlisted, &entry),
+        }
+        planned.problem = planned.problem.or(users.problems().reason_since(before));
+    }
+    // One that cannot stop, for one, would go on running with nobody told.
+    for retired in plan
+        .retired
+        .iter_mut()
+        .filter(|it| it.observed.retired_by_set().is_some())
+    {
+        let before = users.problems().count();
+        repeat(
+            retired.observed,
+            None,
+            parameters,
+            &users.child(retired.user, Value::Null),
+        );
+        retired.problem = users.problems().reason_since(before);
     }
 }
 
 /// Crossplane hides a box that another set controls, and says only that it cannot apply it.
-fn taken_name(member: &Member, unlisted: &Search, entry: &Field) -> Option<Reason> {
-    let name = member.name.as_deref()?;
-    let [kind, other] = unlisted.controller_of(name)?.map(redact::name);
-    entry.refuse(
-        Reason::NameConflict,
-        format_args!(
+fn report_taken_name(planned: &PlannedBox, unlisted: &Search, entry: &Field) {
+    let name = planned.name.as_deref().unwrap_or_default();
+    if let Some([kind, other]) = unlisted.controller_of(name).map(|it| it.map(redact::name)) {
+        let message = format_args!(
             "the box name {name} is taken by the {kind} {other}; give this user another name, or this set another owner"
-        ),
-    );
-    Some(Reason::NameConflict)
+        );
+        entry.refuse(Reason::NameConflict, message);
+    }
 }
 
-/// Repeats what a box says of itself. Returns the first reason.
-fn repeat(
-    member: &Member,
-    observed: &ObservedBox,
-    spec: &Parameters,
-    entry: &Field,
-) -> Option<Reason> {
-    let mut first = None;
-    let mut report = |field: &Field, reason, message: &str| {
-        field.refuse(reason, redact::shorten(message, MAX_QUOTED_CHARS));
-        first.get_or_insert(reason);
-    };
-    match observed.sync {
-        Sync::Paused => report(
-            entry,
-            Reason::Paused,
-            "the box is paused, so no edit or expiry reaches it; remove its annotation crossplane.io/paused",
-        ),
-        Sync::Failed(error) if observed.complaints.is_empty() => {
-            report(
-                entry,
-                Reason::CloudError,
-                &sync_error(error, observed, spec),
-            );
+/// Repeats what a box says of itself, which it has worded for its set. `shared` is the set's `resetCount`.
+fn repeat(observed: &BoxView, shared: Option<u32>, parameters: &Field, entry: &Field) {
+    let complaints = &observed.health.complaints;
+    match observed.health.synced {
+        Synced::Paused(_) => {
+            let message = "the box is paused, so no edit or expiry reaches it; remove its annotation crossplane.io/paused";
+            entry.refuse(Reason::Paused, message);
         }
-        // Its complaints are about the spec before this edit, and their remedies may no longer be right.
-        _ if member.is_catching_up() => {}
+        Synced::Failed(failure) if complaints.is_empty() => {
+            let secrets = [parameters.value, observed.parameters].into_iter();
+            let cause = redact::cause(failure.message(), secrets.flat_map(spec::secrets_in));
+            let message = format_args!(
+                "Crossplane cannot sync the box: \"{cause}\"; see `kubectl describe upbox`"
+            );
+            entry.refuse(Reason::CloudError, message);
+        }
         _ => {
-            for &(reason, message) in &observed.complaints {
-                let Some((generation, rest)) = remedy::split_low_count(message) else {
-                    report(entry, reason, &remedy::in_set(message));
-                    continue;
-                };
-                let shared = spec.reset_count.ok().map(Option::unwrap_or_default);
-                if let Some(message) =
-                    shared.and_then(|it| remedy::for_low_count_of_user(generation, it))
+            for &(reason, condition) in complaints {
+                if reason == Reason::ResetRequired
+                    && let Some(remedy) = observed.remedy_for_low_count(shared)
                 {
                     let field = entry.child(Parameter::ResetCount.name(), Value::Null);
-                    report(&field, Reason::ResetRequired, &message);
+                    field.refuse(reason, remedy.worded_for(Audience::Set));
+                    if observed
+                        .problems()
+                        .filter(|it| it.reason == reason.name())
+                        .count()
+                        == 1
+                    {
+                        continue;
+                    }
                 }
-                if !rest.is_empty() {
-                    report(entry, reason, &remedy::in_set(&rest));
-                }
+                entry.refuse(
+                    reason,
+                    redact::shorten(condition.message(), MAX_QUOTED_CHARS),
+                );
             }
         }
     }
-    first
-}
-
-fn sync_error(error: &str, observed: &ObservedBox, spec: &Parameters) -> String {
-    let own_secrets = [Parameter::AnthropicApiKey, Parameter::Env].map(|it| observed.parameter(it));
-    let own_secrets = own_secrets
-        .into_iter()
-        .flat_map(|it| it.entries().map(|(_, value)| value).chain([it]));
-    let secrets = spec.secrets().chain(own_secrets.filter_map(Value::text));
-    let cause = remedy::in_set(&redact::cause(error, secrets));
-    format!("Crossplane cannot sync the box: \"{cause}\"; see `kubectl describe upbox`")
 }
 
 /// After a Fatal the boxes go on by themselves, so an extension in the same edit has not reached them.
-pub fn standing_expiry(boxes: &[ObservedBox], problems: &Problems) {
-    let has = |it: &ObservedBox, parameter| it.parameter(parameter).filled().is_some();
+pub fn standing_expiry(boxes: &[BoxView], problems: &Problems) {
+    let has = |it: &BoxView, parameter| it.parameter(parameter).filled().is_some();
     if boxes.iter().any(|it| {
         has(it, Parameter::ExpiresAt) && OnExpiry::deletes(it.parameter(Parameter::OnExpiry))
     }) {

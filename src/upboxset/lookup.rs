@@ -1,40 +1,32 @@
 //! The look-up stage: asks for the boxes that the set's status remembers and that are not observed.
 
-use super::observe::{self, ObservedBox};
-use crate::crossplane::Value;
+use std::collections::HashSet;
+
+use super::observe;
 use crate::crossplane::proto::Requirements;
 use crate::crossplane::proto::resource_selector::Match;
-use crate::parameters::MAX_USERS;
-use crate::problem::conditions::VALID;
+use crate::spec::MAX_USERS;
+use crate::status::conditions::VALID;
+use crate::status::{BoxView, SetView};
 use crate::step::Call;
 use crate::step::unlisted::{self, Search};
 use crate::xr::{self, Kind};
 
-pub fn look_up<'a>(call: &Call<'a>, boxes: &[ObservedBox]) -> (Search<'a>, Option<Requirements>) {
+pub fn look_up<'a>(call: &Call<'a>, boxes: &[BoxView]) -> (Search<'a>, Option<Requirements>) {
     let (mut search, mut requirements) = (Search::new(observe::is_ours), None);
     let kind = (xr::api_version(call.scope), Kind::Upbox.name());
-    let [total, retired, remembered] = call.status().pick(["total", "retired", "boxes"]);
-    let retired = retired.whole().unwrap_or_default();
-    let was_composed = || {
-        call.conditions
-            .pick([VALID])
-            .iter()
-            .any(|it| it.status.is_some())
-    };
-    let lacks_boxes = match total.whole() {
-        Some(total) => total.saturating_add(retired) as usize > boxes.len(),
-        // Under upstream's XRD, only our conditions show that the set has been composed before.
-        None => boxes.is_empty() && was_composed(),
-    };
-    match remembered {
+    let last = SetView::read(call.xr());
+    // Under upstream's XRD, only our conditions show that the set has been composed before.
+    let [valid] = call.conditions.pick([VALID]);
+    let lacks_boxes = (last.box_count()).map_or(boxes.is_empty() && valid.status.is_some(), |it| {
+        it > boxes.len()
+    });
+    match last.users() {
         _ if !lacks_boxes => {}
-        Value::Object(_) => {
-            let is_observed = |user| boxes.binary_search_by_key(&user, ObservedBox::user).is_ok();
-            let missing = remembered
-                .entries()
-                .filter(|&(user, _)| !is_observed(user))
-                .take(MAX_USERS);
-            for name in missing.filter_map(|(_, status)| status.get("name").filled()) {
+        Some(_) => {
+            let observed = HashSet::<_>::from_iter(boxes.iter().filter_map(|it| it.name));
+            let missing = last.box_names().filter(|it| !observed.contains(it));
+            for name in missing.take(MAX_USERS) {
                 search.look_for(call, kind, Match::MatchName(name.into()), &mut requirements);
             }
         }

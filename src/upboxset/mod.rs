@@ -12,31 +12,27 @@ mod report;
 mod size;
 mod ttl;
 
-use crate::crossplane::{Reply, ReplyError};
-use crate::parameters::{Parameter, Parameters, Place, Values};
-use crate::problem::{Field, Problems, conditions};
-use crate::step::Call;
+use crate::crossplane::{EncodeError, Reply};
+use crate::problem::{Field, Problems};
+use crate::spec::{Parameter, Parameters, Place, Values};
+use crate::status::{BoxView, conditions};
+use crate::step::own_seed::{self, OwnSeed};
+use crate::step::{Call, protection};
 use crate::xr::Kind;
-use crate::xr::status::SetStatus;
-use crate::{own_seed, protection};
-
-use observe::ObservedBox;
 use size::Size;
 
-pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
+pub fn run(call: &Call, problems: &Problems) -> Result<Reply, EncodeError> {
     let boxes = observe::boxes(call);
     let (unlisted, mut requirements) = lookup::look_up(call, &boxes);
     if unlisted.blocks_the_step() {
-        let mut reply = unlisted.keep_all(call, requirements, SetStatus::FIELDS)?;
-        own_seed::repeat(call, &mut reply)?;
-        protection::take_back(call, &mut reply)?;
-        return Ok(reply);
+        return unlisted.keep_all(call, requirements);
     }
 
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
     let values = Values::pick(field.value, Place::Set, call.scope);
-    let is_known = |time| boxes.iter().any(|it| it.has_expiry(time));
-    let spec = Parameters::read(&values, &field, call, None, is_known);
+    let is_real = |time| boxes.iter().any(|it| it.has_expiry(time));
+    let mut spec = Parameters::read(&values, &field, call.created, None, is_real);
+    spec.fill_in_defaults();
 
     let decided = decide::decide(call, &field, &values, &spec, &boxes)
         .and_then(|plan| Ok((Size::of(call, &plan, problems)?, plan)));
@@ -46,9 +42,9 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
         return Ok(conditions::refusal(Some(Kind::UpboxSet), &problems.all()));
     };
 
-    let has_password = || boxes.iter().any(ObservedBox::may_have_password);
-    let seed = own_seed::Step::of(call, &spec, has_password, &mut requirements, problems);
-    if let own_seed::Step::Gone = seed {
+    let has_password = || boxes.iter().any(BoxView::may_have_password);
+    let seed = OwnSeed::of(call, &spec, has_password, &mut requirements, problems);
+    if let OwnSeed::Gone = seed {
         own_seed::report_gone(&field.get(Parameter::PasswordSecretRef.name()));
     }
     diagnose::diagnose(&mut plan, &spec, &unlisted, &field);
@@ -60,7 +56,7 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, ReplyError> {
     protection::compose(call, &spec, || plan.at_stake(&values, call.now), &mut reply)?;
     report::report(call, &plan, size, problems, &mut reply)?;
     // With a TTL, Crossplane's cache would replay the response that asks, and no seed would be made.
-    reply.ttl.take_if(|_| matches!(seed, own_seed::Step::Wait));
+    reply.ttl.take_if(|_| matches!(seed, OwnSeed::Wait));
     Ok(reply)
 }
 

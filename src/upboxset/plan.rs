@@ -1,30 +1,32 @@
 //! What `decide` hands to `build` and `report`.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 
-use super::observe::{ObservedBox, Sync};
 use crate::crossplane::Value;
-use crate::parameters::{Parameter, Values, dns};
+use crate::digest::Digest;
 use crate::problem::Reason;
-use crate::protection::AtStake;
-use crate::retirement::DeleteAt;
-use crate::timetable::Change;
-use crate::xr::Phase;
+use crate::spec::layers::{Overrides, Setting};
+use crate::spec::read::OnExpiry;
+use crate::spec::timetable::Change;
+use crate::spec::{Parameter, Values};
+use crate::status::retirement::DeleteAt;
+use crate::status::{BoxView, Phase, Synced};
+use crate::step::protection::AtStake;
 
 #[derive(Debug)]
-pub struct Plan<'a> {
+pub struct PlannedSet<'a> {
     pub company: &'a str,
     pub owner: &'a str,
     /// The parameters that a box gets unless it has its own.
     pub shared: Vec<(Parameter, Value<'a>)>,
-    /// In order of name.
-    pub members: Vec<Member<'a>>,
+    /// Each user's, in order of name, and then those that wait to be told whose they are.
+    pub listed: Vec<PlannedBox<'a>>,
     /// The boxes that are kept for users who have left.
-    pub retired: Vec<Retired<'a>>,
+    pub retired: Vec<RetiredBox<'a>>,
     /// Users whose very names are unfit to be stored.
     pub unnamed: usize,
     pub expires_at: Option<Timestamp>,
@@ -32,58 +34,53 @@ pub struct Plan<'a> {
     pub next_change: Option<Change>,
 }
 
-/// One user.
+/// One user's box.
 #[derive(Debug)]
-pub struct Member<'a> {
+pub struct PlannedBox<'a> {
     pub user: &'a str,
     /// The name of the user's Upbox; `None` if it cannot be composed.
     pub name: Option<Cow<'a, str>>,
-    pub own: Vec<(Parameter, Setting<'a>)>,
+    pub own: Overrides<'a>,
+    pub email: Option<Digest>,
     /// The reason of the first problem in the user's parameters.
     pub problem: Option<Reason>,
-    pub observed: Option<&'a ObservedBox<'a>>,
+    pub observed: Option<&'a BoxView<'a>>,
     /// Whether this response changes the box's parameters, so that what it says is out of date.
     pub is_edited: bool,
-    /// Whether the set holds a reset back until an invalid field is fixed.
+    /// Whether the set holds a reset or a retirement back until a problem is fixed.
     pub is_postponed: bool,
+    /// Whether its `running: true` is there only to be removed, and must not override its schedule.
+    pub is_running_unset: bool,
+    /// Whether the entry's key cannot be read.
+    pub lacks_key: bool,
 }
 
 #[derive(Debug)]
-pub struct Retired<'a> {
-    pub observed: &'a ObservedBox<'a>,
+pub struct RetiredBox<'a> {
+    pub user: &'a str,
+    pub observed: &'a BoxView<'a>,
+    pub problem: Option<Reason>,
     pub delete_at: DeleteAt<'a>,
     /// The set's `keepFor`, if it is longer than the box's own. It guards the disk when the user is back.
     pub longer_keep_for: Option<SignedDuration>,
 }
 
-/// What a member's box gets as `spec.parameters`.
+/// What a user's box gets as `spec.parameters`.
 pub struct BoxParameters<'a> {
     pub shared: &'a [(Parameter, Value<'a>)],
-    pub member: &'a Member<'a>,
+    pub planned: &'a PlannedBox<'a>,
 }
 
-/// A parameter's value for one box.
-#[derive(Debug)]
-pub enum Setting<'a> {
-    /// Null leaves the parameter out.
-    Given(Value<'a>),
-    Text(Cow<'a, str>),
-    /// The set's list or map, then the user's.
-    Merged(Value<'a>, Value<'a>),
-    /// The set's `dns` and the user's, with the name that the set gives the box.
-    Named(Value<'a>, Value<'a>, Cow<'a, str>),
-}
-
-impl<'a> Plan<'a> {
+impl<'a> PlannedSet<'a> {
     /// A user may outlast the class. The boxes of those who have left end with it.
     pub fn at_stake(&self, set: &Values<'a>, now: Timestamp) -> AtStake {
         let is_ahead = |expiry: Option<Timestamp>| expiry.is_none_or(|it| now < it);
-        let members = self
-            .members
+        let listed = self
+            .listed
             .iter()
-            .filter(|it| is_ahead(it.value(Parameter::ExpiresAt, set).time()));
+            .filter(|it| is_ahead(it.own.value(Parameter::ExpiresAt, set).time()));
         let retired = self.retired.iter().filter(|_| is_ahead(self.expires_at));
-        let mut boxes = (members.filter_map(|it| it.observed))
+        let mut boxes = (listed.filter_map(|it| it.observed))
             .chain(retired.map(|it| it.observed))
             .peekable();
         match boxes.peek() {
@@ -96,40 +93,10 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl<'a> Member<'a> {
-    pub fn own(&self, parameter: Parameter) -> Option<&Setting<'a>> {
-        self.own
-            .iter()
-            .find(|(it, _)| *it == parameter)
-            .map(|(_, setting)| setting)
-    }
-
+impl<'a> PlannedBox<'a> {
     /// Whether the box gets the set's value.
     pub fn inherits(&self, parameter: Parameter) -> bool {
-        self.own(parameter).is_none()
-    }
-
-    /// What the box gets that is not the set's, by name.
-    pub fn overrides(&self) -> impl Iterator<Item = (&'static str, &Setting<'a>)> {
-        let given = (self.own.iter()).filter(|(_, it)| !matches!(it, Setting::Given(Value::Null)));
-        given.map(|(parameter, setting)| (parameter.name(), setting))
-    }
-
-    pub fn set(&mut self, parameter: Parameter, value: Value<'a>) {
-        self.put(parameter, Setting::Given(value));
-    }
-
-    pub fn put(&mut self, parameter: Parameter, setting: Setting<'a>) {
-        self.own.retain(|(it, _)| *it != parameter);
-        self.own.push((parameter, setting));
-    }
-
-    /// What the box is to get of a parameter that is not merged.
-    pub fn value(&self, parameter: Parameter, set: &Values<'a>) -> Value<'a> {
-        match self.own(parameter) {
-            Some(&Setting::Given(own)) => own,
-            _ => set.get(parameter),
-        }
+        self.own.get(parameter).is_none()
     }
 
     /// What the box has now.
@@ -138,55 +105,60 @@ impl<'a> Member<'a> {
             .map_or(Value::Null, |it| it.parameter(parameter))
     }
 
+    pub fn keep(&mut self, parameter: Parameter) {
+        self.own.set(parameter, self.observed_value(parameter));
+    }
+
     pub fn reset_count(&self, set: &Values<'a>) -> u32 {
-        self.value(Parameter::ResetCount, set)
-            .whole()
-            .unwrap_or_default()
+        let count = self.own.value(Parameter::ResetCount, set);
+        count.whole().unwrap_or_default()
     }
 
     pub fn is_being_reset(&self, set: &Values<'a>) -> bool {
-        self.reset_count(set) > self.observed.map_or(0, ObservedBox::reset_count)
+        self.reset_count(set) > self.observed.map_or(0, |it| it.reset_count)
     }
 
-    pub fn is_ready(&self) -> bool {
-        let is_done = |it: &ObservedBox| {
-            it.ready
-                && !it.is_yet_to_come_back()
-                && (it.complaints.iter()).all(|&(reason, _)| reason != Reason::EditPostponed)
+    pub fn is_ready(&self, now: Timestamp) -> bool {
+        // Without `running`, listing a user again changes no parameter, so no generation shows that the
+        // box has yet to hear of it.
+        let is_yet_to_come_back = |it: &BoxView| {
+            it.marks.retired
+                || (it.phase == Phase::Retired
+                    && !OnExpiry::deletes(it.parameter(Parameter::OnExpiry)))
+        };
+        let is_done = |it: &BoxView| {
+            it.health.is_ready()
+                && it.phase != Phase::Deleting
+                && it.late_since(now).is_none()
+                && !is_yet_to_come_back(it)
+                && (it.health.complaints.iter()).all(|it| it.0 != Reason::EditPostponed)
         };
         !self.is_edited && !self.is_postponed && self.observed.is_some_and(is_done)
     }
 
     /// Whether the box is about to say something new.
     pub fn is_catching_up(&self) -> bool {
-        self.observed.is_some_and(|it| match it.sync {
-            Sync::Done => self.is_edited,
-            Sync::Behind => true,
-            Sync::Paused | Sync::Failed(_) => false,
-        })
+        let health = self.observed.map(|it| &it.health);
+        health.is_some_and(|it| it.failure().is_none() && (self.is_edited || it.is_behind()))
     }
 }
 
-impl Retired<'_> {
-    /// The set waits for the stop, but not for a box with a problem: that may be why its user left.
+impl RetiredBox<'_> {
+    /// The set waits for the stop, but not for one that a problem holds up: that may be why its user left.
     pub fn is_ready(&self) -> bool {
-        let observed = self.observed;
-        observed.phase == Phase::Retired
-            || !observed.complaints.is_empty()
-            || matches!(observed.sync, Sync::Paused | Sync::Failed(_))
+        let health = &self.observed.health;
+        match (self.observed.phase, health.synced) {
+            (Phase::Retired, _) | (_, Synced::Paused(_)) => true,
+            (Phase::Running, _) => false,
+            _ => !health.complaints.is_empty() || health.failure().is_some(),
+        }
     }
 }
 
 impl BoxParameters<'_> {
     /// At least what they take in a response, without their keys.
     pub fn encoded_len(&self) -> usize {
-        let own = self.member.own.iter().map(|(_, setting)| match setting {
-            Setting::Given(value) => value.encoded_len(),
-            Setting::Text(text) => text.len(),
-            Setting::Merged(set, user) | Setting::Named(set, user, _) => {
-                set.encoded_len().saturating_add(user.encoded_len())
-            }
-        });
+        let own = self.planned.own.given().map(|(_, it)| it.encoded_len());
         let shared = self.shared.iter().map(|(_, value)| value.encoded_len());
         own.chain(shared).fold(0, usize::saturating_add)
     }
@@ -196,39 +168,13 @@ impl Serialize for BoxParameters<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         for (parameter, value) in self.shared {
-            if self.member.inherits(*parameter) {
+            if self.planned.inherits(*parameter) {
                 map.serialize_entry(parameter.name(), &Setting::Given(*value))?;
             }
         }
-        for (name, setting) in self.member.overrides() {
+        for (name, setting) in self.planned.own.given() {
             map.serialize_entry(name, setting)?;
         }
         map.end()
     }
-}
-
-impl Serialize for Setting<'_> {
-    #[inline]
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match *self {
-            Self::Text(ref text) => text.serialize(serializer),
-            Self::Given(map @ Value::Object(_)) => merged(Value::Null, map).serialize(serializer),
-            Self::Given(value) => value.serialize(serializer),
-            Self::Merged(set, user @ Value::List(_)) => {
-                serializer.collect_seq(set.items().chain(user.items()))
-            }
-            Self::Merged(set, user) => merged(set, user).serialize(serializer),
-            Self::Named(set, user, ref name) => {
-                let mut parts = merged(set, user);
-                parts.insert(dns::NAME, Value::Text(name));
-                parts.serialize(serializer)
-            }
-        }
-    }
-}
-
-/// In order of key, whatever order Crossplane sent.
-fn merged<'a>(set: Value<'a>, user: Value<'a>) -> BTreeMap<&'a str, Value<'a>> {
-    let entries = set.entries().chain(user.entries());
-    entries.filter(|(_, value)| !value.is_null()).collect()
 }

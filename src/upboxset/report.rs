@@ -2,69 +2,67 @@
 
 use jiff::Timestamp;
 
-use super::observe::ObservedBox;
-use super::plan::{Member, Plan, Retired};
+use super::plan::{PlannedBox, PlannedSet, RetiredBox};
 use super::size::Size;
 use super::ttl;
-use crate::crossplane::{Reply, ReplyError};
-use crate::problem::{Problem, Problems, Reason, conditions, redact};
-use crate::retirement;
+use crate::crossplane::{EncodeError, Reply};
+use crate::problem::{Problems, Reason, redact};
+use crate::status::schema::{ProblemStatus, SetStatus, UserStatus};
+use crate::status::{BoxView, Phase, conditions, retirement};
 use crate::step::Call;
-use crate::xr::status::{MemberStatus, SetStatus};
-use crate::xr::{self, Kind, Phase};
+use crate::xr::{self, Kind};
 
-fn member_status<'a>(member: &'a Member) -> MemberStatus<'a> {
-    let observed = member.observed;
-    let public_ip = observed.and_then(|it| it.public_ip);
-    let host = observed.and_then(|it| it.host);
-    let change = observed.and_then(|it| it.next_change);
-    let phase = match (observed, &member.name, member.problem) {
-        (Some(observed), ..) => observed.phase,
-        (None, None, _) | (None, _, Some(Reason::NameConflict)) => Phase::Invalid,
-        (None, Some(_), _) => Phase::Creating,
-    };
-    let delete_at = observed.and_then(ObservedBox::disk_deleted_at);
-    MemberStatus {
-        name: member.name.as_deref(),
-        phase: Some(phase.name()),
-        public_ip,
-        ssh: host
-            .or(public_ip)
-            .filter(|_| !phase.is_over())
-            .map(|it| xr::ssh_command(it).into()),
-        url: observed.and_then(|it| Some(it.url?.into())),
-        host,
-        next_change: change.map(|it| it.text.into()),
-        next_action: change.and_then(|it| it.action),
-        problem: member.problem.map(Reason::name),
-        delete_at: delete_at.map(|it| it.to_string().into()),
-        retired_disks: observed.map(ObservedBox::retired_disks).unwrap_or_default(),
-        address_pending: observed.is_some_and(|it| it.is_address_pending),
+/// What a box says of itself.
+fn status_of<'a>(observed: &BoxView<'a>, problem: Option<Reason>) -> UserStatus<'a> {
+    UserStatus {
+        name: observed.name,
+        phase: Some(observed.phase.into()),
+        public_ip: observed.public_ip,
+        ssh: observed.destination().map(xr::ssh_command),
+        url: observed.url.map(Into::into),
+        host: observed.host,
+        next_change: observed.next_change.map(|it| it.text.into()),
+        next_action: observed.next_change.map(|it| it.action.into()),
+        problem: problem.map(Reason::name),
+        delete_at: observed.disk_deleted_at(),
+        retired_disks: observed.retired_disks().collect(),
+        address_pending: observed.is_address_pending,
     }
 }
 
-fn retired_status<'a>(retired: &Retired<'a>) -> MemberStatus<'a> {
-    MemberStatus {
-        name: retired.observed.name,
-        phase: Some(Phase::Retired.name()),
-        delete_at: retired.delete_at.for_status(),
-        retired_disks: retired.observed.retired_disks(),
-        ..MemberStatus::default()
+fn listed_status<'a>(planned: &'a PlannedBox) -> UserStatus<'a> {
+    let phase = match (planned.observed, &planned.name, planned.problem) {
+        (Some(observed), ..) => return status_of(observed, planned.problem),
+        (None, None, _) | (None, _, Some(Reason::NameConflict)) => Phase::Invalid,
+        (None, Some(_), _) => Phase::Creating,
+    };
+    UserStatus {
+        name: planned.name.as_deref(),
+        phase: Some(phase.into()),
+        problem: planned.problem.map(Reason::name),
+        ..UserStatus::default()
+    }
+}
+
+fn retired_status<'a>(retired: &RetiredBox<'a>) -> UserStatus<'a> {
+    UserStatus {
+        delete_at: retired.delete_at.time(),
+        ..status_of(retired.observed, retired.problem)
     }
 }
 
 /// Whose disks go when, and how to keep them: a sentence for each cause.
-fn fates(plan: &Plan) -> Vec<String> {
-    let left = (plan.retired.iter()).map(|it| (it.observed.user(), it.delete_at.time()));
-    let boxes = || (plan.members.iter()).filter_map(|it| Some((it.user, it.observed?)));
+fn fates(plan: &PlannedSet) -> Vec<String> {
+    let left = (plan.retired.iter()).map(|it| (it.user, it.delete_at.time()));
+    let boxes = || (plan.listed.iter()).filter_map(|it| Some((it.user, it.observed?)));
     let expired = boxes()
-        .filter(|(_, it)| it.delete_at.is_none())
+        .filter(|(_, it)| it.marks.delete_at.is_none())
         .filter_map(|(user, it)| Some((user, Some(it.disk_deleted_at()?))));
     let replaced = |is_older: bool| {
         boxes().flat_map(move |(user, it)| {
-            let disks = it.retired_disks().into_iter();
-            let disks = disks.filter(move |disk| (disk.reset_count < it.reset_count()) == is_older);
-            disks.map(move |it| (user, it.delete_at.and_then(|it| it.parse().ok())))
+            let disks = it.retired_disks();
+            let disks = disks.filter(move |disk| (disk.reset_count < it.reset_count) == is_older);
+            disks.map(move |it| (user, it.delete_at))
         })
     };
     let sentences = [
@@ -82,9 +80,9 @@ fn fates(plan: &Plan) -> Vec<String> {
     sentences.into_iter().flatten().collect()
 }
 
-fn addresses_given_up(plan: &Plan) -> Option<String> {
-    let members = plan.members.iter();
-    let releases = members.filter_map(|it| Some((it.user, it.observed?.address_released_at()?)));
+fn addresses_given_up(plan: &PlannedSet) -> Option<String> {
+    let listed = plan.listed.iter();
+    let releases = listed.filter_map(|it| Some((it.user, it.observed?.address_released_at()?)));
     let (users, times): (Vec<_>, Vec<_>) = releases.unzip();
     let first = times.into_iter().min()?;
     Some(format!(
@@ -115,45 +113,40 @@ fn fate<'a>(
 
 pub fn report(
     call: &Call,
-    plan: &Plan,
+    plan: &PlannedSet,
     size: Size,
     problems: &Problems,
     reply: &mut Reply,
-) -> Result<(), ReplyError> {
+) -> Result<(), EncodeError> {
     let condition = |&condition| conditions::from_problems(condition, &problems.all());
-    reply.verdicts = conditions::types(Kind::UpboxSet)
+    reply.conditions = conditions::types(Kind::UpboxSet)
         .iter()
         .map(condition)
         .collect();
     // The boxes answer one by one, and each new message would be a Warning of its own.
-    if !plan.members.iter().any(Member::is_catching_up) {
+    if !plan.listed.iter().any(PlannedBox::is_catching_up) {
         reply
-            .verdicts
-            .extend(retirement::condition(call, &fates(plan)));
+            .conditions
+            .extend(retirement::condition(call.conditions, &fates(plan)));
     }
 
-    let total = plan.members.len().saturating_add(plan.unnamed);
-    let ready = plan
-        .members
-        .iter()
-        .filter(|member| member.is_ready())
-        .count();
-    reply.incomplete = plan.unnamed > 0 || plan.members.iter().any(|member| member.name.is_none());
+    let ready = plan.listed.iter().filter(|it| it.is_ready(call.now));
+    reply.incomplete = plan.unnamed > 0 || plan.listed.iter().any(|planned| planned.name.is_none());
 
     reply.ttl = Some(ttl::of(call, plan));
 
     if call.extended_status {
-        let problems = problems.for_status();
-        let members = plan.members.iter().map(|it| (it.user, member_status(it)));
-        let retired = (plan.retired.iter()).map(|it| (it.observed.user(), retired_status(it)));
+        let problems = problems.all();
+        let listed = plan.listed.iter().map(|it| (it.user, listed_status(it)));
+        let retired = (plan.retired.iter()).map(|it| (it.user, retired_status(it)));
         let mut status = SetStatus {
-            total,
-            ready,
+            total: plan.listed.len().saturating_add(plan.unnamed),
+            ready: ready.count(),
             retired: Some(plan.retired.len()).filter(|&it| it > 0),
             next_change: plan.next_change.map(|it| it.to_string().into()),
-            next_action: plan.next_change.map(|it| it.action.name()),
-            boxes: Some(members.chain(retired).collect()),
-            problems: problems.iter().map(Problem::as_status).collect(),
+            next_action: plan.next_change.map(|it| it.action.into()),
+            boxes: Some(listed.chain(retired).collect()),
+            problems: ProblemStatus::list(&problems),
         };
         size.fit(&mut status, reply);
         reply.set_status(&status)?;

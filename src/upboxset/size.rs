@@ -3,12 +3,12 @@
 //! A set that fits when it is applied can outgrow etcd afterwards, and all that its trainer would
 //! see is "etcdserver: request is too large".
 
-use super::plan::Plan;
+use super::plan::PlannedSet;
 use crate::crossplane::Reply;
-use crate::parameters::Parameter;
 use crate::problem::{Invalid, Parsed, Problems, Reason};
+use crate::spec::Parameter;
+use crate::status::schema::{SetStatus, UserStatus};
 use crate::step::Call;
-use crate::xr::status::{MemberStatus, SetStatus};
 
 /// etcd's default limit on a request, less room for the set's conditions and its other fields.
 const MAX_BYTES: usize = (1536 - 32) << 10;
@@ -31,20 +31,19 @@ pub struct Size(usize);
 
 impl Size {
     /// Refuses a set that has no room to list its new boxes, as Crossplane could not make them.
-    pub fn of(call: &Call, plan: &Plan, problems: &Problems) -> Parsed<Self> {
+    pub fn of(call: &Call, plan: &PlannedSet, problems: &Problems) -> Parsed<Self> {
         let annotations = call.xr().get("metadata").get("annotations");
         let written = [call.spec.get("parameters"), annotations].map(|it| it.encoded_len());
-        let members = (plan.members.iter()).filter_map(|it| Some((it.user, it.name.as_deref()?)));
-        let retired =
-            (plan.retired.iter()).filter_map(|it| Some((it.observed.user(), it.observed.name?)));
-        let boxes = (members.chain(retired)).map(|(user, name)| {
+        let listed = (plan.listed.iter()).filter_map(|it| Some((it.user, it.name.as_deref()?)));
+        let retired = (plan.retired.iter()).filter_map(|it| Some((it.user, it.observed.name?)));
+        let boxes = (listed.chain(retired)).map(|(user, name)| {
             user.len()
                 .saturating_add(name.len())
                 .saturating_add(BYTES_PER_BOX)
         });
         let bytes = boxes.chain(written).fold(0, usize::saturating_add);
 
-        let grows = || (plan.members.iter()).any(|it| it.name.is_some() && it.observed.is_none());
+        let grows = || (plan.listed.iter()).any(|it| it.name.is_some() && it.observed.is_none());
         if bytes > MAX_BYTES && grows() {
             let message = format_args!(
                 "brings the set {NEAR_THE_LIMIT}, so it has no room for its new boxes; {REMEDY}"
@@ -75,8 +74,8 @@ impl Size {
     }
 }
 
-fn stored_bytes(user: &str, status: &MemberStatus) -> usize {
-    let MemberStatus {
+fn stored_bytes(user: &str, status: &UserStatus) -> usize {
+    let UserStatus {
         name,
         phase,
         public_ip,
@@ -90,7 +89,8 @@ fn stored_bytes(user: &str, status: &MemberStatus) -> usize {
         retired_disks,
         address_pending,
     } = status;
-    let owned = [ssh, url, next_change, delete_at].map(Option::as_deref);
+    let time = delete_at.map(|_| "2030-01-31T18:00:00Z");
+    let owned = [ssh.as_deref(), url.as_deref(), next_change.as_deref(), time];
     let borrowed = [
         Some(user),
         *name,

@@ -8,3 +8,7 @@ pub mod local_ssh;
 pub mod programs;
 pub mod provider;
 pub mod server;
+
+mod seeds;
+
+pub use seeds::for_each_seed;

@@ -11,8 +11,10 @@ for argument; do
   case $argument in
     -V) exit ;;
     HostKeyAlias=*) instance=${argument#*=} ;;
+    HostName=*) address=${argument#*=} ;;
   esac
 done
+echo "$instance $address" >> "$(dirname "$0")/logins"
 export HOME="$(dirname "$0")/${instance:?}"
 mkdir -p "$HOME/.ssh" && touch "$HOME/.ssh/authorized_keys" && exec sh -c "$argument"
 "#;
@@ -24,4 +26,11 @@ pub fn install(folder: &Path) {
 /// A file in the home of `instance`.
 pub fn read(folder: &Path, instance: &str, file: &str) -> String {
     fs::read_to_string(folder.join(instance).join(file)).unwrap()
+}
+
+/// The instance and the address of each login so far.
+pub fn logins(folder: &Path) -> Vec<(String, String)> {
+    let lines = fs::read_to_string(folder.join("logins")).unwrap_or_default();
+    let pairs = lines.lines().map(|it| it.split_once(' ').unwrap());
+    pairs.map(|(id, it)| (id.into(), it.into())).collect()
 }

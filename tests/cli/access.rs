@@ -245,7 +245,7 @@ fn every_box_of_a_set_that_is_being_deleted_reads_deleting() {
 }
 
 #[test]
-fn an_empty_field_of_a_status_hides_nothing_and_one_of_the_wrong_type_is_named() {
+fn a_field_of_a_status_that_is_empty_or_of_the_wrong_type_hides_nothing_else() {
     let mut class = class();
     class["status"]["problems"][0]["message"] = Value::Null;
     assert!(
@@ -254,10 +254,10 @@ fn an_empty_field_of_a_status_hides_nothing_and_one_of_the_wrong_type_is_named()
             .stdout
             .contains("ssh ubuntu@203.0.113.11")
     );
-    let warning = access(&[class.with("/status/total", "many")], "table").stderr;
-    assert!(
-        warning.contains("skipped the status of UpboxSet class: invalid type"),
-        "{warning}"
+    let whole = access(&[class.clone()], "table");
+    assert_eq!(
+        access(&[class.with("/status/total", "many")], "table"),
+        whole
     );
 }
 
@@ -293,4 +293,28 @@ A retired disk is deleted at its time. If it is needed, undo the edit or move ex
 fn a_set_whose_kind_is_misspelt_is_not_left_out_in_silence() {
     let objects = [class(), class().with("/kind", "upboxset")];
     access(&objects, "table").says(0, &["warning: in.json: skipped upboxset class"]);
+}
+
+#[test]
+fn an_attendee_is_named_by_user_display_name_alias_or_email_in_any_case() {
+    let details = json!({"user-01": {"email": "one@example.org", "displayName": "Üser"}, "user-02": {"displayName": "Twin"}, "user-03": {"displayName": "twin"}});
+    let mut class = Class::running(Scene::set(3).with(json!({"users": details})));
+    let folder = Folder::new().with_objects("in.json", &class.objects());
+    let run = |flags| folder.run(&format!("access in.json {flags}"));
+    let own = run("-u user-01").clean().stdout;
+    assert_eq!((own.lines().count(), own.contains("user-01")), (2, true));
+    for flags in [
+        "-u USER-01",
+        "--user üser",
+        "-u One@Example.org",
+        "-u acme-training-user-01",
+    ] {
+        assert_eq!(run(flags).clean().stdout, own);
+    }
+    assert_eq!(run("-u user-03 -u user-01").stdout.lines().count(), 3);
+    run("-u twin").says(2, &["error: twin could be user-02 (acme-training-user-02), user-03 (acme-training-user-03); name one"]);
+    run("-u user-1").says(
+        2,
+        &["error: nobody is called user-1; the users are user-01, user-02, user-03"],
+    );
 }

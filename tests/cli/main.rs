@@ -5,6 +5,7 @@ mod access_cards;
 #[cfg(unix)]
 mod access_cluster;
 mod access_logins;
+mod agreement;
 mod documents;
 mod new;
 mod plan;

@@ -421,3 +421,115 @@ fn a_secret_that_needs_sync_is_a_warning_and_one_that_nobody_could_deliver_an_er
         )],
     );
 }
+
+#[test]
+fn a_removed_user_with_an_address_and_no_disk_is_status_3() {
+    for (keep_for, word) in [("0s", "address released"), ("1h", "address retired until")] {
+        let refused = json!({"user-02": {"amiId": "ami-00000000"}});
+        let mut class = Class::new(scene(
+            json!({"stableAddress": true, "keepFor": keep_for, "users": refused}),
+        ));
+        class.settle();
+        let output = plan(&mut class, json!({"users": {"user-02": null}})).says(3, &[]);
+        assert!(
+            output
+                .stdout
+                .starts_with(&format!("user-02   removed; {word}")),
+            "{output:?}"
+        );
+    }
+}
+
+#[test]
+fn a_coming_deletion_has_its_time_with_any_keep_for() {
+    for (keep_for, minutes) in [(json!("0s"), 0), (json!("90m"), 90), (Value::Null, 72 * 60)] {
+        let mut class = Class::running(scene(json!({"keepFor": keep_for})));
+        let walk_in = json!({"walk-in": {"publicKey": public_key("walk-in")}});
+        let edit = json!({"expiresAt": class.scene.after(600).to_string(), "onExpiry": "Delete", "users": walk_in});
+        let printed = plan(&mut class, edit).clean().stdout;
+        let due = format!("due for deletion at {}", class.scene.after(600 + minutes));
+        assert_eq!(printed.matches(&due).count(), 4, "{printed}");
+        assert!(!printed.contains("No disk is lost"), "{printed}");
+    }
+}
+
+#[test]
+fn a_held_edit_of_the_first_boot_names_its_fields() {
+    let edit = json!({"users": {"user-01": {"bootScript": "make", "env": {"A": "b"}}}});
+    let printed = plan(&mut guarded(), edit).stdout;
+    assert!(
+        printed.starts_with("user-01   edit held: bootScript, env\n"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_newcomer_under_a_retired_users_name_is_status_1() {
+    let mut class = Class::running(scene(
+        json!({"users": {"user-02": {"email": "a@example.org"}}}),
+    ));
+    class.edit(json!({"users": {"user-02": null}}));
+    let newcomer = json!({"publicKey": public_key("newcomer"), "email": "b@example.org"});
+    let error = "error: class.json: UpboxSet class: spec.parameters.users.user-02: NameConflict";
+    let output = plan(&mut class, json!({"users": {"user-02": newcomer}})).says(1, &[error]);
+    assert!(!output.stdout.contains("restored"), "{output:?}");
+}
+
+#[test]
+fn taking_running_out_at_night_starts_nothing_while_a_disk_is_retired() {
+    let clock = |minutes| {
+        scene(json!({}))
+            .after(minutes)
+            .strftime("%H:%M")
+            .to_string()
+    };
+    let mut class = guarded();
+    class.edit(json!({"resetCount": 1}));
+    class.edit(json!({"running": false, "schedule": {"timeZone": "UTC", "start": clock(300), "stop": clock(400)}}));
+    let printed = plan(&mut class, json!({"running": null})).clean().stdout;
+    assert!(printed.contains("Plan: 3 unchanged"), "{printed}");
+    assert!(
+        printed.contains("the schedule next starts the box"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_field_that_a_patch_owns_and_the_file_changes_is_said_to_fail_the_apply() {
+    let mut class = Class::running(scene(json!({"size": "large"})));
+    let record = |manager, operation, field: &str| json!({"manager": manager, "operation": operation, "fieldsV1": {"f:spec": {"f:parameters": {field: {}}}}});
+    let managers = [
+        record("kubectl", "Apply", "f:owner"),
+        record("kubectl-patch", "Update", "f:size"),
+    ];
+    class.scene.xr["metadata"]["managedFields"] = json!(managers);
+    let note = "fails and changes nothing, as the file differs from what another writer has set: size (kubectl-patch); with --force-conflicts";
+    assert!(
+        plan(&mut class, json!({"size": "micro"}))
+            .stdout
+            .contains(note)
+    );
+    assert!(
+        !plan(&mut class, json!({"owner": "helpers"}))
+            .stdout
+            .contains("conflicts")
+    );
+}
+
+#[test]
+fn another_spelling_of_a_value_is_no_change() {
+    let hours = |start| json!({"timeZone": "Europe/Berlin", "start": start, "stop": "24:00"});
+    let mut class = Class::running(scene(json!({
+        "expiresAt": "2099-01-31T18:00:00Z", "keepOnUntil": "2099-01-30 19:00", "schedule": hours("00:00"),
+        "keepFor": "3d", "openPorts": [80, 81], "allowedCidrs": ["198.51.100.7"], "onExpiry": "Stop",
+    })));
+    let edit = json!({
+        "expiresAt": "2099-01-31T19:00:00+01:00", "keepOnUntil": "2099-01-30T18:00:00Z", "schedule": hours("0:00"),
+        "keepFor": null, "openPorts": ["81", "80/tcp"], "allowedCidrs": ["198.51.100.7/32"], "onExpiry": null,
+    });
+    let printed = plan(&mut class, edit).clean().stdout;
+    assert!(
+        printed.ends_with("Plan: 3 unchanged. No disk is lost.\n"),
+        "{printed}"
+    );
+}

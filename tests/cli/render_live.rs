@@ -112,7 +112,7 @@ fn an_expiry_that_has_passed_names_the_instance() {
 fn a_refused_edit_deletes_nothing() {
     let line = "error: in.json: UpboxSet class: spec.parameters.users: NoUsers: ";
     let output = render(set(0), &live(&[set(2)])).says(1, &[line]);
-    assert_eq!(output.stdout, "");
+    assert_eq!(output.of_kind("Upbox").len(), 2);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::support::{Folder, Output};
 
 const USER: &str = "user-01";
 
-fn run(class: &mut Class, folder: &Folder, arguments: &str) -> Output {
+pub fn run(class: &mut Class, folder: &Folder, arguments: &str) -> Output {
     kubectl::serve(class, folder.path());
     run_as_served(class, folder, arguments)
 }
@@ -97,7 +97,7 @@ fn a_receipt_counts_only_for_its_own_instance_and_for_what_it_installed() {
     class.edit(json!({"bootScript": "make", "env": {"A": "b"}}));
     run(&mut class, &folder, "sync acme-training-user-01").clean();
     let answer = class.settle();
-    assert!(answer.said().contains("bootScript differs") && !answer.said().contains("sync"));
+    assert!(answer.said().contains("bootScript: differs") && !answer.said().contains("sync"));
 }
 
 #[test]
@@ -136,7 +136,16 @@ fn a_new_key_that_the_set_refused_is_not_passed_over_in_silence() {
     let error = "error: UpboxSet class: an edit may not have reached the boxes: spec.parameters.users.user-01";
     run(&mut class, &Folder::new(), "sync class").says(1, &[error]);
 
-    class.edit(json!({"company": 7}));
+    let mut class = Class::running(Scene::set(2));
+    class.edit(json!({"users": {USER: null, "user-02": null}}));
+    let errors = [
+        "error: user-01: has the problem NoUsers",
+        "error: user-02: has the problem NoUsers",
+    ];
+    run(&mut class, &Folder::new(), "sync class").says(1, &errors);
+
+    class.confuse("user-02", USER);
+    class.edit(json!({"users": {USER: {"publicKey": KEY}}}));
     run(&mut class, &Folder::new(), "sync class").says(2, &["error: UpboxSet class is not synced"]);
 }
 
@@ -262,4 +271,30 @@ fn a_receipt_cannot_be_matched_to_a_guess_without_the_secret_itself() {
     };
     assert_eq!(receipt("the-secrets-own"), receipt("the-secrets-own"));
     assert_ne!(receipt("the-secrets-own"), receipt("a-guessers"));
+}
+
+#[test]
+fn nothing_is_sent_to_the_address_that_a_box_had_before_a_fatal() {
+    let (mut class, folder) = (with_new_key(Scene::set(1)), Folder::new());
+    let live = class.box_of(USER);
+    live.tamper("sg", json!({"spec": {"forProvider": {"description": 7}}}));
+    live.set_state("stopped");
+    assert!(live.poll().fatal().is_some());
+    run(&mut class, &folder, "sync class")
+        .says(1, &["error: user-01: the box is not running (Stopped)"]);
+    assert_eq!(local_ssh::logins(folder.path()), []);
+    let table = access(&class.objects(), "table").stdout;
+    assert!(
+        table.contains("user-01   Stopped   -") && !table.contains("203.0.113"),
+        "{table}"
+    );
+}
+
+#[test]
+fn user_narrows_it_to_one_box() {
+    let (mut class, folder) = (Class::running(Scene::set(2)), Folder::new());
+    let output = run(&mut class, &folder, "sync class --user USER-02").clean();
+    assert_eq!(output.stdout, "Synced 1 of 1 box.\n");
+    let has_receipt = |user| class.box_of(user).scene.xr.to_string().contains("/synced-");
+    assert_eq!([USER, "user-02"].map(has_receipt), [false, true]);
 }

@@ -1,12 +1,16 @@
 //! What AWS cannot change in place stays as it is.
 
+use fastrand::Rng;
 use function_upbox::api::Reason::{self, *};
+use function_upbox::internals::{Effect, Parameter, Place};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
+use testkit::crossplane::edits::{self, MISTAKE};
 use testkit::crossplane::{
-    AMI, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS, USAGE_KEY,
+    AMI, Answer, KEY, LiveBox, OTHER_AMI, OTHER_KEY, Scene, UPSTREAM_KEYS, USAGE_KEY,
 };
 use testkit::provider::Call::*;
+use testkit::provider::items;
 
 fn assert_held(start: Value, edit: Value, expected: (Reason, &str)) {
     let mut live = LiveBox::running(Scene::upbox().with(start));
@@ -39,7 +43,7 @@ fn an_edit_of_a_held_field_is_reported_and_changes_nothing() {
         ),
         (json!({"anthropicApiKey": "added"}), "spec.parameters"),
         (json!({"env": {"A": "b"}}), "spec.parameters"),
-        (json!({"bootScript": "true"}), "spec.parameters"),
+        (json!({"bootScript": "true"}), "bootScript"),
     ] {
         assert_held(json!({}), edit, (ResetRequired, field));
     }
@@ -85,24 +89,74 @@ fn a_problem_only_in_a_held_field_leaves_the_box_synced() {
 }
 
 #[test]
-fn a_problem_in_any_other_field_is_fatal() {
-    for edit in [
-        json!({"owner": null}),
-        json!({"size": "huge"}),
-        json!({"openPorts": [0]}),
-        json!({"allowedCidrs": ""}),
-        json!({"running": "no"}),
-        json!({"tags": []}),
-        json!({"resetCount": -1}),
-        json!({"diskGiB": "big"}),
+fn a_mistake_in_any_field_leaves_a_box_as_it_is_and_lets_it_stop_on_time() {
+    let hours = json!({"timeZone": "UTC", "start": "08:00", "stop": "19:00"});
+    let start = json!({"tags": {"team": "labs"}, "openPorts": [80], "allowedCidrs": ["10.0.0.0/8"], "size": "large", "diskGiB": 20});
+    for (end, phase) in [
+        (json!({"schedule": hours}), "Stopped"),
+        (json!({"expiresAt": "2030-01-01T19:00:00Z"}), "Expired"),
     ] {
-        assert!(
-            LiveBox::running(Scene::upbox())
-                .edit(edit.clone())
-                .fatal()
-                .is_some(),
-            "{edit}"
-        );
+        let running = LiveBox::running(Scene::upbox().with(start.clone()).with(end.clone()));
+        let all = Parameter::ALL
+            .iter()
+            .filter(|it| it.belongs_in(Place::Upbox, false));
+        // Nothing remembers the expiry that a box alone had before a mistake in it.
+        for name in all
+            .map(|it| it.name())
+            .filter(|it| phase == "Stopped" || *it != "expiresAt")
+        {
+            let mut live = running.clone();
+            let answer = live.edit(json!({name: MISTAKE}));
+            assert_eq!(
+                (answer.fatal(), answer.faults()),
+                (None, vec![(answer.problems[0].reason, name)])
+            );
+            let specs = |it: Answer| {
+                Vec::from_iter(
+                    it.resources
+                        .into_iter()
+                        .map(|it| (it.0, it.1["spec"].clone())),
+                )
+            };
+            assert_eq!(specs(answer), specs(running.scene.call()), "{name}");
+            assert_eq!(
+                live.wait(10 * 60).status["phase"],
+                phase,
+                "{name} with {end}"
+            );
+            assert_eq!(live.take_calls(), [Stop], "{name} with {end}");
+        }
+    }
+}
+
+/// A parameter that the table calls held and that no code holds would fail here.
+#[test]
+fn every_parameter_that_the_table_holds_is_held_and_reported() {
+    let scene = Scene::upbox()
+        .in_namespace("labs")
+        .with_secret(&[("A", "b")]);
+    let mut running = LiveBox::running(
+        scene
+            .with_password()
+            .with(json!({"envSecretRef": null, "passwordSecretRef": null})),
+    );
+    let before = running.settle().resources;
+    let is_held =
+        |it: &&Parameter| matches!(it.definition().effect, Effect::AtReset(_) | Effect::BySync);
+    for &parameter in Parameter::ALL.iter().filter(is_held) {
+        let values = edits::values(parameter, &mut Rng::with_seed(0), &running.scene);
+        let mut is_reported = !parameter.belongs_in(Place::Upbox, true);
+        for value in items(&values) {
+            let mut live = running.clone();
+            let answer = live.edit(json!({parameter.name(): value}));
+            assert_eq!(
+                (&answer.resources, live.take_calls()),
+                (&before, vec![]),
+                "{parameter:?}"
+            );
+            is_reported |= answer.condition("SpecApplied").0 == "False";
+        }
+        assert!(is_reported, "{parameter:?}");
     }
 }
 

@@ -176,11 +176,7 @@ fn a_time_that_could_be_misread_is_refused_and_deletes_nothing() {
     ] {
         let mut live = running.clone();
         let answer = live.edit(json!({"expiresAt": time}));
-        assert_eq!(
-            (answer.faults(), answer.fatal().is_some()),
-            (vec![(InvalidExpiry, "expiresAt")], true),
-            "{time}"
-        );
+        assert_eq!(answer.faults(), [(InvalidExpiry, "expiresAt")], "{time}");
         assert_eq!(live.take_calls(), []);
     }
 }

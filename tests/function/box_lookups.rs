@@ -220,11 +220,12 @@ fn crossplane_v1_cannot_deliver_a_secret_and_nothing_is_lost_to_that() {
 fn a_fatal_does_not_blame_crossplane_for_a_secret_that_it_was_never_asked_for() {
     let mut scene = with_secret_ref();
     scene.cluster.push(secret(&[("A", "value")]));
-    assert_eq!(
-        LiveBox::running(scene)
-            .edit(json!({"openPorts": [0]}))
-            .faults(),
-        [(InvalidValue, "openPorts[0]")]
+    let answer = LiveBox::new(scene.with(json!({"openPorts": [0]}))).settle();
+    assert!(answer.fatal().is_some());
+    assert!(
+        !answer.said().contains("SecretNotFound"),
+        "{}",
+        answer.said()
     );
 }
 

@@ -122,3 +122,30 @@ fn expiry_keeps_an_instance_that_the_provider_may_only_have_lost_sight_of() {
         (UPSTREAM_KEYS.to_vec(), false)
     );
 }
+
+#[test]
+fn under_another_accounts_credentials_no_instance_is_dropped_at_any_moment() {
+    for (seed, on_expiry) in (0..20).zip(["Stop", "Delete"].into_iter().cycle()) {
+        let scene = Scene::upbox().with(json!({"keepFor": "1h", "onExpiry": on_expiry}));
+        let (mut live, mut rng) = (LiveBox::running(scene), fastrand::Rng::with_seed(seed));
+        let id = live.instance_id();
+        live.edit(json!({"expiresAt": live.scene.now.to_string()}));
+        assert_eq!(live.take_calls(), [Stop]);
+
+        let own_account = std::mem::take(&mut live.provider.terraform.ec2);
+        live.provider.poll();
+        // The model cannot launch without a subnet, so the first attempt is still under way.
+        live.step(|key| key == "instance");
+        for _ in 0..6 {
+            live.step(|key| key.starts_with("state-") && rng.bool());
+            live.scene.now = live.scene.after(rng.i64(0..40));
+            assert!(live.reconcile().keys().contains(&"instance"), "seed {seed}");
+        }
+
+        live.provider.terraform.ec2 = own_account;
+        live.provider.restart();
+        live.wait(120);
+        let deleted = Vec::from_iter((on_expiry == "Delete").then_some((id, Terminate)));
+        assert_eq!(live.provider.terraform.ec2.calls, deleted, "seed {seed}");
+    }
+}

@@ -135,5 +135,11 @@ fn kept_ranges_count_towards_the_limit_on_rules() {
     live.scene
         .edit(json!({"allowedCidrs": null, "openPorts": [80, 81, 82]}));
     let answer = live.scene.call();
-    assert!(answer.fatal().is_some() && answer.faults().contains(&(TooManyRules, "openPorts")));
+    assert!(answer.faults().contains(&(TooManyRules, "openPorts")));
+    assert!(
+        answer
+            .resources
+            .keys()
+            .all(|it| live.scene.observed.contains_key(it))
+    );
 }

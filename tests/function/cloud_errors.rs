@@ -3,6 +3,7 @@
 use function_upbox::api::Reason::CloudError;
 use serde_json::json;
 use testkit::crossplane::{Answer, Class, LiveBox, Scene};
+use testkit::provider::Version;
 
 const QUOTA: &str = "create failed: async create failed: failed to create the resource: [{0 creating EC2 Instance: \
     operation error EC2: RunInstances, https response error StatusCode: 400, RequestID: REQUEST, api error \
@@ -90,6 +91,31 @@ fn a_known_cause_points_at_its_parameter() {
             "api error InsufficientInstanceCapacity: none",
             "size",
             "another size",
+        ),
+        (
+            "waiting for EC2 Instance start: last error: Client.InvalidKMSKey.InvalidState: The KMS key provided is in an incorrect state",
+            "providerConfigName",
+            "KMS key that encrypts",
+        ),
+        (
+            "api error InvalidParameterCombination: The specified instance type is not eligible for Free Tier.",
+            "size",
+            "paid plan",
+        ),
+        (
+            "api error InvalidParameterCombination: The specified image is not eligible for Free Tier.",
+            "amiId",
+            "paid plan",
+        ),
+        (
+            "api error AuthFailure: AWS was not able to validate the provided access credentials",
+            "providerConfigName",
+            "renew them",
+        ),
+        (
+            "api error InsufficientFreeAddressesInSubnet: none",
+            "zone",
+            "the subnet is full",
         ),
         ("something new", "spec.parameters", "something new"),
     ] {
@@ -181,4 +207,24 @@ fn a_set_explains_a_box_that_crossplane_cannot_sync() {
             .message
             .contains("no matches for kind KeyPair")
     );
+}
+
+#[test]
+fn a_cname_in_the_records_way_points_at_dns() {
+    for message in [
+        "InvalidChangeBatch: [RRSet of type A with DNS name solo.lab.example.org. is not permitted because a conflicting RRSet of type CNAME with the same DNS name already exists in zone example.org.]",
+        "InvalidChangeBatch: [RRSet of type A with DNS name solo.lab.example.org. is not permitted as it conflicts with other records with the same DNS name in zone example.org.]",
+    ] {
+        let mut live = LiveBox::running(Scene::upbox().with_dns(Version::V2));
+        let key = live
+            .scene
+            .observed
+            .keys()
+            .find(|it| it.starts_with("dns-"))
+            .unwrap()
+            .clone();
+        let answer = refuse(&mut live, &key, message);
+        assert_eq!(answer.faults(), [(CloudError, "dns")]);
+        assert!(answer.said().contains("another dns.name"));
+    }
 }

@@ -150,10 +150,7 @@ fn damage_to_a_live_boxs_xr_or_vpc_is_fatal_or_keeps_every_resource_and_held_fie
             }
         }
     }
-    assert!(
-        (CASES / 5..CASES * 4 / 5).contains(&kept),
-        "both answers should be common, not {kept}"
-    );
+    assert!((CASES / 2..CASES).contains(&kept), "{kept} were not Fatal");
 }
 
 #[test]

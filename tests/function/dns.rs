@@ -242,6 +242,7 @@ fn a_name_stays_with_its_box_through_arrivals_renames_and_retirement() {
         ("Üser 01", "user-01"),
         ("user-01", "user-01-2"),
         ("Úser 02", "user-02-2"),
+        ("Üser 02", "user-02"),
     ];
     assert_eq!(names(&answer), expected.into());
 

@@ -162,7 +162,14 @@ fn a_box_keeps_the_script_of_another_release_and_only_an_edit_is_reported() {
             let answer = live.edit(edit.clone());
             assert_eq!(
                 answer.faults(),
-                [(ResetRequired, "spec.parameters")],
+                [(
+                    ResetRequired,
+                    if names_sync {
+                        "spec.parameters"
+                    } else {
+                        "bootScript"
+                    }
+                )],
                 "{edit}"
             );
             let remedy = answer.problems[0].message.split("; ").nth(1).unwrap();

@@ -135,11 +135,15 @@ fn a_replace_that_lifts_it_leaves_no_usage_behind() {
 
 #[test]
 fn a_fatal_that_keeps_it_from_being_lifted_names_the_other_way() {
-    let mut class = Class::running(Scene::set(1).in_namespace("labs"));
-    let answer = class.edit(json!({"users": {"user-01": null}, "deletionProtection": false}));
+    let mut class = Class::running(Scene::set(2).in_namespace("labs"));
+    class.confuse("user-02", "user-01");
+    let answer = class.edit(json!({"deletionProtection": false}));
     assert_eq!(
         answer.faults(),
-        [(NoUsers, "users"), (EditPostponed, "deletionProtection")]
+        [
+            (NameConflict, "users"),
+            (EditPostponed, "deletionProtection")
+        ]
     );
     let command = "`kubectl delete usage.protection.crossplane.io upboxset-class -n labs`";
     assert!(answer.fatal().unwrap().contains(command));

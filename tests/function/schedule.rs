@@ -151,16 +151,21 @@ fn a_box_that_is_powered_off_within_its_window_is_started() {
 }
 
 #[test]
-fn a_wrong_schedule_leaves_a_box_as_it_is_and_it_still_expires() {
+fn under_a_wrong_schedule_a_box_stops_as_it_last_said_never_starts_and_still_expires() {
     for minutes in [0, UNTIL_EVENING] {
         let mut live = LiveBox::running(Scene::upbox().with(hours()));
         live.wait(minutes);
         live.take_calls();
-        let before = live.scene.observed.clone();
         let answer = live.edit(json!({"schedule": {"timeZone": "Europe/Berln"}}));
         assert_eq!(answer.faults(), [(InvalidSchedule, "schedule.timeZone")]);
-        live.wait(12 * 60);
-        assert_eq!((live.take_calls(), &live.scene.observed), (vec![], &before));
+        assert_eq!(live.take_calls(), []);
+        for _ in 0..4 {
+            assert_eq!(live.wait(12 * 60).status["phase"], "Stopped");
+        }
+        assert_eq!(
+            live.take_calls(),
+            Vec::from_iter((minutes == 0).then_some(Stop))
+        );
 
         let expired = live.edit(json!({"expiresAt": "2030-01-01T12:00:00Z"}));
         assert_eq!(expired.status["phase"], "Expired");

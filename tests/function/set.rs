@@ -198,7 +198,7 @@ fn what_only_the_merged_values_break_is_caught_in_the_set() {
 }
 
 #[test]
-fn what_would_lose_the_whole_class_is_fatal() {
+fn what_would_lose_the_whole_class_changes_no_box_and_still_lets_it_expire() {
     for (parameters, expected) in [
         (json!({"users": {"user-01": null}}), (NoUsers, "users")),
         (json!({"users": null}), (MissingField, "users")),
@@ -209,11 +209,21 @@ fn what_would_lose_the_whole_class_is_fatal() {
         (json!({"company": ""}), (MissingField, "company")),
         (json!({"owner": 5}), (WrongType, "owner")),
     ] {
-        let answer = Class::running(Scene::set(1)).edit(parameters);
+        let new = Scene::set(1).with(parameters.clone()).call();
+        assert_eq!(new.fatal().is_some(), expected.0 != NoUsers);
+
+        let mut class = Class::running(Scene::set(1).keeping_nothing());
+        let before = class.settle().resources;
+        let answer = class.edit(parameters);
         assert_eq!(
-            (answer.faults(), answer.fatal().is_some()),
-            (vec![expected], true)
+            (answer.faults(), &answer.resources),
+            (vec![expected], &before)
         );
+        assert_eq!(answer.status["total"], 1);
+
+        let end = class.scene.after(-1).to_string();
+        class.edit(json!({"expiresAt": end, "onExpiry": "Delete"}));
+        assert_eq!(class.box_of("user-01").take_calls(), [Stop]);
     }
 }
 
@@ -330,9 +340,10 @@ fn a_mistyped_instance_type_does_not_fall_back_to_the_default_size() {
 #[test]
 fn a_fatal_says_that_an_extension_has_not_reached_the_boxes() {
     let mut class = Class::running(
-        Scene::set(1).with(json!({"expiresAt": "2030-02-01T00:00:00Z", "onExpiry": "Delete"})),
+        Scene::set(2).with(json!({"expiresAt": "2030-02-01T00:00:00Z", "onExpiry": "Delete"})),
     );
-    let answer = class.edit(json!({"owner": "", "expiresAt": "2030-03-01T00:00:00Z"}));
+    class.confuse("user-02", "user-01");
+    let answer = class.edit(json!({"expiresAt": "2030-03-01T00:00:00Z"}));
     assert!(
         answer
             .fatal()
@@ -370,7 +381,7 @@ fn a_private_key_that_upstream_gave_a_box_is_taken_out_of_it() {
 }
 
 #[test]
-fn an_email_and_a_display_name_change_nothing_that_is_composed() {
+fn of_an_email_and_a_display_name_only_the_emails_digest_reaches_the_upbox() {
     let details = json!({"email": "a@example.org", "displayName": "User 1"});
     // An invalid entry takes another way, on which the box keeps what it has.
     for edit in [json!({"size": "large"}), json!({"size": 7})] {
@@ -378,7 +389,11 @@ fn an_email_and_a_display_name_change_nothing_that_is_composed() {
         let mut detailed =
             Class::running(Scene::set(1).with(json!({"users": {"user-01": details}})));
         let edit = json!({"users": {"user-01": edit}});
-        let (plain, detailed) = (plain.edit(edit.clone()), detailed.edit(edit));
+        let (plain, mut detailed) = (plain.edit(edit.clone()), detailed.edit(edit));
+        let metadata =
+            detailed.resources.get_mut("upbox-user-01").unwrap()["metadata"].as_object_mut();
+        let digest = json!({"upbox.aws.platform.upbound.io/email-digest": "a8ed05f6c677a4eb"});
+        assert_eq!(metadata.unwrap().remove("annotations"), Some(digest));
         assert_eq!(
             (detailed.resources, detailed.status),
             (plain.resources, plain.status)

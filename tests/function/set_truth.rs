@@ -3,7 +3,8 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-use testkit::crossplane::{Answer, Class, Scene, patch};
+use testkit::crossplane::{Answer, Class, LiveBox, Scene, patch, public_key};
+use testkit::provider::Version;
 
 fn change_box(class: &mut Class, user: &str, change: Value) {
     patch(&mut class.box_of(user).scene.xr, change);
@@ -180,4 +181,88 @@ fn a_paused_box_is_called_paused() {
         json!({"status": {"conditions": [paused]}}),
     );
     assert_eq!(class.reconcile().faults(), [(Paused, "users.user-01")]);
+}
+
+#[test]
+fn a_walk_ins_box_stops_at_an_expiry_from_before_it_was_made() {
+    let mut class = Class::running(Scene::set_of(&["user-01"]));
+    class.wait(60);
+    class.edit(json!({"users": {"walk-in": {"publicKey": public_key("walk-in")}}}));
+    class.wait(30);
+    let answer = class.edit(json!({"expiresAt": "2030-01-01T09:00:00Z"}));
+    assert_eq!(
+        (answer.faults(), &answer.status["boxes"]["walk-in"]["phase"]),
+        (vec![], &json!("Expired"))
+    );
+    let answer = class.edit(json!({"users": {"walk-in": null}}));
+    assert_eq!(answer.status["boxes"]["walk-in"]["phase"], "Retired");
+    assert!(class.disks().values().all(|it| !it.is_running));
+}
+
+#[test]
+fn a_retired_box_that_cannot_stop_shows_on_its_set_as_it_is() {
+    let mut class = Class::running(Scene::set(2));
+    let unreadable = json!({"spec": {"forProvider": {"description": 7}}});
+    class.box_of("user-02").tamper("sg", unreadable);
+    let answer = class.edit(json!({"users": {"user-02": null}}));
+    let entry = &answer.status["boxes"]["user-02"];
+    assert_eq!(
+        [&entry["phase"], &entry["problem"]],
+        ["Running", "UnreadableResource"]
+    );
+    assert!(entry["deleteAt"].is_string() && !answer.is_ready());
+}
+
+#[test]
+fn a_box_that_is_powered_off_after_a_fatal_has_no_address_on_its_set() {
+    let mut class = Class::running(Scene::set(1).with_dns(Version::V2));
+    let live = class.box_of("user-01");
+    live.tamper("sg", json!({"spec": {"forProvider": {"description": 7}}}));
+    live.set_state("stopped");
+    assert!(live.poll().fatal().is_some());
+    assert_eq!(live.scene.xr["status"]["phase"], "Running");
+    let entry = &class.settle().status["boxes"]["user-01"];
+    assert_eq!(entry["phase"], "Stopped");
+    assert_eq!(
+        ["publicIp", "host", "ssh"].map(|it| &entry[it]),
+        [&json!(null); 3]
+    );
+}
+
+#[test]
+fn neither_a_box_nor_a_set_is_ready_while_a_reset_waits() {
+    for edit in [
+        json!({"resetCount": 1, "amiId": "mistyped"}),
+        json!({"resetCount": 1, "networkId": "missing"}),
+    ] {
+        let alone = LiveBox::running(Scene::upbox()).edit(edit.clone());
+        for answer in [alone, Class::running(Scene::set(1)).edit(edit.clone())] {
+            assert!(
+                answer.said().contains("EditPostponed") && !answer.is_ready(),
+                "{edit}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_retired_disk_goes_on_time_while_users_is_empty_but_not_while_it_cannot_be_read() {
+    for (users, left) in [(json!({"user-01": null}), 1), (json!(["user-02"]), 2)] {
+        let mut class = Class::running(Scene::set(2).with(json!({"keepFor": "1h"})));
+        class.edit(json!({"users": {"user-02": null}}));
+        class.edit(json!({"users": users}));
+        assert_eq!(class.wait(61).faults().len(), 1);
+        assert_eq!((class.disks().len(), class.disks_in_use().len()), (left, 1));
+    }
+}
+
+#[test]
+fn a_user_who_comes_back_at_night_is_not_started_for_a_moment() {
+    let hours = json!({"timeZone": "UTC", "start": "08:00", "stop": "19:00"});
+    let mut class = Class::running(Scene::set(2).with(json!({"schedule": hours})));
+    class.edit(json!({"users": {"user-02": null}}));
+    class.wait(12 * 60);
+    class.box_of("user-02").take_calls();
+    class.edit(json!({"users": {"user-02": {"publicKey": testkit::crossplane::KEY}}}));
+    assert_eq!(class.box_of("user-02").take_calls(), []);
 }

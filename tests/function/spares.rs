@@ -77,8 +77,8 @@ fn a_class_may_be_all_spares_but_they_do_not_hide_an_emptied_list() {
 
     let answer = Class::running(scene()).edit(emptied);
     assert_eq!(
-        (answer.faults(), answer.fatal().is_some()),
-        (vec![(NoUsers, "users")], true)
+        (answer.faults(), &answer.status["retired"]),
+        (vec![(NoUsers, "users")], &json!(null))
     );
 }
 

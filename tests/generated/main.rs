@@ -95,7 +95,9 @@ fn the_docs_give_every_reason_a_cause_and_a_remedy_and_no_other() {
         Reason::ALL.iter().map(|it| it.name()).collect::<Vec<_>>()
     );
 
-    let phases = Phase::ALL.iter().map(|phase| phase.name());
+    let phases = <Phase as strum::VariantArray>::VARIANTS
+        .iter()
+        .map(Into::into);
     for name in phases.chain(conditions::types(Kind::Upbox).iter().copied()) {
         assert!(
             page.contains(&format!("`{name}`")),

@@ -34,9 +34,9 @@ fn row(parameter: Parameter) -> String {
     }
     let effect = match definition.effect {
         Effect::AtOnce => "at once",
-        Effect::AtReset if parameter.can_be_synced() => "with `sync`, or at a reset",
-        Effect::AtReset => "at a reset",
-        Effect::Depends(how) => how,
+        Effect::BySync => "with `sync`, or at a reset",
+        Effect::AtReset(_) => "at a reset",
+        Effect::Depends { when, .. } => when,
     };
     let (name, description) = (parameter.name(), parameter.description());
     let mut rows = format!("| `{name}` | {places} | {value} | {description} | {effect} |\n");

@@ -10,12 +10,20 @@ use crate::{corrections, old_defaults, releases, surface};
 
 #[test]
 fn every_recorded_request_gets_the_resources_that_it_got() {
+    let (mut frames, mut corrected) = (0, 0);
     for release in releases() {
         for (seed, history) in frames::read(&release).enumerate() {
             for (index, frame) in history.into_iter().enumerate() {
+                frames += 1;
                 let place = format!("{release:?}, history {seed}, frame {index}");
                 let (mut scene, mut then) = (frame.scene(), frame.answer);
                 let mut now = Recorded::from(scene.call());
+                if corrections::stops_a_box_that_was_refused(&scene, &then, &now)
+                    || corrections::gives_a_box_to_its_key(&scene, &now)
+                {
+                    corrected += 1;
+                    continue;
+                }
                 // What an edit does has changed with the defaults. A box at rest has no such excuse.
                 if !then.is_at_rest(&scene) || old_defaults::is_removing_keep_for(&scene) {
                     let dropped = then
@@ -29,16 +37,16 @@ fn every_recorded_request_gets_the_resources_that_it_got() {
                     corrections::apply(&scene, then, now);
                     old_defaults::leave_unsaid(then, now);
                 }
-                let new: Vec<_> = now
-                    .reset_required
-                    .difference(&then.reset_required)
-                    .collect();
+                let [had, has] = [&then, &now].map(corrections::held_fields);
+                let new = Vec::from_iter(has.difference(&had));
                 assert!(new.is_empty(), "{place}: a new ResetRequired for {new:?}");
                 let changes = json_patch::diff(&json!(then.resources), &json!(now.resources));
                 assert!(changes.is_empty(), "{place}: {changes:#}");
             }
         }
     }
+    println!("{corrected} of {frames} were judged by another rule");
+    assert!(corrected < frames / 10);
 }
 
 #[test]

@@ -1,11 +1,15 @@
 //! The only ways in which a resource may differ from the recorded one. Each corrects a wrong result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use testkit::crossplane::{DELETE_AT, Scene, patch};
 use testkit::provider::{items, text};
 
+use crate::frames::Recorded;
+
+const EMAIL_DIGEST: &str = "upbox.aws.platform.upbound.io/email-digest";
+const RUNNING_UNSET: &str = "upbox.aws.platform.upbound.io/running-unset";
 const RESIZED_AT: &str = "upbox.aws.platform.upbound.io/resized-at";
 const RECHECK: &str = "upbox.aws.platform.upbound.io/recheck";
 const RETIRED: &str = "upbox.aws.platform.upbound.io/retired";
@@ -21,6 +25,80 @@ pub fn apply(scene: &Scene, then: &mut Resources, now: &Resources) {
     boot_new_instances_in_full(scene, then, now);
     change_the_ttl_with_the_address(scene, then, now);
     mark_retired_boxes_under_other_xrds(scene, then, now);
+    // A set knew nobody by email, and a box whose `running` it was removing left its schedule.
+    adopt(EMAIL_DIGEST, then, now);
+    adopt(RUNNING_UNSET, then, now);
+}
+
+/// A Fatal kept an instance, or the boxes of a set, from stopping. The answer in its place leaves each instance
+/// as it was built, unless its time has come.
+pub fn stops_a_box_that_was_refused(scene: &Scene, then: &Recorded, now: &Recorded) -> bool {
+    let (None, Some(now)) = (&then.resources, &now.resources) else {
+        return false;
+    };
+    let is_made =
+        |it: &Value| it["kind"] == "Instance" && it["status"]["atProvider"]["id"].is_string();
+    for (key, instance) in scene.observed.iter().filter(|it| is_made(it.1)) {
+        let Some(desired) = now.get(key) else {
+            let times = [
+                &instance["metadata"]["annotations"][DELETE_AT],
+                &scene.xr["spec"]["parameters"]["expiresAt"],
+            ];
+            assert!(
+                times.iter().any(|it| text(it)
+                    .parse()
+                    .is_ok_and(|it: jiff::Timestamp| it <= scene.now)),
+                "{key}"
+            );
+            continue;
+        };
+        for field in ["ami", "keyName", "region", "userData"] {
+            assert_eq!(
+                desired["spec"]["forProvider"][field], instance["spec"]["forProvider"][field],
+                "{key}"
+            );
+        }
+    }
+    for (key, upbox) in scene.observed.iter().filter(|it| it.1["kind"] == "Upbox") {
+        let is_retired = upbox["metadata"]["annotations"][DELETE_AT].is_string();
+        let has_left = scene.xr["spec"]["parameters"]["users"][&key["upbox-".len()..]].is_null();
+        assert!(now.contains_key(key) || is_retired || has_left, "{key}");
+    }
+    scene
+        .observed
+        .values()
+        .any(|it| it["kind"] == "Instance" || it["kind"] == "Upbox")
+}
+
+/// A box went with its name, although the key that only it had was now another user's.
+pub fn gives_a_box_to_its_key(scene: &Scene, now: &Recorded) -> bool {
+    let users = &scene.xr["spec"]["parameters"]["users"];
+    let key_of = |upbox: &Value| upbox["spec"]["parameters"]["publicKey"].clone();
+    let moved = scene.observed.iter().filter(|(key, upbox)| {
+        let (Some(name), Some(desired)) = (
+            key.strip_prefix("upbox-"),
+            now.resources.as_ref().and_then(|it| it.get(*key)),
+        ) else {
+            return false;
+        };
+        let heir = text(&desired["metadata"]["annotations"][USER]);
+        let holders = scene
+            .observed
+            .values()
+            .filter(|it| key_of(it) == key_of(upbox));
+        users[name].is_object() && users[heir]["publicKey"] == key_of(upbox) && holders.count() == 1
+    });
+    moved.count() > 0
+}
+
+/// A held `bootScript` was reported at `spec.parameters`. A set repeats a low count at the user's
+/// entry until the box has said what it was built with.
+pub fn held_fields(answer: &Recorded) -> BTreeSet<String> {
+    let coarse = |field: &String| match field.starts_with("spec.parameters.users.") {
+        true => field.trim_end_matches(".resetCount").into(),
+        false => field.trim_end_matches(".bootScript").into(),
+    };
+    answer.reset_required.iter().map(coarse).collect()
 }
 
 /// provider-aws-route53 v1.17 to v2.5 refused a new address that came with the same TTL.

@@ -37,7 +37,11 @@ fn surface() -> BTreeSet<String> {
     }
     let reason = |&it: &Reason| format!("reason {} {}", conditions::condition_for(it), it.name());
     lines.extend(Reason::ALL.iter().map(reason));
-    lines.extend(Phase::ALL.iter().map(|it| format!("phase {}", it.name())));
+    lines.extend(
+        <Phase as strum::VariantArray>::VARIANTS
+            .iter()
+            .map(|it| format!("phase {it}")),
+    );
     lines
 }
 

@@ -5,33 +5,36 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::seat::Seat;
+use crate::cli::attendee::Attendee;
 use crate::cli::diagnostics::Diagnostics;
-use crate::cli::yaml;
+use crate::cli::{ssh, yaml};
 use crate::problem::redact;
 use crate::xr::LOGIN;
 
 /// It holds no name as it was typed, since Ansible would run one such as `{{ … }}` as a template.
-pub fn print(seats: &[Seat], diagnostics: &mut Diagnostics) -> Result<String> {
+pub fn print(attendees: &[Attendee], diagnostics: &mut Diagnostics) -> Result<String> {
     let (mut hosts, mut groups, mut left_out) =
         (Map::new(), BTreeMap::<_, Map<_, _>>::new(), Vec::new());
-    for seat in seats {
-        let destination = seat.destination().filter(|_| seat.ssh_command().is_some());
-        let Some((alias, destination)) = seat.alias().zip(destination) else {
-            left_out.push(&*seat.user);
+    for attendee in attendees {
+        let destination = attendee.view.destination();
+        let Some((alias, destination)) = attendee.alias().zip(destination) else {
+            left_out.push(attendee.user);
             continue;
         };
         let mut host = Map::new();
         host.insert("ansible_host".into(), destination.into());
         host.insert("ansible_user".into(), LOGIN.into());
-        let options = seat
-            .host_key_options()
-            .map(|(name, it)| format!("-o {name}={it}"));
+        let options = attendee
+            .view
+            .instance_id
+            .into_iter()
+            .flat_map(ssh::host_key_options);
+        let options = options.map(|(name, it)| format!("-o {name}={it}"));
         let options = Vec::from_iter(options).join(" ");
         host.extend(
             (!options.is_empty()).then(|| ("ansible_ssh_common_args".into(), options.into())),
         );
-        if let Some(group) = group(seat) {
+        if let Some(group) = group(attendee) {
             groups
                 .entry(group)
                 .or_default()
@@ -52,11 +55,11 @@ pub fn print(seats: &[Seat], diagnostics: &mut Diagnostics) -> Result<String> {
 }
 
 /// A group for each set. Its name must be a variable's, and a set may be called `all`.
-fn group(seat: &Seat) -> Option<String> {
+fn group(attendee: &Attendee) -> Option<String> {
     let parts = [
         Some("set"),
-        seat.namespace.as_deref(),
-        Some(seat.set.as_deref()?),
+        attendee.namespace,
+        Some(attendee.set.as_deref()?),
     ];
     let name = Vec::from_iter(parts.into_iter().flatten()).join("_");
     Some(name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"))

@@ -2,15 +2,17 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::seat::Seat;
+use super::terms::Terms;
+use crate::cli::attendee::Attendee;
 use crate::cli::diagnostics::one_line;
 use crate::cli::login::Login;
-use crate::xr::{self, Phase};
+use crate::status::Phase;
+use crate::xr;
 
 /// A name of more characters is set smaller, to keep its card the size of the others.
 const LONG_NAME: usize = 24;
 
-pub fn print(seats: &[Seat], note: Option<&str>) -> String {
+pub fn print(attendees: &[(&Attendee, &Login)], note: Option<&str>) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -22,8 +24,8 @@ pub fn print(seats: &[Seat], note: Option<&str>) -> String {
             }
             body {
                 main {
-                    @for class in seats.chunk_by(|a, b| a.class() == b.class()) {
-                        section { @for seat in class { "\n" (card(seat, note)) } }
+                    @for class in attendees.chunk_by(|a, b| a.0.class() == b.0.class()) {
+                        section { @for (attendee, login) in class { "\n" (card(attendee, login, note)) } }
                     }
                 }
             }
@@ -32,31 +34,32 @@ pub fn print(seats: &[Seat], note: Option<&str>) -> String {
     format!("{}\n", page.into_string())
 }
 
-fn card(seat: &Seat, note: Option<&str>) -> Markup {
-    let class = Vec::from_iter(seat.class().into_iter().flatten());
-    let name = one_line(seat.display_name.as_ref().unwrap_or(&seat.user));
+fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> Markup {
+    let class = Vec::from_iter(attendee.class().into_iter().flatten());
+    let name = one_line(attendee.display_name().unwrap_or(attendee.user));
+    let terms = Terms::of(attendee);
     html! {
         article {
             p.class {
                 span { (class.join(" / ")) }
-                @if seat.display_name.is_some() { bdi { (one_line(&seat.user)) } }
-                @if let Some(dates) = &seat.terms.dates { span { (dates) } }
+                @if attendee.display_name().is_some() { bdi { (one_line(attendee.user)) } }
+                @if let Some(dates) = &terms.dates { span { (dates) } }
             }
             h2.long[name.chars().count() > LONG_NAME] { bdi { (name) } }
-            @match (seat.ssh_command(), &seat.login) {
+            @match (attendee.ssh_command(), login) {
                 (Some(command), Login::KeyOnly) => {
                     p.command { code { (command) } }
                     p.hint { "Run this on the computer that holds your SSH key." }
                 }
                 (Some(command), _) => {
                     dl.command {
-                        @if let Some(url) = seat.url() { dt { "Browser" } dd { code { (url) } } }
+                        @if let Some(url) = attendee.url() { dt { "Browser" } dd { code { (url) } } }
                         dt { "Terminal" } dd { code { (command) } }
-                        (password(seat))
+                        (password(login))
                     }
                     p.hint {
                         "The password is hidden as you type."
-                        @if seat.has_terminal && seat.host.is_none() { " Accept the browser's warning." }
+                        @if attendee.view.url.is_some() && attendee.view.host.is_none() { " Accept the browser's warning." }
                     }
                 }
                 (None, login) => {
@@ -65,47 +68,46 @@ fn card(seat: &Seat, note: Option<&str>) -> Markup {
                     } @else {
                         dl.command.blank {
                             dt { "Terminal" } dd { code { (xr::ssh_command("")) } }
-                            (password(seat))
+                            (password(login))
                         }
                     }
-                    p.hint { (why_no_address(seat)) " Ask your trainer." }
+                    p.hint { (why_no_address(attendee)) " Ask your trainer." }
                 }
             }
-            (terms(seat))
+            (list(attendee, &terms))
             @if let Some(note) = note { p.note { (note) } }
         }
     }
 }
 
-fn terms(seat: &Seat) -> Markup {
-    let destination = seat.destination().filter(|_| seat.ssh_command().is_some());
-    let ports = seat.terms.ports(destination.as_deref(), seat.has_terminal);
+fn list(attendee: &Attendee, terms: &Terms) -> Markup {
+    let ports = terms.ports(attendee.view.destination(), attendee.view.url.is_some());
     html! {
         dl.terms {
             @if !ports.is_empty() { dt { "Ports" } dd { @for it in ports { code { (it) } " " } } }
-            @if let Some(hours) = &seat.terms.hours { dt { "Hours" } dd { (hours) } }
-            @if let Some(expiry) = &seat.terms.expiry { dt { "Ends" } dd { (expiry) } }
+            @if let Some(hours) = &terms.hours { dt { "Hours" } dd { (hours) } }
+            @if let Some(expiry) = &terms.expiry { dt { "Ends" } dd { (expiry) } }
         }
     }
 }
 
-fn password(seat: &Seat) -> Markup {
+fn password(login: &Login) -> Markup {
     html! {
         dt { "Password" }
         dd {
-            @if let Some(password) = seat.login.password() { code { (password) } }
+            @if let Some(password) = login.password() { code { (password) } }
             @else { "Ask your trainer." }
         }
     }
 }
 
 /// A problem's message is for the trainer, and may name the AWS account.
-fn why_no_address(seat: &Seat) -> String {
-    if let Some(time) = seat.delete_at {
+fn why_no_address(attendee: &Attendee) -> String {
+    if let Some(time) = attendee.view.disk_deleted_at() {
         return format!("Your box is retired, and its disk is kept until {time}.");
     }
-    let why = match Phase::named(&seat.phase) {
-        _ if seat.is_address_pending => "Your box does not have its lasting address yet.",
+    let why = match attendee.phase {
+        _ if attendee.view.is_address_pending => "Your box does not have its lasting address yet.",
         Some(Phase::Stopping | Phase::Stopped) => "Your box is stopped.",
         Some(Phase::Expired) => "Your box has expired.",
         Some(Phase::Invalid) => "Your sign-up needs a correction.",

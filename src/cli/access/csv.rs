@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::next_change::NextChange;
-use super::seat::Seat;
+use super::table::retired_until;
+use crate::cli::attendee::Attendee;
+use crate::cli::login::Login;
 use crate::cli::spreadsheet;
 
 const HEADER: [&str; 16] = [
@@ -25,28 +26,33 @@ const HEADER: [&str; 16] = [
     "email",
 ];
 
-pub fn print(seats: &[Seat]) -> Result<String> {
-    let row = |seat: &Seat| {
-        let problem = seat.problem.as_ref();
+pub fn print(attendees: &[(&Attendee, &Login)]) -> Result<String> {
+    let row = |&(attendee, login): &(&Attendee, &Login)| {
+        let (view, problem) = (&attendee.view, attendee.problem());
+        let (ssh, until, url) = (
+            attendee.ssh_command(),
+            retired_until(attendee),
+            attendee.url(),
+        );
         [
-            seat.namespace.clone(),
-            seat.set.clone(),
-            Some(seat.user.clone()),
-            seat.box_name.clone(),
-            Some(seat.phase.clone()),
-            seat.address.map(|address| address.to_string()),
-            seat.ssh_command(),
-            problem.map(|problem| problem.reason.clone()),
-            problem.map(|problem| problem.message.clone()),
-            seat.retired_until(),
-            seat.host.clone(),
-            seat.next_change.as_ref().map(|it| it.action().into()),
-            seat.next_change.as_ref().map(NextChange::rfc_3339),
-            seat.url(),
-            seat.login.password().map(Into::into),
-            seat.email.clone(),
+            attendee.namespace,
+            attendee.set.as_deref(),
+            Some(attendee.user),
+            view.name,
+            Some(attendee.phase_name()),
+            view.public_ip,
+            ssh.as_deref(),
+            problem.map(|it| it.reason),
+            problem.map(|it| &*it.message),
+            until.as_deref(),
+            view.host,
+            view.next_change.map(|it| it.action.into()),
+            view.next_change.map(|it| it.text),
+            url.as_deref(),
+            login.password(),
+            attendee.email(),
         ]
-        .map(Option::unwrap_or_default)
+        .map(|it| it.unwrap_or_default().to_owned())
     };
-    spreadsheet::print(HEADER, seats.iter().map(row))
+    spreadsheet::print(HEADER, attendees.iter().map(row))
 }

@@ -3,30 +3,34 @@
 mod ansible;
 mod cards;
 mod csv;
-mod live;
-mod next_change;
-mod seat;
-mod seats;
 mod ssh_config;
 mod table;
 mod terms;
 mod watch;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::attendee::{self, Attendee, Who};
+use super::class::{self, Class};
 use super::diagnostics::Diagnostics;
-use super::kubectl::Target;
-use super::named::Named;
+use super::fold::folded;
+use super::kubectl::{Kubectl, Target, Wording};
+use super::login::{self, Login};
 use super::object::Object;
-use super::{login, source};
-use crate::parameters::read::parse_duration;
-use crate::problem::redact;
-use live::Live;
-use seat::Seat;
+use super::source;
+use crate::names;
+use crate::problem::{Reason, redact};
+use crate::spec::read::parse_duration;
+use crate::xr::Kind;
+
+const WORDING: Wording = Wording {
+    if_missing: "install it, or pass a file of `kubectl get upboxset,upbox -o yaml`",
+    if_failed: "so it could not be read",
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,6 +68,9 @@ pub struct Options {
     timeout: Duration,
 
     #[command(flatten)]
+    who: Who,
+
+    #[command(flatten)]
     target: Target,
 }
 
@@ -87,43 +94,91 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         "--note is for --format html"
     );
     let shows_passwords = matches!(options.format, Format::Csv | Format::Html);
-    let objects = read(options, shows_passwords, diagnostics)?;
-    if objects.iter().all(|object| object.our_kind().is_none()) {
+    let (files, classes) = read(options, shows_passwords, diagnostics)?;
+    if classes.is_empty() && files.iter().all(|object| object.our_kind().is_none()) {
         let instead = |it: &Object| format!(", but {} ({})", it.identity(), it.api_version());
         bail!(
             "found no Upbox or UpboxSet{}; pass the output of `kubectl get upboxset,upbox -o yaml`, or upboxset/NAME to read the cluster",
-            objects.first().map(instead).unwrap_or_default()
+            files.first().map(instead).unwrap_or_default()
         );
     }
-    let mut seats = seats::all(&objects, diagnostics);
-    warn_of_missing_secrets(&seats, options.format, diagnostics);
+    let mut attendees = attendee::all(files.iter());
+    attendees.extend(classes.iter().flat_map(Class::attendees));
+    // The cluster comes last, and so wins over a file.
+    let attendees = BTreeMap::from_iter(attendees.into_iter().map(|it| (it.key(), it)));
+    let mut attendees = Vec::from_iter(attendees.into_values());
+    options.who.narrow(&mut attendees)?;
+
+    let objects = files.iter().chain(classes.iter().flat_map(Class::objects));
+    warn_of_gaps(objects, &attendees, diagnostics);
+    warn_of_missing_secrets(&attendees, options.format, diagnostics);
+    let secrets = Vec::from_iter(files.iter().filter(|it| it.is_secret()).cloned());
+    let logins = Vec::from_iter(
+        attendees
+            .iter()
+            .filter(|_| shows_passwords)
+            .map(|it| Login::of(it, &secrets)),
+    );
     if shows_passwords {
-        let warnings = login::warnings(seats.iter().map(|it| (&*it.user, &it.login)));
+        let warnings = login::warnings(attendees.iter().map(|it| it.user).zip(&logins));
         warnings.iter().for_each(|it| diagnostics.warning(it));
-        withhold_passing_addresses(&mut seats, diagnostics);
+        withhold_passing_addresses(&mut attendees, diagnostics);
     }
+    let with_logins = Vec::from_iter(attendees.iter().zip(&logins));
     match options.format {
-        Format::Table => Ok(table::print(&seats)),
-        Format::SshConfig => Ok(ssh_config::print(&seats, options.standalone)),
-        Format::Csv => csv::print(&seats),
-        Format::Html => Ok(cards::print(&seats, options.note.as_deref())),
-        Format::Ansible => ansible::print(&seats, diagnostics),
+        Format::Table => Ok(table::print(&attendees)),
+        Format::SshConfig => Ok(ssh_config::print(&attendees, options.standalone)),
+        Format::Csv => csv::print(&with_logins),
+        Format::Html => Ok(cards::print(&with_logins, options.note.as_deref())),
+        Format::Ansible => ansible::print(&attendees, diagnostics),
+    }
+}
+
+fn warn_of_gaps<'a>(
+    objects: impl Iterator<Item = &'a Object>,
+    attendees: &[Attendee],
+    diagnostics: &mut Diagnostics,
+) {
+    for object in objects {
+        let (file, identity) = (&object.file, object.identity());
+        if object.our_kind().is_none() && folded(object.kind()).starts_with("UPBOX") {
+            diagnostics.warning(format_args!(
+                "{file}: skipped {identity}: check its kind and its apiVersion"
+            ));
+        } else if object.is(Kind::UpboxSet)
+            && let Some(failure) = object.as_set().health.failure()
+        {
+            let message = failure.message();
+            diagnostics.warning(format_args!(
+                "{identity} is not synced, so its status may be out of date: {message}"
+            ));
+        }
+    }
+    if attendees.iter().any(|it| it.phase.is_none()) {
+        diagnostics.warning(
+            "a set's status does not show every user's box; \
+             pass the boxes too, with `kubectl get upboxset,upbox -o yaml`, or read the cluster with upboxset/NAME",
+        );
     }
 }
 
 /// The table explains each box's first problem itself.
-fn warn_of_missing_secrets(seats: &[Seat], format: Format, diagnostics: &mut Diagnostics) {
+fn warn_of_missing_secrets(attendees: &[Attendee], format: Format, diagnostics: &mut Diagnostics) {
+    let reason = Reason::SyncRequired.name();
     let mut users = BTreeMap::<_, Vec<_>>::new();
-    for seat in seats {
-        let is_explained = |message: &&String| {
-            format == Format::Table
-                && seat
-                    .problem
-                    .as_ref()
-                    .is_some_and(|it| it.message.contains(*message))
-        };
-        if let Some(message) = seat.sync_required.as_ref().filter(|it| !is_explained(it)) {
-            users.entry(message).or_default().push(&seat.user);
+    for attendee in attendees {
+        let first = attendee.problem().map_or("", |it| &it.message);
+        let own = attendee
+            .view
+            .problems()
+            .find(|it| it.reason == reason)
+            .map(|it| it.message);
+        let message = own.or(attendee
+            .problem()
+            .filter(|it| it.reason == reason)
+            .map(|_| first));
+        if let Some(message) = message.filter(|it| format != Format::Table || !first.contains(it)) {
+            users.entry(message).or_default().push(attendee.user);
         }
     }
     for (message, users) in users {
@@ -132,11 +187,11 @@ fn warn_of_missing_secrets(seats: &[Seat], format: Format, diagnostics: &mut Dia
 }
 
 /// What attendees are handed must stay true. All are named, as each has a card to print again.
-fn withhold_passing_addresses(seats: &mut [Seat], diagnostics: &mut Diagnostics) {
+fn withhold_passing_addresses(attendees: &mut [Attendee], diagnostics: &mut Diagnostics) {
     let mut users = Vec::new();
-    for seat in seats.iter_mut().filter(|it| it.is_address_pending) {
-        seat.address = None;
-        users.push(redact::name(&seat.user));
+    for attendee in attendees.iter_mut().filter(|it| it.view.is_address_pending) {
+        attendee.view.public_ip = None;
+        users.push(redact::name(attendee.user));
     }
     if !users.is_empty() {
         diagnostics.warning(format_args!(
@@ -147,15 +202,16 @@ fn withhold_passing_addresses(seats: &mut [Seat], diagnostics: &mut Diagnostics)
     }
 }
 
+/// What the files hold, with the classes' Secrets, and the classes that are named.
 fn read(
     options: &Options,
     with_secrets: bool,
     diagnostics: &mut Diagnostics,
-) -> Result<Vec<Object>> {
+) -> Result<(Vec<Object>, Vec<Class>)> {
     let asks_for_cluster = options.watch || options.target != Target::default();
     let (mut names, mut files) = (Vec::new(), Vec::new());
     for operand in &options.operands {
-        match live::name_in(operand, asks_for_cluster) {
+        match name_in(operand, asks_for_cluster) {
             Some(name) => names.push(name),
             None => files.push(operand.clone()),
         }
@@ -166,16 +222,33 @@ fn read(
     );
     source::ensure_stdin_once(&files)?;
     let mut objects = Object::read_all(&files, diagnostics)?;
-    let live = Live::new(&options.target, names);
+    let kubectl = Kubectl::new(&options.target, WORDING);
+    let find = || names.iter().map(|it| Class::find(&kubectl, it)).collect();
     if options.watch {
-        watch::until_up(&live, options.timeout, diagnostics)?;
+        watch::until_up(find, options.timeout, diagnostics)?;
     }
-    let classes = live.read()?;
-    if with_secrets {
-        objects.extend(live.secrets_of(&classes, diagnostics));
+    let classes: Vec<_> = find()?;
+    for secret in classes
+        .iter()
+        .filter(|_| with_secrets)
+        .flat_map(|it| it.seeds(&kubectl))
+    {
+        // Someone who may not read them still gets cards, with no passwords.
+        match secret {
+            Ok(secret) => objects.extend(secret),
+            Err(error) => diagnostics.warning(error),
+        }
     }
-    objects.extend(classes.into_iter().flat_map(Named::into_objects));
-    Ok(objects)
+    Ok((objects, classes))
+}
+
+/// The name of an XR, unless `operand` is a path. A path that exists wins, unless flags ask for the cluster.
+fn name_in(operand: &Path, asks_for_cluster: bool) -> Option<&str> {
+    let text = operand.to_str()?;
+    let name = class::without_kind(text).unwrap_or(text);
+    let is_name =
+        names::is_object_name(name, names::MAX_OBJECT_NAME) && !source::is_manifest(operand);
+    (is_name && (asks_for_cluster || !operand.exists())).then_some(name)
 }
 
 fn duration(text: &str) -> Result<Duration> {

@@ -2,61 +2,79 @@
 
 use std::collections::BTreeMap;
 
-use super::seat::Seat;
+use crate::cli::attendee::Attendee;
 use crate::cli::column::{GAP, padded};
 use crate::cli::diagnostics::one_line;
+use crate::spec::timetable::Change;
+use crate::status::NextChange;
 
-pub fn print(seats: &[Seat]) -> String {
-    let column = |header: &str, cell: fn(&Seat) -> Option<String>| {
-        let cells = seats.iter().map(|seat| cell(seat).unwrap_or("-".into()));
-        let cells = cells.map(|cell| one_line(&cell));
-        padded([header.to_owned()].into_iter().chain(cells).collect())
+/// A header, and what it has for an attendee.
+type Column = (&'static str, fn(&Attendee) -> Option<String>);
+
+const COLUMNS: [Column; 10] = [
+    ("NAMESPACE", |it| it.namespace.map(Into::into)),
+    ("SET", |it| it.set.clone()),
+    ("USER", |it| Some(it.user.into())),
+    ("PHASE", |it| Some(it.phase_name().into())),
+    ("SSH", |it| it.ssh_command()),
+    ("PROBLEM", |it| Some(it.problem()?.reason.into())),
+    ("RETIRED UNTIL", retired_until),
+    ("NEXT CHANGE", |it| it.view.next_change.map(in_words)),
+    ("TERMINAL", |it| it.url()),
+    ("NAME", |it| it.display_name().map(Into::into)),
+];
+
+pub fn print(attendees: &[Attendee]) -> String {
+    let has_many_sets = attendees.array_windows().any(|[a, b]| a.set != b.set);
+    let is_shown = |&(header, cell): &Column| match header {
+        "SET" => has_many_sets,
+        "USER" | "PHASE" | "SSH" | "PROBLEM" => true,
+        _ => attendees.iter().any(|it| cell(it).is_some()),
     };
-    let has_namespaces = seats.iter().any(|seat| seat.namespace.is_some());
-    let has_many_sets = seats
-        .iter()
-        .any(|seat| Some(&seat.set) != seats.first().map(|it| &it.set));
-    let has_retired = seats.iter().any(|seat| seat.retired_until().is_some());
-    let has_schedule = seats.iter().any(|seat| seat.next_change.is_some());
-    let has_terminal = seats.iter().any(|seat| seat.url().is_some());
-    let has_names = seats.iter().any(|seat| seat.display_name.is_some());
-    let columns = [
-        has_namespaces.then(|| column("NAMESPACE", |seat| seat.namespace.clone())),
-        has_many_sets.then(|| column("SET", |seat| seat.set.clone())),
-        Some(column("USER", |seat| Some(seat.user.clone()))),
-        Some(column("PHASE", |seat| Some(seat.phase.clone()))),
-        Some(column("SSH", Seat::ssh_command)),
-        Some(column("PROBLEM", |seat| Some(seat.problem.clone()?.reason))),
-        has_retired.then(|| column("RETIRED UNTIL", Seat::retired_until)),
-        has_schedule.then(|| {
-            column("NEXT CHANGE", |seat| {
-                Some(seat.next_change.as_ref()?.in_words())
-            })
-        }),
-        has_terminal.then(|| column("TERMINAL", Seat::url)),
-        has_names.then(|| column("NAME", |seat| seat.display_name.clone())),
-    ];
+    let columns = Vec::from_iter(COLUMNS.into_iter().filter(is_shown).map(|(header, cell)| {
+        let cells = attendees
+            .iter()
+            .map(|it| one_line(&cell(it).unwrap_or("-".into())));
+        padded([header.to_owned()].into_iter().chain(cells).collect())
+    }));
 
     let mut table = String::new();
-    for row in 0..=seats.len() {
-        let cells = columns.iter().flatten().filter_map(|it| it.get(row));
+    for row in 0..=attendees.len() {
+        let cells = columns.iter().filter_map(|it| it.get(row));
         let cells: Vec<_> = cells.map(String::as_str).collect();
         table.extend([cells.join(GAP).trim_end(), "\n"]);
     }
-    table.push_str(&explanations(seats, has_many_sets));
-    if has_retired {
+    table.push_str(&explanations(attendees, has_many_sets));
+    if attendees.iter().any(|it| retired_until(it).is_some()) {
         table.push_str("\nA retired disk is deleted at its time. If it is needed, undo the edit or move expiresAt.\n");
     }
     table
 }
 
+/// When the next of the box's disks is deleted.
+pub fn retired_until(attendee: &Attendee) -> Option<String> {
+    let old = Vec::from_iter(attendee.view.retired_disks().filter_map(|it| it.delete_at));
+    match (attendee.view.disk_deleted_at(), old.iter().min(), old.len()) {
+        (Some(time), ..) => Some(time.to_string()),
+        (None, first, 1) => Some(format!("{} (the old disk)", first?)),
+        (None, first, count) => Some(format!("{} (the first of {count} old disks)", first?)),
+    }
+}
+
+/// Such as `stops Mon 11 Mar 19:00 UTC+01`.
+fn in_words(next: NextChange) -> String {
+    let Change { action, at, offset } = next.to_change();
+    let time = offset.to_datetime(at).strftime("%a %-d %b %H:%M");
+    format!("{} {time} UTC{offset}", action.verb())
+}
+
 /// Each message once, with everyone it concerns: too long for a column.
-fn explanations(seats: &[Seat], with_set: bool) -> String {
+fn explanations(attendees: &[Attendee], with_set: bool) -> String {
     let mut users = BTreeMap::<_, Vec<_>>::new();
-    for seat in seats {
-        if let Some(problem) = seat.problem.as_ref().filter(|it| !it.message.is_empty()) {
-            let set = seat.set.as_deref().filter(|_| with_set);
-            let path = [seat.namespace.as_deref(), set, Some(&seat.user)];
+    for attendee in attendees {
+        if let Some(problem) = attendee.problem().filter(|it| !it.message.is_empty()) {
+            let set = attendee.set.as_deref().filter(|_| with_set);
+            let path = [attendee.namespace, set, Some(attendee.user)];
             let path: Vec<_> = path.into_iter().flatten().collect();
             users.entry(problem).or_default().push(path.join("/"));
         }

@@ -5,18 +5,16 @@
 use std::collections::BTreeSet;
 
 use jiff::civil::{Date, Weekday};
-use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use serde_json::Value as Json;
 
+use crate::aws::ec2::Ports;
+use crate::cli::attendee::Attendee;
 use crate::cli::object::Object;
-use crate::crossplane::{Reader, Struct, Value};
-use crate::parameters::firewall::{self, Ports};
-use crate::parameters::read::{self, OnExpiry};
-use crate::parameters::{Parameter, schedule};
-use crate::problem::{Field, Problems};
-use crate::schedule::{Days, Schedule};
+use crate::spec::read::{self, OnExpiry};
+use crate::spec::schedule::calendar::{Days, Schedule};
+use crate::spec::timetable::{Expiry, Timetable};
+use crate::spec::{Parameter, layers};
 
 /// More would not fit on a card. The other ports are given by number.
 const MAX_URLS: usize = 4;
@@ -32,42 +30,18 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// Of a box, or of a set with one user's `entry`. An invalid parameter is left out.
-    pub fn read(xr: &Object, entry: Option<&Json>) -> Self {
-        use Parameter::{ExpiresAt, OnExpiry as Fate, OpenPorts, Running, Schedule};
-        let layers = [xr.value.pointer("/spec/parameters"), entry];
-        let given = |it: Parameter| {
-            layers
-                .iter()
-                .filter_map(move |layer| (*layer)?.get(it.name()))
-        };
-        let last = |it: Parameter| {
-            (
-                it.name(),
-                given(it).next_back().cloned().unwrap_or_default(),
-            )
-        };
-        let parts = given(Schedule).filter_map(Json::as_object).flatten();
-        let schedule = Json::from_iter(parts.map(|(part, it)| (part, it.clone())));
-        let parameters = [ExpiresAt, Fate, OpenPorts, Running].map(last).into_iter();
-        let parameters = Json::from_iter(parameters.chain([(Schedule.name(), schedule)]));
-
-        let (reader, problems) = (Reader::default(), Problems::default());
-        let encoded = Struct::from_serde(&parameters).unwrap_or_default();
-        let root = Field::root("", Value::Object(reader.open(&encoded)), &problems);
-        let field = |it: Parameter| root.get(it.name());
-        let schedule = schedule::read(&field(Schedule))
-            .ok()
-            .and_then(|it| it.whole());
-        let schedule = schedule.as_ref();
+    /// An invalid parameter is left out.
+    pub fn of(attendee: &Attendee) -> Self {
+        let timetable = Timetable::of(&attendee.spec);
+        let schedule = timetable.schedule.as_ref();
         Self {
-            dates: schedule.and_then(dates).or_else(|| set_up_on(xr, schedule)),
+            dates: schedule
+                .and_then(dates)
+                .or_else(|| set_up_on(attendee.source, schedule)),
             // `running` wins over the schedule.
-            hours: schedule
-                .filter(|_| field(Running).value.is_null())
-                .map(hours),
-            expiry: expiry(&field(ExpiresAt), field(Fate).value, schedule),
-            ports: firewall::read_ports(&field(OpenPorts)).unwrap_or_default(),
+            hours: schedule.filter(|_| timetable.running.is_none()).map(hours),
+            expiry: timetable.expiry.map(|it| expiry(it, attendee, schedule)),
+            ports: (attendee.spec.open_ports.clone().ok().flatten()).unwrap_or_default(),
         }
     }
 
@@ -137,23 +111,22 @@ fn days(days: Days) -> String {
 }
 
 /// By the class's clocks, or else with the offset that it was written with.
-fn expiry(time: &Field, fate: Value, schedule: Option<&Schedule>) -> Option<String> {
-    let written = || {
-        Some(
-            Pieces::parse(time.value.text()?)
-                .ok()?
-                .to_numeric_offset()?
-                .to_time_zone(),
-        )
-    };
-    let zone = schedule.map(|it| it.zone.clone()).or_else(written);
-    let time = read::time(time)
-        .ok()?
-        .to_zoned_datetime(zone.unwrap_or(TimeZone::UTC));
-    let time = time.strftime("%a %-d %b %Y %H:%M %Z").to_string();
+fn expiry(expiry: Expiry, attendee: &Attendee, schedule: Option<&Schedule>) -> String {
+    let (written, _) = layers::uppermost(
+        Parameter::ExpiresAt,
+        attendee.source.parameters(),
+        attendee.entry,
+    );
+    let offset = read::offset_in(written.text().unwrap_or_default());
+    let zone = schedule.map_or(offset.to_time_zone(), |it| it.zone.clone());
+    let time = expiry
+        .at
+        .to_zoned_datetime(zone)
+        .strftime("%a %-d %b %Y %H:%M %Z")
+        .to_string();
     let time = time.replace(" +", " UTC+").replace(" -", " UTC-");
-    Some(match OnExpiry::deletes(fate) {
-        true => format!("{time}. Your files are then deleted."),
-        false => time,
-    })
+    match expiry.action {
+        OnExpiry::Delete => format!("{time}. Your files are then deleted."),
+        OnExpiry::Stop => time,
+    }
 }

@@ -6,20 +6,19 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use serde_json::Value;
 
-use super::live::Live;
-use super::seat::{self, Seat};
-use super::seats;
+use crate::cli::attendee::{Attendee, Key};
+use crate::cli::class::Class;
 use crate::cli::column::{GAP, padded};
 use crate::cli::diagnostics::{Diagnostics, one_line};
-use crate::cli::named::Named;
-use crate::cli::object::{Object, text};
-use crate::problem::conditions::{NETWORK_FOUND, VALID};
+use crate::cli::object::Object;
+use crate::spec::Parameter;
+use crate::status::Health;
+use crate::status::conditions::{NETWORK_FOUND, VALID, condition_for};
 
 const PAUSE: Duration = Duration::from_secs(2);
 
-/// The later of two is what a class, or several, wait for.
+/// Ordered by how much is pending, so a class's progress is the maximum of its boxes'.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Progress {
     Up,
@@ -28,14 +27,18 @@ enum Progress {
     Coming,
 }
 
-pub fn until_up(live: &Live, timeout: Duration, diagnostics: &mut Diagnostics) -> Result<()> {
+pub fn until_up(
+    find: impl Fn() -> Result<Vec<Class>>,
+    timeout: Duration,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
     let (start, mut shown, mut before) = (Instant::now(), HashMap::new(), Progress::Coming);
     // A first read that fails is a wrong name or cluster. After that, kubectl says why and may recover.
-    let mut read = Ok(live.read()?);
+    let mut read = Ok(find()?);
     loop {
-        let now = read.map_or(Progress::Coming, |it: Vec<Named>| {
+        let now = read.map_or(Progress::Coming, |it: Vec<Class>| {
             let progress = it.iter().map(of_class).max();
-            show_changes(it, start.elapsed(), &mut shown);
+            show_changes(&it, start.elapsed(), &mut shown);
             progress.unwrap_or(Progress::Up)
         });
         let error = match (before, now) {
@@ -50,7 +53,7 @@ pub fn until_up(live: &Live, timeout: Duration, diagnostics: &mut Diagnostics) -
             _ => {
                 before = now;
                 thread::sleep(PAUSE);
-                read = live.read();
+                read = find();
                 continue;
             }
         };
@@ -59,26 +62,25 @@ pub fn until_up(live: &Live, timeout: Duration, diagnostics: &mut Diagnostics) -
     }
 }
 
-fn show_changes(classes: Vec<Named>, elapsed: Duration, shown: &mut HashMap<seat::Key, String>) {
-    let objects = Vec::from_iter(classes.into_iter().flat_map(Named::into_objects));
-    let seats = seats::all(&objects, &mut Diagnostics::default());
-    let users = padded(seats.iter().map(|it| one_line(&it.user)).collect());
+fn show_changes(classes: &[Class], elapsed: Duration, shown: &mut HashMap<Key, String>) {
+    let attendees = Vec::from_iter(classes.iter().flat_map(Class::attendees));
+    let users = padded(attendees.iter().map(|it| one_line(it.user)).collect());
     let clock = format!("{:2}:{:02}", elapsed.as_secs() / 60, elapsed.as_secs() % 60);
-    for (seat, user) in seats.iter().zip(users) {
-        let state = state(seat);
-        if shown.insert(seat.key(), state.clone()).as_ref() != Some(&state) {
+    for (attendee, user) in attendees.iter().zip(users) {
+        let state = state(attendee);
+        if shown.insert(attendee.key(), state.clone()).as_ref() != Some(&state) {
             // The output may still be wanted when nobody reads this.
             _ = writeln!(io::stderr(), "{}", [&*clock, &user, &state].join(GAP));
         }
     }
 }
 
-fn state(seat: &Seat) -> String {
-    let problem = seat.problem.as_ref();
+fn state(attendee: &Attendee) -> String {
+    let problem = attendee.problem();
     let problem = problem.map(|it| format!("{}: {}", it.reason, it.message));
     let parts = [
-        Some(format!("{:8}", seat.phase)),
-        seat.ssh_command(),
+        Some(format!("{:8}", attendee.phase_name())),
+        attendee.ssh_command(),
         problem,
     ];
     one_line(
@@ -88,51 +90,40 @@ fn state(seat: &Seat) -> String {
     )
 }
 
-fn of_class(Named { xr, boxes }: &Named) -> Progress {
+fn of_class(class: &Class) -> Progress {
+    let (xr, set) = (&class.xr, class.xr.as_set());
     if xr.is_being_deleted() {
         return Progress::Stuck;
     }
     // Under Crossplane v1, this is the only sign that a status is from before the last apply.
-    if let Some((users, members)) = xr
-        .map("/spec/parameters/users")
-        .zip(xr.map("/status/boxes"))
-        && xr
-            .condition("Ready")
-            .is_some_and(|it| it.get("observedGeneration").is_none())
-        && !users.keys().all(|it| members.contains_key(it))
-    {
-        return Progress::Coming;
+    if let (Some(known), None) = (set.users(), set.health.is_current) {
+        let known = HashSet::<_>::from_iter(known.map(|it| it.user));
+        let mut listed = xr.parameters().get(Parameter::Users.name()).entries();
+        if !listed.all(|(user, _)| known.contains(user)) {
+            return Progress::Coming;
+        }
     }
-    let has_every_box = || {
-        let names: HashSet<_> = boxes.iter().filter_map(Object::name).collect();
-        let members = xr
-            .map("/status/boxes")
-            .into_iter()
-            .flat_map(|it| it.values());
-        members
-            .filter_map(|it| text(it, "/name"))
-            .all(|name| names.contains(name))
-    };
-    match (of_xr(xr), boxes.iter().map(of_xr).max()) {
+    let names = HashSet::<_>::from_iter(class.boxes().filter_map(Object::name));
+    let boxes = class.boxes().map(|it| of_xr(&it.as_box().health));
+    match (of_xr(&set.health), boxes.max()) {
         (Progress::Up, _) => Progress::Up,
         (_, Some(Progress::Coming)) => Progress::Coming,
-        _ if !has_every_box() => Progress::Coming,
+        _ if !set.box_names().all(|it| names.contains(it)) => Progress::Coming,
         // A set that is only waiting for its boxes is as far as they are.
         (_, Some(Progress::Stuck)) => Progress::Stuck,
         (own, _) => own,
     }
 }
 
-fn of_xr(xr: &Object) -> Progress {
-    // Crossplane v1 does not say which generation a condition is about.
-    let is_current = |condition: &&Value| {
-        let seen = condition.get("observedGeneration");
-        seen.is_none() || seen == xr.value.pointer("/metadata/generation")
-    };
-    let status = |name| text(xr.condition(name).filter(is_current)?, "/status");
-    match [status("Ready"), status(VALID), status(NETWORK_FOUND)] {
-        [Some("True"), ..] => Progress::Up,
-        [_, Some("False"), _] | [.., Some("False")] => Progress::Stuck,
-        _ => Progress::Coming,
+fn of_xr(health: &Health) -> Progress {
+    let mut current = health
+        .complaints
+        .iter()
+        .filter(|it| health.is_about_the_spec(it.1));
+    let needs_a_fix = current.any(|it| [VALID, NETWORK_FOUND].contains(&condition_for(it.0)));
+    match (health.is_ready(), needs_a_fix) {
+        (true, _) => Progress::Up,
+        (false, true) => Progress::Stuck,
+        (false, false) => Progress::Coming,
     }
 }

@@ -15,7 +15,7 @@ use crate::crossplane::proto::{
 use crate::crossplane::{KEY_ANNOTATION, Struct};
 use crate::function::{self, Outcome};
 use crate::problem::Problem;
-use crate::problem::conditions::{ACTIVE, RETIRED};
+use crate::status::conditions::{ACTIVE, RETIRED};
 use crate::xr::Kind;
 
 /// Crossplane gives up after as many.
@@ -26,7 +26,8 @@ const MAX_CALLS: usize = 6;
 pub struct Answer {
     /// By key. `None` after a Fatal, when Crossplane touches nothing.
     pub resources: Option<BTreeMap<String, Object>>,
-    pub status: Option<Value>,
+    /// As Crossplane would leave it.
+    pub xr: Object,
     pub problems: Vec<Problem>,
 }
 
@@ -41,7 +42,7 @@ pub fn call(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<Answer> {
     };
     cluster.store(secret.clone());
     let observed = request.observed.get_or_insert_default();
-    (observed.resources).insert(key.clone(), resource(&secret.value)?);
+    (observed.resources).insert(key.clone(), resource(secret.json())?);
     answer(request, xr, cluster, now)
 }
 
@@ -52,6 +53,7 @@ fn answer(
     now: Timestamp,
 ) -> Result<Answer> {
     let outcome = last_outcome(request, cluster, now)?;
+    let mut after = cluster.apply(xr, now);
     let is_fatal = outcome.is_fatal();
     let desired = outcome.response.desired.unwrap_or_default();
     let mut resources = BTreeMap::new();
@@ -59,10 +61,13 @@ fn answer(
         let object = composed(&key, json(resource)?, xr, cluster);
         resources.insert(key, object);
     }
-    let composite = json(desired.composite.unwrap_or_default())?;
+    if !is_fatal {
+        let composite = json(desired.composite.unwrap_or_default())?;
+        after.set(&[], "status", composite.get("status").cloned());
+    }
     Ok(Answer {
         resources: (!is_fatal).then_some(resources),
-        status: composite.get("status").cloned(),
+        xr: after,
         problems: outcome.problems,
     })
 }
@@ -113,7 +118,7 @@ fn first_request(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<RunFu
             capabilities: capabilities.map(Into::into).into(),
         }),
         observed: Some(State {
-            composite: Some(resource(&cluster.apply(xr, now).value)?),
+            composite: Some(resource(cluster.apply(xr, now).json())?),
             resources,
         }),
         input: Some(Struct::from_serde(&input)?),
@@ -124,8 +129,8 @@ fn first_request(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<RunFu
 /// A set repeats what its boxes last complained of. That dates from before the
 /// edit, and each box gets a call of its own here, so the set is not shown it.
 fn observed(object: &Object) -> Value {
-    let mut value = object.value.clone();
-    if object.our_kind() == Some(Kind::Upbox)
+    let mut value = object.json().clone();
+    if object.is(Kind::Upbox)
         && let Some(Value::Array(conditions)) = value.pointer_mut("/status/conditions")
     {
         conditions.retain(|it| matches!(text(it, "/type"), Some("Ready" | ACTIVE | RETIRED)));
@@ -146,11 +151,9 @@ fn json(resource: Resource) -> Result<Value> {
 
 /// A desired resource with what Crossplane adds to tell whose it is.
 fn composed(key: &str, desired: Value, xr: &Object, cluster: &Cluster) -> Object {
-    let mut object = Object {
-        file: Rc::clone(&xr.file),
-        // Fixes the order of the first fields, whichever of them the function set.
-        value: json!({"apiVersion": null, "kind": null, "metadata": null}),
-    };
+    // Fixes the order of the first fields, whichever of them the function set.
+    let first = json!({"apiVersion": null, "kind": null, "metadata": null});
+    let mut object = Object::new(Rc::clone(&xr.file), first);
     if let (Some(fields), Value::Object(desired)) = (object.map_mut(&[]), desired) {
         fields.extend(desired);
     }

@@ -4,8 +4,9 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use crate::cli::object::Object;
-use crate::parameters::schedule::{self, words};
-use crate::schedule::Moment;
+use crate::problem::Problems;
+use crate::spec::schedule::calendar::Moment;
+use crate::spec::schedule::words;
 
 #[derive(Debug, clap::Args)]
 pub struct Clock {
@@ -21,8 +22,8 @@ impl Clock {
             Some(Moment::Exact(time)) => return Ok(time),
             Some(local @ Moment::Local(_)) => local,
         };
-        let zone = xr.text("/spec/parameters/schedule/timeZone");
-        let time = zone.and_then(|it| local.in_zone(&schedule::zone::find(it)?));
+        let spec = xr.spec(&Problems::default());
+        let time = spec.own_time_zone().and_then(|it| local.in_zone(it));
         time.with_context(|| {
             format!(
                 "{}: {} has no valid schedule.timeZone, so --now needs an offset, like 2030-03-11T08:30:00+01:00",

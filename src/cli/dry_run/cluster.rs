@@ -7,17 +7,16 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::inputs::Inputs;
+use super::inputs::{Inputs, VPC, can_be_required};
 use super::stand_in;
+use crate::aws::route53;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::kubectl::Kubectl;
 use crate::cli::object::{self, Identity, Object};
 use crate::crossplane::proto::ResourceSelector;
 use crate::crossplane::proto::resource_selector::Match;
-use crate::route53;
 use crate::xr::{Kind, annotation};
 
-const VPC: &str = "VPC";
 const CRD: &str = route53::CRD.1;
 
 #[derive(Debug, Default)]
@@ -57,6 +56,13 @@ impl Cluster {
             cluster.observe(object, composites, diagnostics);
         }
         inputs.required.into_iter().for_each(|it| cluster.offer(it));
+        cluster
+    }
+
+    /// One that has these XRs, and nothing to look up.
+    pub fn with_only(xrs: impl Iterator<Item = Object>) -> Self {
+        let mut cluster = Self::default();
+        xrs.for_each(|it| cluster.observe(it, &[], &mut Diagnostics::default()));
         cluster
     }
 
@@ -130,7 +136,7 @@ impl Cluster {
         };
         let mut applied = xr.clone();
         applied.set(&["metadata"], "creationTimestamp", created);
-        applied.set(&[], "status", live.value.get("status").cloned());
+        applied.set(&[], "status", live.json().get("status").cloned());
         // No file has what `sync` wrote, and no apply removes it.
         let annotations = live.map("/metadata/annotations").into_iter().flatten();
         for (key, value) in annotations.filter(|(key, _)| key.starts_with(annotation::SYNCED)) {
@@ -148,7 +154,7 @@ impl Cluster {
     pub fn find(&self, selector: &ResourceSelector) -> Result<Vec<Value>> {
         let made = self.made.borrow();
         let given = (self.required.values().chain(&*made)).filter(|it| selects(selector, it));
-        let given: Vec<_> = given.map(|object| object.value.clone()).collect();
+        let given: Vec<_> = given.map(|object| object.json().clone()).collect();
         Ok(
             match (&self.elsewhere, selector.kind.as_str(), &selector.r#match) {
                 (Elsewhere::StandInVpc(region), VPC, Some(Match::MatchLabels(wanted)))
@@ -174,15 +180,11 @@ impl Cluster {
     }
 }
 
-pub fn can_be_required(object: &Object) -> bool {
-    object.is_secret() || object.kind() == VPC
-}
-
 /// Files for `crossplane render` name no owners, as it takes a single XR.
 fn only_owner(object: &Object, composites: &[Object]) -> Option<Identity> {
     let [xr] = composites else { return None };
-    let composes_boxes = xr.our_kind() == Some(Kind::UpboxSet);
-    let is_box = object.our_kind() == Some(Kind::Upbox);
+    let composes_boxes = xr.is(Kind::UpboxSet);
+    let is_box = object.is(Kind::Upbox);
     (composes_boxes == is_box).then(|| xr.identity())
 }
 

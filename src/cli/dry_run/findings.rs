@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Map, Value};
+use serde_json::Map;
 
 use super::cluster::Cluster;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{Object, USERS, split_user};
-use crate::problem::{Problem, Reason, remedy};
+use crate::problem::{Audience, Problem, Reason};
+use crate::spec::{Parameter, Place, layers};
+use crate::status::BoxView;
 
 const PARAMETERS: &str = "spec.parameters.";
 
@@ -16,8 +18,8 @@ const MAX_NAMED: usize = 3;
 
 #[derive(Debug, Default)]
 pub struct Findings {
-    /// Each with its user, if it came from the box that a set composed for one.
-    problems: Vec<(Problem, Option<String>)>,
+    /// Whom each cause concerns, if it is not the whole XR.
+    causes: BTreeMap<(Field, Reason, String), BTreeSet<String>>,
     /// Users whose box is observed without its resources.
     unseen: BTreeSet<String>,
 }
@@ -31,13 +33,60 @@ enum Field {
 }
 
 impl Findings {
-    pub fn add(&mut self, problems: Vec<Problem>, user: Option<&str>) {
-        let with_user = |problem| (problem, user.map(Into::into));
-        self.problems.extend(problems.into_iter().map(with_user));
+    /// The problems of the XR in the file.
+    pub fn add(&mut self, problems: Vec<Problem>, xr: &Object) {
+        let users = xr.map("/spec/parameters/users");
+        for Problem {
+            reason,
+            field,
+            message,
+        } in problems
+        {
+            let (field, user) =
+                match split_user(&field, |user| users.is_some_and(|it| it.contains_key(user))) {
+                    Some((user, rest)) => (Field::OfUser(rest.into()), Some(user.into())),
+                    None => (Field::Whole(field), None),
+                };
+            self.causes
+                .entry((field, reason, message))
+                .or_default()
+                .extend(user);
+        }
     }
 
-    pub fn add_unseen(&mut self, user: Option<&str>) {
-        self.unseen.extend(user.map(Into::into));
+    /// Those of a box that `set` composes, each at the field that gave the box its value.
+    pub fn add_of_box(&mut self, problems: Vec<Problem>, upbox: &BoxView, set: &Object) {
+        let shared = set.parameters();
+        let entry = shared.get(Parameter::Users.name()).get(upbox.user());
+        let count = shared.get(Parameter::ResetCount.name());
+        let low_count = upbox.remedy_for_low_count(count.whole().or(count.is_null().then_some(0)));
+        let has_zones = shared.get(Parameter::Zones.name()).items().next().is_some();
+        for Problem {
+            reason,
+            field,
+            mut message,
+        } in problems
+        {
+            let path = field.strip_prefix(PARAMETERS).unwrap_or_default();
+            let parameter = path.split(['.', '[']).next().and_then(Parameter::named);
+            let field = match (parameter, low_count) {
+                (Some(Parameter::ResetCount), Some(remedy)) if reason == Reason::ResetRequired => {
+                    message = remedy.worded_for(Audience::Set);
+                    Field::OfUser(format!(".{path}"))
+                }
+                (Some(it), _) if layers::uppermost(it, shared, entry).1 == Place::User => {
+                    Field::OfUser(format!(".{path}"))
+                }
+                (Some(Parameter::Zone), _) if has_zones => Field::Whole(Parameter::Zones.path()),
+                _ => Field::Whole(field),
+            };
+            let users = self.causes.entry((field, reason, message)).or_default();
+            users.insert(upbox.user().into());
+        }
+    }
+
+    pub fn add_unseen(&mut self, user: &str) {
+        self.unseen.insert(user.into());
     }
 
     /// Each is an error, unless its reason is among `warnings`.
@@ -48,26 +97,12 @@ impl Findings {
         warnings: &[Reason],
         diagnostics: &mut Diagnostics,
     ) {
-        let no_users = Map::new();
-        let entries = xr.map("/spec/parameters/users").unwrap_or(&no_users);
-        let mut causes = BTreeMap::<_, BTreeSet<&str>>::new();
-        for (problem, user) in &self.problems {
-            let ((field, message), user) = match user {
-                Some(user) => (in_set(problem, user, xr), Some(user.as_str())),
-                None => {
-                    let (field, user) = own_field(&problem.field, entries);
-                    ((field, problem.message.clone()), user)
-                }
-            };
-            let cause = (field, problem.reason, message);
-            causes.entry(cause).or_default().extend(user);
-        }
-
+        let total = xr.map("/spec/parameters/users").map_or(0, Map::len);
         let place = format!("{}: {}", xr.file, xr.identity());
-        for ((field, reason, message), users) in causes {
-            let whom = whom(&users, entries.len());
+        for (&(ref field, reason, ref message), users) in &self.causes {
+            let whom = whom(users, total);
             let (field, whom) = match (field, users.first()) {
-                (Field::Whole(field), _) => (field, whom),
+                (Field::Whole(field), _) => (field.clone(), whom),
                 (Field::OfUser(rest), Some(user)) if users.len() == 1 => {
                     (format!("{USERS}{user}{rest}"), String::new())
                 }
@@ -81,8 +116,7 @@ impl Findings {
             }
         }
         if !self.unseen.is_empty() {
-            let users = self.unseen.iter().map(String::as_str).collect();
-            let whom = whom(&users, entries.len());
+            let whom = whom(&self.unseen, total);
             diagnostics.warning(format_args!(
                 "{place}{whom}: the box is observed but its EC2 resources are not, \
                  so they are shown as new; add `managed` to `kubectl get`"
@@ -91,51 +125,11 @@ impl Findings {
     }
 }
 
-/// A box's problem in its set's terms, so that following the remedy touches no other user.
-fn in_set(problem: &Problem, user: &str, set: &Object) -> (Field, String) {
-    let shared = set.value.pointer("/spec/parameters/resetCount");
-    let shared = shared.map_or(Some(0), |it| u32::try_from(it.as_u64()?).ok());
-    let low_count = remedy::split_low_count(&problem.message).zip(shared);
-    match low_count.and_then(|((it, _), shared)| remedy::for_low_count_of_user(it, shared)) {
-        Some(message) => (Field::OfUser(".resetCount".into()), message),
-        None => (
-            field_in_set(&problem.field, user, set),
-            remedy::in_set(&problem.message),
-        ),
-    }
-}
-
-/// Where the set got the parameter that a box complains of.
-fn field_in_set(field: &str, user: &str, set: &Object) -> Field {
-    let Some(path) = field.strip_prefix(PARAMETERS) else {
-        return Field::Whole(field.into());
-    };
-    let parameter = path.split(['.', '[']).next().unwrap_or(path);
-    let entry = set
-        .map("/spec/parameters/users")
-        .and_then(|it| it.get(user));
-    if entry.is_some_and(|entry| entry.get(parameter).is_some()) {
-        Field::OfUser(format!(".{path}"))
-    } else if path == "zone" && set.list("/spec/parameters/zones").next().is_some() {
-        Field::Whole(format!("{PARAMETERS}zones"))
-    } else {
-        Field::Whole(field.into())
-    }
-}
-
-/// Takes the user out of a set's own field.
-fn own_field<'a>(field: &'a str, entries: &Map<String, Value>) -> (Field, Option<&'a str>) {
-    match split_user(field, |user| entries.contains_key(user)) {
-        Some((user, rest)) => (Field::OfUser(rest.into()), Some(user)),
-        None => (Field::Whole(field.into()), None),
-    }
-}
-
-fn whom(users: &BTreeSet<&str>, total: usize) -> String {
+fn whom(users: &BTreeSet<String>, total: usize) -> String {
     match users.len() {
         0 => String::new(),
         count if count == total && count > 1 => format!(" (all {count} users)"),
-        _ => format!(" ({})", Vec::from_iter(users.iter().copied()).join(", ")),
+        _ => format!(" ({})", Vec::from_iter(users.iter().cloned()).join(", ")),
     }
 }
 

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::cluster;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{Identity, Object};
 use crate::cli::source;
 use crate::xr;
+
+pub const VPC: &str = "VPC";
 
 #[derive(Debug)]
 pub struct Inputs {
@@ -55,7 +56,7 @@ impl Inputs {
             let (file, identity) = (&object.file, object.identity());
             if object.owner().is_some_and(|owner| ours.contains(&owner)) {
                 composed = composed.saturating_add(1);
-            } else if cluster::can_be_required(&object) {
+            } else if can_be_required(&object) {
                 self.required.push(object);
             } else if object.our_kind().is_none() {
                 let api_version = object.api_version();
@@ -83,6 +84,10 @@ impl Inputs {
         ensure!(!composites.is_empty(), "found no Upbox or UpboxSet");
         Ok(composites)
     }
+}
+
+pub fn can_be_required(object: &Object) -> bool {
+    object.is_secret() || object.kind() == VPC
 }
 
 /// Notes that `xr` renders `object`. If another already does, reports that and returns false.

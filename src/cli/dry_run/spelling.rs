@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::fold::folded;
 use crate::cli::object::{Object, USERS};
-use crate::parameters::{Parameter, Place, Schema};
 use crate::problem::redact;
+use crate::spec::{Parameter, Place, Schema};
 use crate::xr::Kind;
 
 /// How alike two names must be, from 0 to 1, to suggest one for the other.

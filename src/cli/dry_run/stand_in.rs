@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use crate::aws::route53;
 use crate::crossplane::proto::ResourceSelector;
-use crate::route53;
 
 pub fn vpc(selector: &ResourceSelector, labels: &BTreeMap<String, String>, region: &str) -> Value {
     json!({

@@ -11,10 +11,9 @@ use super::diagnostics::Diagnostics;
 use super::source::Source;
 use super::{save, yaml};
 use crate::crossplane::Scope;
-use crate::names;
-use crate::parameters::public_key;
-use crate::parameters::schedule::{words, zone};
-use crate::xr;
+use crate::spec::public_key;
+use crate::spec::schedule::{words, zone};
+use crate::{names, xr};
 
 const START: Time = time(8, 0, 0, 0);
 const STOP: Time = time(19, 0, 0, 0);

@@ -6,14 +6,14 @@
 use serde_json::{Map, Value};
 
 use crate::cli::object::{Object, text};
-use crate::parameters::Parameter;
 use crate::problem::redact;
+use crate::spec::Parameter;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const PARAMETERS: &str = "/spec/parameters";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum ApplyMode {
     ClientSide,
     ServerSide,
 }
@@ -33,7 +33,7 @@ struct Writers<'a> {
     prefix: &'static str,
 }
 
-impl Way {
+impl ApplyMode {
     /// Both, with the one that `live` was last applied in first.
     pub fn both(live: &Object) -> [Self; 2] {
         let was_server_side = records(live).any(|(entry, _)| is_server_side(entry));
@@ -60,7 +60,7 @@ impl Way {
         let writers = match (self, records(live).next(), &last_applied) {
             (Self::ServerSide, Some(_), _) => Writers::managers(live),
             // Nothing says who wrote what, so an earlier file may have written all of it.
-            (Self::ServerSide, None, None) => Writers::file(Some(&live.value)),
+            (Self::ServerSide, None, None) => Writers::file(Some(live.json())),
             (_, _, last_applied) => Writers::file(last_applied.as_ref()),
         };
         if let Some(parameters) = xr.map_mut(&["spec", "parameters"]) {
@@ -109,7 +109,7 @@ pub fn undecided(file: &Object, live: &Object) -> Vec<String> {
     if (has_no_record || appliers.count() > 1)
         && let Some((file, had)) = file.map(PARAMETERS).zip(live.map(PARAMETERS))
     {
-        Way::ServerSide.merge(
+        ApplyMode::ServerSide.merge(
             &mut file.clone(),
             had,
             &Writers::file(None),
@@ -118,6 +118,47 @@ pub fn undecided(file: &Object, live: &Object) -> Vec<String> {
         );
     }
     lacking
+}
+
+/// The fields that `file` changes and that a patch or an edit has written, each with its writer.
+pub fn conflicts(file: &Object, live: &Object) -> Vec<String> {
+    fn differing(record: &Value, [wanted, had]: [&Value; 2], path: &str, found: &mut Vec<String>) {
+        let fields = record.as_object().into_iter().flatten();
+        let fields =
+            Vec::from_iter(fields.filter_map(|(key, it)| Some((key.strip_prefix("f:")?, it))));
+        if fields.is_empty() && wanted != had && !(wanted.is_object() && had.is_object()) {
+            found.push(path.trim_start_matches('.').into());
+        }
+        for (name, record) in fields {
+            if let Some(values) = wanted.get(name).zip(had.get(name)) {
+                differing(
+                    record,
+                    values.into(),
+                    &format!("{path}.{}", redact::name(name)),
+                    found,
+                );
+            }
+        }
+    }
+    let mut conflicts = Vec::new();
+    let values = file
+        .json()
+        .pointer(PARAMETERS)
+        .zip(live.json().pointer(PARAMETERS));
+    for ((entry, record), values) in records(live)
+        .filter(|it| !is_an_apply(it.0))
+        .zip(values.into_iter().cycle())
+    {
+        let (mut paths, writer) = (Vec::new(), text(entry, "/manager").unwrap_or_default());
+        differing(record, values.into(), "", &mut paths);
+        conflicts.extend(paths.iter().map(|it| format!("{it} ({writer})")));
+    }
+    conflicts
+}
+
+/// The first server-side apply takes over what client-side ones wrote.
+fn is_an_apply(entry: &Value) -> bool {
+    is_server_side(entry) || text(entry, "/manager") == Some("kubectl-client-side-apply")
 }
 
 /// Each entry of `managedFields` that has written a parameter, with its record of them.
@@ -140,17 +181,10 @@ impl<'a> Writers<'a> {
     }
 
     fn managers(live: &'a Object) -> Self {
-        let (mut applies, mut others) = (Vec::new(), Vec::new());
-        for (entry, fields) in records(live) {
-            // The first server-side apply takes over what client-side ones wrote.
-            match (is_server_side(entry), text(entry, "/manager")) {
-                (true, _) | (_, Some("kubectl-client-side-apply")) => applies.push(fields),
-                _ => others.push(fields),
-            }
-        }
+        let of = |is_apply| records(live).filter(move |it| is_an_apply(it.0) == is_apply);
         Self {
-            applies,
-            others,
+            applies: of(true).map(|it| it.1).collect(),
+            others: of(false).map(|it| it.1).collect(),
             prefix: "f:",
         }
     }

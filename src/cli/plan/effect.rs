@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -19,13 +20,13 @@ pub enum Effect {
         cause: Cause,
         instance_id: Option<String>,
         /// `None` while `keepFor` is invalid.
-        until: Option<String>,
+        until: Option<Timestamp>,
     },
-    /// An expiry with `Delete` is set or comes sooner, and `keepFor: 0s` holds no disk after it.
+    /// An expiry with `Delete` is set, or the time comes sooner at which `keepFor` runs out after it.
     DueForDeletion {
-        at: String,
+        at: Timestamp,
     },
-    /// A box that has no disk is deleted.
+    /// A box that has no disk is retired or deleted.
     Removed,
     /// Its Elastic IP goes back to AWS, and no edit brings that one back.
     AddressReleased {
@@ -34,7 +35,7 @@ pub enum Effect {
     /// The same, but it stays on the box until then, and an undo keeps it.
     AddressRetired {
         address: Option<String>,
-        until: Option<String>,
+        until: Option<Timestamp>,
     },
     /// The file replaces the seed that the box's password follows from, so no card can be printed again.
     PasswordLost,
@@ -64,13 +65,16 @@ pub enum Effect {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "camelCase")]
 pub enum Cause {
+    #[strum(to_string = "not in the file")]
     NotListed,
+    #[strum(to_string = "resetCount changes")]
     Reset,
+    #[strum(to_string = "expiresAt has passed")]
     Expired,
-    /// It was retired, and its `delete-at` has passed.
+    #[strum(to_string = "its delete-at has passed")]
     TimeIsUp,
 }
 
@@ -114,22 +118,14 @@ impl Effect {
 impl fmt::Display for Effect {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.word())?;
+        if let Self::Retired { until, .. } | Self::AddressRetired { until, .. } = self {
+            let time = until.map_or("keepFor is valid".into(), |it| it.to_string());
+            write!(f, " until {time}")?;
+        }
         match self {
-            Self::DiskLost { cause, .. } => write!(f, " ({cause})"),
-            Self::Retired { cause, until, .. } => {
-                let until = until.as_deref().unwrap_or("keepFor is valid");
-                write!(f, " until {until} ({cause})")
-            }
+            Self::DiskLost { cause, .. } | Self::Retired { cause, .. } => write!(f, " ({cause})"),
             Self::DueForDeletion { at } => write!(f, " at {at} (expiresAt, with onExpiry: Delete)"),
-            Self::AddressReleased { address } => {
-                address.iter().try_for_each(|it| write!(f, " ({it})"))
-            }
-            Self::AddressRetired { address, until } => {
-                write!(
-                    f,
-                    " until {}",
-                    until.as_deref().unwrap_or("keepFor is valid")
-                )?;
+            Self::AddressReleased { address } | Self::AddressRetired { address, .. } => {
                 address.iter().try_for_each(|it| write!(f, " ({it})"))
             }
             Self::PasswordLost => f.write_str(" (the file replaces the seed; take its Secret out)"),
@@ -142,16 +138,5 @@ impl fmt::Display for Effect {
             }
             Self::Removed | Self::New | Self::Stopped | Self::Started => Ok(()),
         }
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::NotListed => "not in the file",
-            Self::Reset => "resetCount changes",
-            Self::Expired => "expiresAt has passed",
-            Self::TimeIsUp => "its delete-at has passed",
-        })
     }
 }

@@ -6,15 +6,16 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::apply::{self, Applied, Way};
+use super::apply::{self, Applied, ApplyMode};
 use super::effect::Effect;
 use super::notes::{self, Guards, Schedules};
 use super::seeds::ReplacedSeeds;
-use super::upbox::{self, State};
+use super::upbox::{self, Snapshot};
 use crate::cli::dry_run::{Answer, Cluster, Findings, call};
 use crate::cli::object::{Identity, Object, USERS};
-use crate::parameters::Parameter;
 use crate::problem::{Problem, Reason, redact};
+use crate::spec::Parameter;
+use crate::status::BoxView;
 use crate::xr::Kind;
 
 /// The state of AWS, which no file causes. `access` shows these.
@@ -28,7 +29,7 @@ const NOT_OF_THE_FILE: [Reason; 3] = [
 pub struct Forecast {
     pub xr: Identity,
     /// Everyone who has or gets a box, affected or not, in order of name.
-    pub attendees: Vec<Attendee>,
+    pub attendees: Vec<AttendeePlan>,
     pub notes: Vec<String>,
     pub findings: Findings,
     /// Those whose reset would wait for something that can come without another apply.
@@ -40,7 +41,7 @@ pub struct Forecast {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Attendee {
+pub struct AttendeePlan {
     /// The name in the set, or the name of a box that has no set.
     pub user: String,
     #[serde(rename = "box")]
@@ -52,28 +53,32 @@ impl Forecast {
     /// The two ways to apply can differ, and nothing says which will be used, so this is the worse.
     pub fn of(file: &Object, cluster: &Cluster, now: Timestamp) -> Result<Self> {
         let live = cluster.live(&file.identity());
-        let ways = Way::both(live.unwrap_or(file));
-        let [likely, other] = ways.map(|way| way.apply(file, live));
+        let modes = ApplyMode::both(live.unwrap_or(file));
+        let [likely, other] = modes.map(|mode| mode.apply(file, live));
         let mut forecast = Self::play(&likely, cluster, now)?;
-        if likely.xr.value != other.xr.value {
+        if likely.xr.json() != other.xr.json() {
             let other = Self::play(&other, cluster, now)?;
-            forecast = Self::worse([forecast, other], ways);
+            forecast = Self::worse([forecast, other], modes);
         }
-        forecast.undecided = live
-            .map(|it| apply::undecided(file, it))
-            .unwrap_or_default();
+        if let Some(live) = live {
+            forecast.undecided = apply::undecided(file, live);
+            forecast
+                .notes
+                .extend(notes::conflicts(&apply::conflicts(file, live)));
+        }
         Ok(forecast)
     }
 
-    fn worse(mut forecasts: [Self; 2], mut ways: [Way; 2]) -> Self {
+    fn worse(mut forecasts: [Self; 2], mut modes: [ApplyMode; 2]) -> Self {
         let [likely, other] = forecasts
             .each_ref()
             .map(|it| (it.harm(), it.waiting.len(), it.losses()));
         if other > likely {
             forecasts.reverse();
-            ways.reverse();
+            modes.reverse();
         }
-        let ([mut worse, milder], [chosen, not_chosen]) = (forecasts, ways.map(Way::command));
+        let ([mut worse, milder], [chosen, not_chosen]) =
+            (forecasts, modes.map(ApplyMode::command));
         let (named, harmed) = (worse.harmed(), milder.harmed());
         let unnamed = Vec::from_iter(harmed.difference(&named));
         if !unnamed.is_empty() {
@@ -179,111 +184,131 @@ impl Forecast {
 
     fn play_set(&mut self, set: &Object, cluster: &Cluster, now: Timestamp) -> Result<()> {
         let answer = call(set, cluster, now)?;
-        self.findings.add(answer.problems, None);
-        let boxes = cluster.composed_by(&self.xr);
-        let boxes = boxes.filter(|(_, it)| it.our_kind() == Some(Kind::Upbox));
+        self.findings.add(answer.problems, set);
+        let boxes = cluster
+            .composed_by(&self.xr)
+            .filter(|(_, it)| it.is(Kind::Upbox));
         let Some(desired) = answer.resources else {
             self.notes
                 .push("the function would refuse this, and no box would change".into());
-            boxes.for_each(|(_, upbox)| self.add(upbox, upbox.user(), Vec::new()));
+            boxes.for_each(|(_, upbox)| self.add(&upbox.as_box(), Vec::new()));
             return Ok(());
         };
         for (_, upbox) in boxes.filter(|(key, _)| !desired.contains_key(*key)) {
-            let mut effects = upbox::on_disks(&State::before(upbox, cluster), None, now)?;
-            if effects.is_empty() {
-                effects.push(Effect::Removed);
-            }
-            self.add(upbox, upbox.user(), effects);
+            let before = snapshot(upbox, cluster);
+            self.add(&before.view, on_leaving(&before, None, now));
         }
-        for upbox in desired
-            .values()
-            .filter(|it| it.our_kind() == Some(Kind::Upbox))
-        {
+        for upbox in desired.values().filter(|it| it.is(Kind::Upbox)) {
             let live = cluster.live(&upbox.identity());
             match live.and_then(Object::owner).filter(|it| *it != self.xr) {
-                Some(other) => self.refuse_taken(upbox, &other),
+                Some(other) => self.refuse_taken(upbox, &other, set),
                 // Crossplane applies a box server side.
                 None => {
-                    let applied = Way::ServerSide.apply(upbox, live).xr;
-                    self.play_box(&applied, upbox.user(), cluster, now)?;
+                    let applied = ApplyMode::ServerSide.apply(upbox, live).xr;
+                    self.play_box(&applied, Some(set), cluster, now)?;
                 }
             }
         }
         Ok(())
     }
 
-    /// `user` is given for a box in a set.
+    /// `set` is given for one of its boxes.
     fn play_box(
         &mut self,
         upbox: &Object,
-        user: Option<&str>,
+        set: Option<&Object>,
         cluster: &Cluster,
         now: Timestamp,
     ) -> Result<()> {
-        let answer = call(upbox, cluster, now)?;
-        let effects = match cluster.live(&upbox.identity()) {
-            Some(live) => {
-                let before = State::before(live, cluster);
-                let after = State::after(upbox, &answer, &before);
-                let mut effects = upbox::on_disks(&before, Some(&after), now)?;
-                if effects.is_empty() {
-                    self.guards.deadlines.extend(after.deadlines());
-                }
-                effects.extend(upbox::on_card(&before, &after));
-                let parameters = upbox::held(&answer);
-                effects.extend(upbox::on_instance(&before, &after, &parameters));
-                effects.extend((!parameters.is_empty()).then_some(Effect::Held { parameters }));
-                let from = live
-                    .user()
-                    .filter(|&it| user.is_some_and(|user| user != it));
-                effects.extend(from.map(|it| Effect::Renamed { from: it.into() }));
-                effects
-            }
-            None => Vec::from_iter(answer.resources.as_ref().map(|_| Effect::New)),
+        let Answer {
+            resources,
+            xr,
+            mut problems,
+        } = call(upbox, cluster, now)?;
+        let after = match &resources {
+            Some(resources) => Snapshot::of(&xr, resources.values()),
+            None => snapshot(&xr, cluster),
         };
-        // A set gives a box that comes back `running: true` for a moment, which the file does not have.
-        if !effects
-            .iter()
-            .any(|it| matches!(it, Effect::Restored { .. }))
-        {
-            let name = user.or(upbox.name()).unwrap_or_default();
-            self.schedules
-                .add(upbox, answer.status.as_ref(), name.into());
+        let effects = match cluster.live(&upbox.identity()) {
+            Some(live) => self.on_edit(&snapshot(live, cluster), &after, &problems, now),
+            None => {
+                let due = after
+                    .deleted_by_expiry()
+                    .map(|at| Effect::DueForDeletion { at });
+                resources.iter().map(|_| Effect::New).chain(due).collect()
+            }
+        };
+        let view = &after.view;
+        self.add(view, effects);
+        self.guards.add(view);
+        self.schedules.add(view, resources.is_some());
+
+        problems.retain(|it| !NOT_OF_THE_FILE.contains(&it.reason));
+        let count = Parameter::ResetCount.path();
+        if (problems.iter()).any(|it| it.reason == Reason::EditPostponed && it.field == count) {
+            self.waiting.push(view.user().into());
         }
-        self.add(upbox, user, effects);
-        self.note_problems(upbox, user, answer);
+        match set {
+            Some(set) => self.findings.add_of_box(problems, view, set),
+            None => self.findings.add(problems, upbox),
+        }
         Ok(())
     }
 
-    fn add(&mut self, upbox: &Object, user: Option<&str>, mut effects: Vec<Effect>) {
+    fn on_edit(
+        &mut self,
+        before: &Snapshot,
+        after: &Snapshot,
+        problems: &[Problem],
+        now: Timestamp,
+    ) -> Vec<Effect> {
+        if after.view.retired_by_set().is_some() && before.view.retired_by_set().is_none() {
+            return on_leaving(before, Some(after), now);
+        }
+        let mut effects = upbox::on_disks(before, Some(after), now);
+        if effects.is_empty() {
+            self.guards.deadlines.extend(after.deadlines());
+        }
+        effects.extend(upbox::lost_address_and_dns(before, Some(after)));
+        let parameters = upbox::held(before, after, problems);
+        effects.extend(upbox::on_instance(before, after, &parameters));
+        effects.extend((!parameters.is_empty()).then_some(Effect::Held { parameters }));
+        let from = Some(before.view.user()).filter(|&it| it != after.view.user());
+        effects.extend(from.map(|it| Effect::Renamed { from: it.into() }));
+        effects
+    }
+
+    fn add(&mut self, upbox: &BoxView, mut effects: Vec<Effect>) {
         effects.sort();
-        self.attendees.push(Attendee {
-            user: user.or(upbox.name()).unwrap_or_default().into(),
-            box_name: upbox.name().unwrap_or_default().into(),
+        self.attendees.push(AttendeePlan {
+            user: upbox.user().into(),
+            box_name: upbox.name.unwrap_or_default().into(),
             effects,
         });
     }
 
-    fn note_problems(&mut self, upbox: &Object, user: Option<&str>, answer: Answer) {
-        let name = || user.or(upbox.name()).unwrap_or_default().to_owned();
-        let mut problems = answer.problems;
-        problems.retain(|it| !NOT_OF_THE_FILE.contains(&it.reason));
-        let count = Parameter::ResetCount.path();
-        if (problems.iter()).any(|it| it.reason == Reason::EditPostponed && it.field == count) {
-            self.waiting.push(name());
-        }
-        self.guards.add(upbox, name());
-        self.findings.add(problems, user);
-    }
-
-    fn refuse_taken(&mut self, upbox: &Object, other: &Identity) {
+    fn refuse_taken(&mut self, upbox: &Object, other: &Identity, set: &Object) {
         let problem = Problem {
             reason: Reason::NameConflict,
-            field: format!("{USERS}{}", upbox.user().unwrap_or_default()),
+            field: format!("{USERS}{}", upbox.as_box().user()),
             message: format!(
                 "the box name is taken by {other}; give this user another name, or this set another owner"
             ),
         };
-        self.findings.add(vec![problem], None);
+        self.findings.add(vec![problem], set);
     }
+}
+
+fn snapshot<'a>(upbox: &'a Object, cluster: &'a Cluster) -> Snapshot<'a> {
+    Snapshot::of(upbox, cluster.composed_by(&upbox.identity()).map(|it| it.1))
+}
+
+/// For a box whose user has left. An address and a name go without saying where a disk does.
+fn on_leaving(before: &Snapshot, after: Option<&Snapshot>, now: Timestamp) -> Vec<Effect> {
+    let mut effects = upbox::on_disks(before, after, now);
+    if effects.is_empty() {
+        effects = upbox::lost_address_and_dns(before, after);
+        effects.push(Effect::Removed);
+    }
+    effects
 }

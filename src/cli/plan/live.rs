@@ -4,28 +4,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 
+use crate::aws::resource::Parts;
+use crate::aws::{Lifetime, Resource, Role};
+use crate::cli::class;
 use crate::cli::kubectl::Kubectl;
 use crate::cli::object::{self, Identity, Object, text};
 use crate::crossplane::Scope;
-use crate::ec2::{self, ForProvider};
-use crate::problem::conditions::VALID;
-use crate::route53::Record;
+use crate::status::conditions::VALID;
 use crate::xr::{self, Kind};
-
-/// Every box has these.
-const EC2_KINDS: [&str; 4] = [
-    ec2::Instance::KIND,
-    ec2::KeyPair::KIND,
-    ec2::SecurityGroup::KIND,
-    ec2::SecurityGroupRule::KIND,
-];
-
-/// A cluster need not have these kinds, so each is read only if a box lists one.
-const OPTIONAL_EC2_KINDS: [&str; 3] = [
-    ec2::InstanceState::KIND,
-    ec2::ElasticIp::KIND,
-    ec2::Association::KIND,
-];
 
 const REMEDY: &str = "pass all of `kubectl get upboxset,upbox,managed -o yaml --show-managed-fields`, or leave out -o";
 
@@ -34,25 +20,9 @@ pub fn read(kubectl: &Kubectl, composites: &[Object]) -> Result<Vec<Object>> {
     let mut objects = Vec::new();
     for namespace in BTreeSet::from_iter(composites.iter().map(Object::namespace)) {
         let scope = namespace.map_or(Scope::Cluster, Scope::Namespace);
-        let ours = kubectl.list(
-            xr::api_version(scope),
-            &Kind::ALL.map(Kind::name),
-            namespace,
-        )?;
-        if ours.iter().any(|it| it.our_kind() == Some(Kind::Upbox)) {
-            let references = ours.iter().flat_map(Object::resource_refs);
-            let listed: HashSet<_> = references
-                .filter_map(|it| text(it, "/apiVersion").zip(text(it, "/kind")))
-                .collect();
-            let api_version = ec2::api_version(scope);
-            let optional = OPTIONAL_EC2_KINDS.into_iter();
-            let optional = optional.filter(|kind| listed.iter().any(|it| it.1 == *kind));
-            let kinds: Vec<_> = EC2_KINDS.into_iter().chain(optional).collect();
-            objects.extend(kubectl.list(api_version, &kinds, namespace)?);
-            let record = (Record::api_version(scope), Record::KIND);
-            if listed.contains(&record) {
-                objects.extend(kubectl.list(record.0, &[record.1], namespace)?);
-            }
+        let ours = class::xrs_in(kubectl, scope)?;
+        if ours.iter().any(|it| it.is(Kind::Upbox)) {
+            objects.extend(class::resources_in(kubectl, scope, Role::ALL, &ours)?);
         }
         objects.extend(ours);
     }
@@ -64,7 +34,7 @@ pub fn ensure_complete(observed: &[Object], composites: &[Object]) -> Result<()>
     let by_identity: HashMap<_, _> = observed.iter().map(|it| (it.identity(), it)).collect();
     let instances = observed
         .iter()
-        .filter_map(|it| it.owner().zip(instance_id(it)));
+        .filter_map(|it| it.owner().zip(resource(it)?.0.known_id()));
     let instances: HashSet<_> = instances.collect();
     let mut wanted: Vec<_> = composites.iter().map(|it| (it.identity(), None)).collect();
     while let Some((identity, owner)) = wanted.pop() {
@@ -83,7 +53,7 @@ pub fn ensure_complete(observed: &[Object], composites: &[Object]) -> Result<()>
             "{}: {identity} is not as the cluster has it; {REMEDY}",
             object.file
         );
-        if let Some(id) = object.text("/status/instanceId") {
+        if let Some(id) = object.our_kind().and_then(|_| object.as_box().instance_id) {
             ensure!(
                 instances.contains(&(identity.clone(), id)),
                 "{identity} has the instance {id}, which is not observed; {REMEDY}"
@@ -94,20 +64,22 @@ pub fn ensure_complete(observed: &[Object], composites: &[Object]) -> Result<()>
     Ok(())
 }
 
-pub fn instance_id(instance: &Object) -> Option<&str> {
-    let id = instance.text("/status/atProvider/id");
-    let id = id.or(instance.annotation("crossplane.io/external-name"));
-    id.filter(|_| instance.kind() == ec2::Instance::KIND)
+/// `None` for an object that is not one of a box's own.
+pub fn resource(object: &Object) -> Option<(Resource<'_>, Parts<'_>)> {
+    Resource::of(object.key()?, object.fields(), object.scope())
 }
 
 /// The boxes that a set lists, or the EC2 resources that a box does.
 fn parts(xr: &Object) -> impl Iterator<Item = Identity> {
     let (api_version, kinds) = match xr.our_kind() {
         Some(Kind::UpboxSet) => (xr::api_version(xr.scope()), vec![Kind::Upbox.name()]),
-        Some(Kind::Upbox) => (
-            ec2::api_version(xr.scope()),
-            [&EC2_KINDS[..], &[ec2::ElasticIp::KIND]].concat(),
-        ),
+        Some(Kind::Upbox) => {
+            let roles = Role::with_lifetime(Lifetime::Generation).chain([Role::Address]);
+            (
+                Role::Instance.api_version(xr.scope()),
+                roles.map(Role::kind).collect(),
+            )
+        }
         None => ("", Vec::new()),
     };
     let group = object::group(api_version);
@@ -117,10 +89,10 @@ fn parts(xr: &Object) -> impl Iterator<Item = Identity> {
     });
     // `kubectl replace` drops that list and keeps the status.
     let boxes = xr
-        .map("/status/boxes")
+        .our_kind()
         .into_iter()
-        .flat_map(|it| it.values());
-    let remembered = boxes.filter_map(|it| Some((Kind::Upbox.name(), text(it, "/name")?)));
+        .flat_map(|_| xr.as_set().box_names());
+    let remembered = boxes.map(|it| (Kind::Upbox.name(), it));
     let parts = listed
         .chain(remembered)
         .filter(move |(it, _)| kinds.contains(it));
@@ -140,12 +112,16 @@ pub fn ensure_predictable(observed: &[Object], composites: &[Object]) -> Result<
         .filter(|it| applied.contains(&it.identity()))
     {
         let identity = live.identity();
+        let has = |name| {
+            live.list("/status/conditions")
+                .any(|it| text(it, "/type") == Some(name))
+        };
         ensure!(
             !live.is_being_deleted(),
             "{identity} is being deleted with its disks, and no edit stops that; wait until it is gone"
         );
         ensure!(
-            live.condition("Ready").is_none() || live.condition(VALID).is_some(),
+            !has("Ready") || has(VALID),
             "{identity} has no {VALID} condition, so another function composes it, which may delete what this one would keep"
         );
     }

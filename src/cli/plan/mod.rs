@@ -70,12 +70,12 @@ enum Format {
     Json,
 }
 
-pub struct Plan {
+pub struct Printed {
     pub text: String,
     pub has_a_loss: bool,
 }
 
-pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Plan> {
+pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Printed> {
     let (composites, cluster, seeds) = read(options, diagnostics)?;
     let (mut forecasts, mut planned) = (Vec::new(), HashMap::new());
     for xr in &composites {
@@ -92,7 +92,7 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Plan> {
         forecast.ensure_certain().with_context(place)?;
         forecasts.push(forecast);
     }
-    Ok(Plan {
+    Ok(Printed {
         has_a_loss: forecasts.iter().any(|it| it.losses() > 0),
         text: match options.format {
             Format::Text => print::text(&forecasts),

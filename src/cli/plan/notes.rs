@@ -3,16 +3,13 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use crate::cli::dry_run::Cluster;
-use crate::cli::object::{Identity, Object, text};
+use crate::cli::object::{Identity, Object};
 use crate::crossplane::PAUSED_ANNOTATION;
-use crate::parameters::read;
 use crate::problem::redact;
-use crate::retirement;
-use crate::timetable::Action;
-use crate::xr::{Phase, annotation};
+use crate::spec::Parameter;
+use crate::status::BoxView;
 
 /// What `keepFor` covers in one class after the apply.
 #[derive(Debug, Default)]
@@ -25,11 +22,10 @@ pub struct Guards {
 }
 
 impl Guards {
-    pub fn add(&mut self, upbox: &Object, user: String) {
-        let keep_for = upbox.text("/spec/parameters/keepFor");
-        match retirement::in_force(keep_for.and_then(read::parse_duration)).is_positive() {
+    pub fn add(&mut self, upbox: &BoxView) {
+        match upbox.keep_for().is_positive() {
             true => self.is_any_guarded = true,
-            false => self.unguarded.push(user),
+            false => self.unguarded.push(upbox.user().into()),
         }
     }
 
@@ -64,36 +60,33 @@ pub struct Schedules {
 }
 
 impl Schedules {
-    pub fn add(&mut self, upbox: &Object, status: Option<&Value>, user: String) {
+    pub fn add(&mut self, upbox: &BoxView, is_composed: bool) {
         self.boxes = self.boxes.saturating_add(1);
-        let said = |pointer| text(status?, pointer);
-        let given = |name| {
-            upbox
-                .map("/spec/parameters")?
-                .get(name)
-                .filter(|it| !it.is_null())
-        };
-        let is_over = said("/phase")
-            .and_then(Phase::named)
-            .is_some_and(Phase::is_over);
-        let is_leaving = upbox.annotation(annotation::DELETE_AT).is_some();
-        if given("schedule").is_none() || status.is_none() || is_over || is_leaving {
+        let has = |parameter| !upbox.parameter(parameter).is_null();
+        if !has(Parameter::Schedule)
+            || !is_composed
+            || upbox.phase.is_over()
+            || upbox.retired_by_set().is_some()
+        {
             return;
         }
-        let change = said("/nextAction")
-            .and_then(Action::named)
-            .zip(said("/nextChange"));
-        let outlook = match (given("running"), change) {
+        let outlook = match (upbox.running, upbox.next_change) {
             (Some(_), _) => "running is set, so the schedule does nothing".into(),
-            (None, Some((action, time))) => {
-                format!("the schedule next {} the box at {time}", action.verb())
-            }
+            (None, Some(it)) => format!(
+                "the schedule next {} the box at {}",
+                it.action.verb(),
+                it.text
+            ),
             (None, None) => "the schedule has no further start or stop".into(),
         };
-        let lasts = given("stableAddress") == Some(&Value::Bool(true)) || given("dns").is_some();
+        let lasts =
+            upbox.parameter(Parameter::StableAddress).bool() == Some(true) || has(Parameter::Dns);
         let moves = "each start gives a new address, as there is no stableAddress or dns";
         for remark in [outlook].into_iter().chain((!lasts).then(|| moves.into())) {
-            self.remarks.entry(remark).or_default().push(user.clone());
+            self.remarks
+                .entry(remark)
+                .or_default()
+                .push(upbox.user().into());
         }
     }
 
@@ -117,7 +110,10 @@ pub fn paused(xr: &Identity, cluster: &Cluster) -> Option<String> {
 }
 
 pub fn unprotected(xr: &Object) -> Option<String> {
-    let is_lifted = *xr.value.pointer("/spec/parameters/deletionProtection")? == false;
+    let is_lifted = !xr
+        .parameters()
+        .get(Parameter::DeletionProtection.name())
+        .bool()?;
     is_lifted.then(|| {
         format!(
             "deletionProtection is false, so deleting the {} deletes every disk at once",
@@ -130,6 +126,14 @@ pub fn staying(parameters: &[String]) -> Option<String> {
     let names = listed(parameters)?;
     Some(format!(
         "the cluster has what the file lacks, and keeps it: {names}"
+    ))
+}
+
+pub fn conflicts(parameters: &[String]) -> Option<String> {
+    Some(format!(
+        "`kubectl apply --server-side` fails and changes nothing, as the file differs from what another writer has set: {}; \
+         with --force-conflicts it does what this plan says",
+        listed(parameters)?
     ))
 }
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::effect::Effect;
-use super::forecast::{Attendee, Forecast};
+use super::forecast::{AttendeePlan, Forecast};
 use crate::cli::column::{GAP, padded};
 use crate::cli::diagnostics::one_line;
 
@@ -50,7 +50,7 @@ pub fn json(forecasts: &[Forecast]) -> Result<String> {
     Ok(serde_json::to_string_pretty(&plan)? + "\n")
 }
 
-fn affected(forecast: &Forecast) -> impl Iterator<Item = &Attendee> {
+fn affected(forecast: &Forecast) -> impl Iterator<Item = &AttendeePlan> {
     forecast
         .attendees
         .iter()

@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::cli::kubectl::Kubectl;
 use crate::cli::login::Login;
 use crate::cli::object::Object;
+use crate::spec::env::SecretRef;
 
 /// The Secrets that the files would apply, and those of the same names that exist.
 pub struct ReplacedSeeds {
@@ -17,11 +18,13 @@ impl ReplacedSeeds {
     pub fn read(files: &[Object], kubectl: Option<&Kubectl>) -> Result<Self> {
         let applied = Vec::from_iter(files.iter().filter(|it| it.is_secret()).cloned());
         let stored = kubectl.map(|kubectl| {
-            let names = applied
-                .iter()
-                .filter_map(|it| Some((it.name()?, it.namespace())));
-            let found =
-                names.filter_map(|(name, namespace)| kubectl.secret(name, namespace).transpose());
+            let names = applied.iter().filter_map(|it| {
+                Some(SecretRef {
+                    name: it.name()?,
+                    namespace: it.namespace(),
+                })
+            });
+            let found = names.filter_map(|it| kubectl.secret(it).transpose());
             found.collect::<Result<_>>()
         });
         Ok(Self {
@@ -36,7 +39,7 @@ impl ReplacedSeeds {
 
     /// Whether the password of the live `upbox` can be worked out now, and cannot after the apply.
     pub fn take_the_password_of(&self, upbox: &Object) -> bool {
-        let login = |secrets: &[Object]| Login::of_box(upbox, &Vec::from_iter(secrets));
+        let login = |secrets: &[Object]| Login::of_box(upbox, secrets);
         let is_known = self
             .stored
             .as_ref()

@@ -2,24 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::effect::{Cause, Effect};
-use super::live::instance_id;
-use crate::cli::dry_run::{Answer, Cluster};
-use crate::cli::object::{Object, text};
-use crate::crossplane::{self, Reader, Struct};
-use crate::ec2::{self, ForProvider};
-use crate::parameters::read::{self, OnExpiry};
-use crate::parameters::{self, Parameter};
-use crate::problem::Reason;
-use crate::problem::conditions::ACTIVE;
-use crate::retirement::{self, DeleteAt};
-use crate::route53::Record;
-use crate::upbox::has_disk;
-use crate::xr::{Phase, annotation, label};
+use super::live;
+use crate::aws::ec2::State;
+use crate::aws::resource::Parts;
+use crate::aws::{Resource, Role, keys};
+use crate::cli::object::Object;
+use crate::problem::{Problem, Problems, Reason};
+use crate::spec::read::OnExpiry;
+use crate::spec::timetable::{Action, Timetable};
+use crate::spec::{self, Parameter, Parameters, layers};
+use crate::status::retirement::DeleteAt;
+use crate::status::{BoxView, Phase};
+use crate::xr::annotation;
 
 /// These are warnings: the file is valid, and the box takes the rest of it.
 pub const HOLDS_AN_EDIT: [Reason; 3] = [
@@ -29,13 +26,14 @@ pub const HOLDS_AN_EDIT: [Reason; 3] = [
 ];
 
 /// An Upbox and its resources, before the apply or after it.
-pub struct State<'a> {
-    upbox: &'a Object,
-    resources: BTreeMap<&'a str, &'a Object>,
-    phase: Option<Phase>,
+pub struct Snapshot<'a> {
+    pub view: BoxView<'a>,
+    spec: Parameters<'a>,
+    /// By key.
+    resources: BTreeMap<&'a str, (Resource<'a>, Parts<'a>)>,
 }
 
-/// What is to become of a disk.
+/// What is to become of a disk or an address.
 #[derive(Clone, Copy)]
 enum Fate<'a> {
     InUse,
@@ -45,219 +43,201 @@ enum Fate<'a> {
     Gone,
 }
 
-impl<'a> State<'a> {
-    pub fn before(upbox: &'a Object, cluster: &'a Cluster) -> Self {
-        let reason = upbox.condition(ACTIVE).and_then(|it| text(it, "/reason"));
+impl<'a> Snapshot<'a> {
+    pub fn of(upbox: &'a Object, resources: impl Iterator<Item = &'a Object>) -> Self {
         Self {
-            upbox,
-            resources: cluster.composed_by(&upbox.identity()).collect(),
-            phase: reason.and_then(Phase::named),
-        }
-    }
-
-    pub fn after(upbox: &'a Object, answer: &'a Answer, before: &Self) -> Self {
-        let Some(resources) = &answer.resources else {
-            return Self {
-                upbox,
-                resources: before.resources.clone(),
-                phase: before.phase,
-            };
-        };
-        let phase = answer.status.as_ref().and_then(|it| text(it, "/phase"));
-        Self {
-            upbox,
-            resources: resources.iter().map(|(key, it)| (&**key, it)).collect(),
-            phase: phase.and_then(Phase::named),
+            view: upbox.as_box(),
+            spec: upbox.spec(&Problems::default()).in_canonical_form(),
+            resources: resources
+                .filter_map(|it| it.key().zip(live::resource(it)))
+                .collect(),
         }
     }
 
     /// When each disk that is retired is deleted.
     pub fn deadlines(&self) -> impl Iterator<Item = Timestamp> {
-        self.instances()
-            .filter_map(|(key, _)| match self.fate(key) {
+        self.all(Role::Instance)
+            .filter_map(|(key, ..)| match self.fate(key) {
                 Fate::Retired(delete_at) | Fate::RetiredWithBox(delete_at) => delete_at.time(),
                 Fate::InUse | Fate::Gone => None,
             })
     }
 
-    fn instances(&self) -> impl Iterator<Item = (&'a str, &'a Object)> {
-        let resources = self.resources.iter().map(|(&key, &it)| (key, it));
-        resources.filter(|(_, it)| it.kind() == ec2::Instance::KIND)
+    fn all(&self, role: Role) -> impl Iterator<Item = (&'a str, &Resource<'a>, &Parts<'a>)> {
+        let own = self
+            .resources
+            .iter()
+            .filter(move |(_, it)| it.0.role == role);
+        own.map(|(&key, (resource, parts))| (key, resource, parts))
     }
 
-    fn instance_in_use(&self) -> Option<(&'a str, &'a Object)> {
-        self.instances()
-            .find(|(key, _)| matches!(self.fate(key), Fate::InUse))
-    }
-
-    /// The Upbox's own `delete-at` counts only on a box that its set has stopped.
-    fn set_deletes_at(&self) -> Option<&'a str> {
-        let is_stopped = self.parameter(Parameter::Running) == Some(false.into());
-        let is_retired = (is_stopped && self.upbox.owner().is_some())
-            || self.upbox.annotation(annotation::RETIRED).is_some();
-        (self.upbox.annotation(annotation::DELETE_AT)).filter(|_| is_retired)
+    fn instance_in_use(&self) -> Option<(&'a str, &Resource<'a>, &Parts<'a>)> {
+        self.all(Role::Instance)
+            .find(|(key, ..)| matches!(self.fate(key), Fate::InUse))
     }
 
     fn fate(&self, key: &str) -> Fate<'a> {
-        let Some(instance) = self.resources.get(key) else {
+        let Some((_, parts)) = self.resources.get(key) else {
             return Fate::Gone;
         };
-        let own = instance.annotation(annotation::DELETE_AT);
-        match (own, self.set_deletes_at()) {
+        let own = parts.annotations.get(annotation::DELETE_AT).filled();
+        match (own, self.view.retired_by_set()) {
             (Some(own), _) => Fate::Retired(DeleteAt::read(own)),
-            (None, Some(sets)) => Fate::RetiredWithBox(DeleteAt::read(sets)),
+            (None, Some(sets)) => Fate::RetiredWithBox(sets),
             (None, None) => Fate::InUse,
         }
     }
 
     /// Whether the instance is stopped, or on its way there.
     fn is_off(&self, id: &str) -> bool {
-        let resources = self.resources.values();
-        let mut states = resources.filter(|it| it.kind() == ec2::InstanceState::KIND);
-        match states.find(|it| it.text("/spec/forProvider/instanceId") == Some(id)) {
-            Some(state) => state.text("/spec/forProvider/state") == Some("stopped"),
-            None => matches!(
-                self.phase,
-                Some(Phase::Stopping | Phase::Stopped | Phase::Expired)
-            ),
+        let (view, mut states) = (&self.view, self.all(Role::State));
+        let own = states.find(|(_, it, _)| keys::instance_of(it.role, it.key) == Some(id));
+        let next_action = view.next_change.map(|it| it.action);
+        match (own.map(|it| it.2.for_provider.get("state")), view.phase) {
+            (Some(asked), _) => State::read(asked) == Some(State::Stopped),
+            // One that was powered off by hand gets its InstanceState a reconcile later.
+            (None, Phase::Stopped) => {
+                view.running != Some(true) && next_action != Some(Action::Stop)
+            }
+            (None, phase) => matches!(phase, Phase::Stopping | Phase::Expired),
         }
     }
 
-    /// When an expiry deletes the disk in use, unless `keepFor` would hold it.
-    fn deleted_by_expiry(&self) -> Option<Timestamp> {
-        let (_, instance) = self.instance_in_use()?;
-        let time = read::parse_time(self.parameter(Parameter::ExpiresAt)?.as_str()?)?;
-        let keep_for = instance
-            .annotation(annotation::KEEP_FOR)
-            .and_then(read::parse_duration);
-        let is_guarded = retirement::in_force(keep_for).is_positive();
-        (self.parameter(Parameter::OnExpiry)? == OnExpiry::DELETE && !is_guarded).then_some(time)
-    }
-
-    /// With the default that the API server would fill in.
-    fn parameter(&self, parameter: Parameter) -> Option<Value> {
-        let given = self.upbox.map("/spec/parameters")?.get(parameter.name());
-        let given = given.filter(|it| !it.is_null()).cloned();
-        given.or(parameter.definition().default.map(Into::into))
+    /// When an expiry deletes the disk in use.
+    pub fn deleted_by_expiry(&self) -> Option<Timestamp> {
+        let (.., instance) = self.instance_in_use()?;
+        let expiry =
+            (Timetable::of(&self.spec).expiry).filter(|it| it.action == OnExpiry::Delete)?;
+        let keep_for = layers::written_keep_for(instance.annotations.get(annotation::KEEP_FOR));
+        expiry.at.checked_add(keep_for).ok()
     }
 }
 
 /// What becomes of each disk. `after` is `None` when the set deletes the box.
-pub fn on_disks(before: &State, after: Option<&State>, now: Timestamp) -> Result<Vec<Effect>> {
+pub fn on_disks(before: &Snapshot, after: Option<&Snapshot>, now: Timestamp) -> Vec<Effect> {
     let cause = match after {
         Some(after) if after.instance_in_use().is_some() => Cause::Reset,
-        Some(after) if after.set_deletes_at().is_none() => Cause::Expired,
+        Some(after) if after.view.retired_by_set().is_none() => Cause::Expired,
         _ => Cause::NotListed,
     };
-    let mut effects = Vec::new();
-    for (key, instance) in before.instances() {
-        let encoded = Struct::from_serde(&instance.value)?;
-        let reader = Reader::default();
-        let object = crossplane::Value::Object(reader.open(&encoded));
-        if !has_disk(key, object, instance.scope()) {
-            continue;
-        }
-        let instance_id = instance_id(instance).map(Into::into);
-        let fate = after.map_or(Fate::Gone, |it| it.fate(key));
-        effects.push(match (before.fate(key), fate) {
-            (Fate::Retired(old) | Fate::RetiredWithBox(old), Fate::Gone) => Effect::DiskLost {
-                cause: match old.time().is_some_and(|it| it <= now) {
-                    true => Cause::TimeIsUp,
-                    false => cause,
+    let disks = before
+        .all(Role::Instance)
+        .filter(|(_, it, _)| it.is_begun());
+    let effects = disks.filter_map(|(key, instance, _)| {
+        let instance_id = instance.known_id().map(Into::into);
+        Some(
+            match (
+                before.fate(key),
+                after.map_or(Fate::Gone, |it| it.fate(key)),
+            ) {
+                (Fate::Retired(old) | Fate::RetiredWithBox(old), Fate::Gone)
+                    if old.time().is_some_and(|it| it <= now) =>
+                {
+                    let cause = Cause::TimeIsUp;
+                    Effect::DiskLost { cause, instance_id }
+                }
+                (_, Fate::Gone) => Effect::DiskLost { cause, instance_id },
+                // A user who is listed again may be reset by the same file, and so not get the disk back.
+                (Fate::InUse | Fate::RetiredWithBox(_), Fate::Retired(delete_at))
+                | (Fate::InUse, Fate::RetiredWithBox(delete_at)) => Effect::Retired {
+                    cause,
+                    instance_id,
+                    until: delete_at.time(),
                 },
-                instance_id,
+                (Fate::Retired(_) | Fate::RetiredWithBox(_), Fate::InUse) => {
+                    Effect::Restored { instance_id }
+                }
+                _ => return None,
             },
-            (_, Fate::Gone) => Effect::DiskLost { cause, instance_id },
-            // A user who is listed again may be reset by the same file, and so not get the disk back.
-            (Fate::InUse | Fate::RetiredWithBox(_), Fate::Retired(delete_at))
-            | (Fate::InUse, Fate::RetiredWithBox(delete_at)) => Effect::Retired {
-                cause,
-                instance_id,
-                until: delete_at.time().map(|it| it.to_string()),
-            },
-            (Fate::Retired(_) | Fate::RetiredWithBox(_), Fate::InUse) => {
-                Effect::Restored { instance_id }
-            }
-            _ => continue,
-        });
-    }
-    Ok(effects)
-}
-
-/// What becomes of the instance that the attendee is to use.
-pub fn on_instance(before: &State, after: &State, held: &[String]) -> Vec<Effect> {
-    let Some((key, wanted)) = after.instance_in_use() else {
-        return Vec::new();
-    };
-    let Some(had) = before.resources.get(key) else {
-        return vec![Effect::New];
-    };
-    if !matches!(before.fate(key), Fate::InUse) {
-        return Vec::new();
-    }
-    let [old_type, new_type] = [had, wanted].map(|it| it.text("/spec/forProvider/instanceType"));
-    let power = instance_id(had).and_then(|id| match (before.is_off(id), after.is_off(id)) {
-        (false, true) => Some(Effect::Stopped),
-        (true, false) => Some(Effect::Started),
-        (false, false) if old_type != new_type => Some(Effect::Restarted {
-            instance_type: new_type?.into(),
-        }),
-        _ => None,
-    });
-
-    let is_changed = |&&parameter: &&Parameter| {
-        let is_said_otherwise = match parameter {
-            Parameter::Running | Parameter::ResetCount => true,
-            Parameter::Size | Parameter::InstanceType => {
-                old_type == new_type || matches!(power, Some(Effect::Restarted { .. }))
-            }
-            _ => parameter.definition().effect == parameters::Effect::AtReset,
-        };
-        !is_said_otherwise
-            && !held.iter().any(|it| it == parameter.name())
-            && before.parameter(parameter) != after.parameter(parameter)
-    };
-    let changed = Parameter::ALL.iter().filter(is_changed);
-    let parameters: Vec<_> = changed.map(|it| it.name().to_owned()).collect();
-    let changed = (!parameters.is_empty()).then_some(Effect::Changed { parameters });
-    let is_sooner = |&time: &Timestamp| before.deleted_by_expiry().is_none_or(|old| time < old);
-    let due = after.deleted_by_expiry().filter(is_sooner);
-    let due = due.map(|it| Effect::DueForDeletion { at: it.to_string() });
-    [power, changed, due].into_iter().flatten().collect()
-}
-
-/// The Elastic IP and the name that a box loses while the box itself stays.
-pub fn on_card(before: &State, after: &State) -> Vec<Effect> {
-    // Another step may compose these kinds too.
-    let ours = (before.resources.iter()).filter(|(_, it)| it.label(label::ID).is_some());
-    let effects = ours.filter_map(|(key, had)| {
-        let address = had.text("/status/atProvider/publicIp").map(Into::into);
-        match (had.kind(), after.resources.get(key)) {
-            (ec2::ElasticIp::KIND, None) => Some(Effect::AddressReleased { address }),
-            (ec2::ElasticIp::KIND, Some(kept))
-                if had.annotation(annotation::DELETE_AT).is_none() =>
-            {
-                let until = DeleteAt::read(kept.annotation(annotation::DELETE_AT)?).time();
-                let until = until.map(|it| it.to_string());
-                Some(Effect::AddressRetired { address, until })
-            }
-            (Record::KIND, None) => Some(Effect::NameDropped {
-                host: had.text("/spec/forProvider/name")?.into(),
-            }),
-            _ => None,
-        }
+        )
     });
     effects.collect()
 }
 
-/// The parameters that the box does not follow until a reset, a `sync` or a further edit.
-pub fn held(answer: &Answer) -> Vec<String> {
-    let held = (answer.problems.iter()).filter(|it| HOLDS_AN_EDIT.contains(&it.reason));
-    // Several parameters give the user data, and the function cannot tell which has changed.
-    let names = held.map(|it| {
-        it.field
-            .strip_prefix("spec.parameters.")
-            .unwrap_or("user data")
+/// What becomes of the instance that the attendee is to use.
+pub fn on_instance(before: &Snapshot, after: &Snapshot, held: &[String]) -> Vec<Effect> {
+    let Some((key, _, wanted)) = after.instance_in_use() else {
+        return Vec::new();
+    };
+    let is_sooner = |&time: &Timestamp| before.deleted_by_expiry().is_none_or(|old| time < old);
+    let due = (after.deleted_by_expiry().filter(is_sooner)).map(|at| Effect::DueForDeletion { at });
+    let (instance, had) = match (before.resources.get(key), before.fate(key)) {
+        (None, _) => return [Effect::New].into_iter().chain(due).collect(),
+        (Some(had), Fate::InUse) => had,
+        (Some(_), _) => return Vec::from_iter(due),
+    };
+    let [old_type, new_type] = [had, wanted].map(|it| it.for_provider.get("instanceType").text());
+    let is_off = |it: &Snapshot| instance.known_id().map(|id| it.is_off(id));
+    let power = match is_off(before).zip(is_off(after)) {
+        Some((false, true)) if before.view.phase != Phase::Stopped => Some(Effect::Stopped),
+        Some((true, false)) => Some(Effect::Started),
+        Some((false, false)) if old_type != new_type => new_type.map(|it| Effect::Restarted {
+            instance_type: it.into(),
+        }),
+        _ => None,
+    };
+
+    let is_changed = |&&parameter: &&Parameter| {
+        let is_said_otherwise = match (parameter, parameter.definition().effect) {
+            (Parameter::Running | Parameter::ResetCount, _) => true,
+            (Parameter::Size | Parameter::InstanceType, _) => {
+                old_type == new_type || matches!(power, Some(Effect::Restarted { .. }))
+            }
+            (_, effect) => matches!(effect, spec::Effect::AtReset(_) | spec::Effect::BySync),
+        };
+        !is_said_otherwise
+            && !held.iter().any(|it| it == parameter.name())
+            && !before.spec.agree_on(&after.spec, parameter)
+    };
+    let changed = Parameter::ALL.iter().filter(is_changed);
+    let parameters: Vec<_> = changed.map(|it| it.name().to_owned()).collect();
+    let changed = (!parameters.is_empty()).then_some(Effect::Changed { parameters });
+    [power, changed, due].into_iter().flatten().collect()
+}
+
+/// `after` is `None` when the set deletes the box.
+pub fn lost_address_and_dns(before: &Snapshot, after: Option<&Snapshot>) -> Vec<Effect> {
+    let fate = |key| after.map_or(Fate::Gone, |it| it.fate(key));
+    let addresses = before.all(Role::Address).filter_map(|(key, _, had)| {
+        let address = had.at_provider.get("publicIp").filled().map(Into::into);
+        match (before.fate(key), fate(key)) {
+            (_, Fate::Gone) => Some(Effect::AddressReleased { address }),
+            (Fate::InUse, Fate::Retired(delete_at) | Fate::RetiredWithBox(delete_at)) => {
+                let until = delete_at.time();
+                Some(Effect::AddressRetired { address, until })
+            }
+            _ => None,
+        }
     });
-    names.map(Into::into).collect()
+    let dropped = before
+        .all(Role::Record)
+        .filter(|(key, ..)| matches!(fate(key), Fate::Gone));
+    let hosts = dropped.filter_map(|(key, ..)| Some(keys::zone_and_host(key)?.1.into()));
+    addresses
+        .chain(hosts.map(|host| Effect::NameDropped { host }))
+        .collect()
+}
+
+/// The parameters that the box does not follow until a reset, a `sync` or a further edit.
+pub fn held(before: &Snapshot, after: &Snapshot, problems: &[Problem]) -> Vec<String> {
+    // The function cannot tell which of the keys and variables differs. The edit shows it, if it is this one.
+    let synced = || {
+        (Parameter::ALL.iter().copied())
+            .filter(|&it| it.can_be_synced() && it != Parameter::PublicKey)
+    };
+    let edited = Vec::from_iter(synced().filter(|&it| !before.spec.agree_on(&after.spec, it)));
+    let mut names = Vec::new();
+    for problem in problems
+        .iter()
+        .filter(|it| HOLDS_AN_EDIT.contains(&it.reason))
+    {
+        match problem.field.strip_prefix("spec.parameters.") {
+            Some(name) => names.push(name),
+            None if edited.is_empty() => names.push("keys or variables"),
+            None => names.extend(edited.iter().map(|it| it.name())),
+        }
+    }
+    names.sort_unstable();
+    names.dedup();
+    names.into_iter().map(Into::into).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::parameters::Parameter;
+use crate::spec::Parameter;
 
 const MASK: &str = "<masked>";
 

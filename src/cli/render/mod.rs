@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 
 use super::diagnostics::Diagnostics;
 use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, claim, spelling};
+use super::object::Object;
 use super::yaml;
 use crate::problem::Reason;
 use preview::Preview;
@@ -87,7 +88,7 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         for deletion in &preview.deletions {
             diagnostics.warning(format_args!("{file}: would delete {deletion}"));
         }
-        documents.extend(preview.objects.into_iter().map(|object| object.value));
+        documents.extend(preview.objects.into_iter().map(Object::into_json));
     }
     if !options.show_secrets {
         documents.iter_mut().for_each(mask::secrets);

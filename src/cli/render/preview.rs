@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::cli::dry_run::{Cluster, Findings, call};
 use crate::cli::object::Object;
@@ -26,16 +26,21 @@ impl Preview {
         Ok(preview)
     }
 
-    /// `user` is given when `xr` is a box in a set.
+    /// `set` is given when `xr` is one of its boxes.
     fn compose(
         &mut self,
         xr: &Object,
-        user: Option<&str>,
+        set: Option<&Object>,
         cluster: &Cluster,
         now: Timestamp,
     ) -> Result<()> {
         let answer = call(xr, cluster, now)?;
-        self.findings.add(answer.problems, user);
+        match set {
+            Some(set) => self
+                .findings
+                .add_of_box(answer.problems, &answer.xr.as_box(), set),
+            None => self.findings.add(answer.problems, xr),
+        }
         let Some(resources) = answer.resources else {
             return Ok(());
         };
@@ -46,16 +51,17 @@ impl Preview {
                 self.delete(key, observed, xr, cluster);
             }
         }
-        if is_live_but_unseen(xr, cluster) && user.is_some() {
-            self.findings.add_unseen(user);
-        }
-        if user.is_none() {
-            self.objects.push(head(xr, answer.status));
+        match set {
+            None => self.objects.push(head(&answer.xr)),
+            Some(_) if is_live_but_unseen(xr, cluster) => {
+                self.findings.add_unseen(xr.as_box().user())
+            }
+            Some(_) => {}
         }
         for composed in resources.into_values() {
             self.objects.push(composed.clone());
-            if composed.our_kind() == Some(Kind::Upbox) {
-                self.compose(&composed, composed.user(), cluster, now)?;
+            if composed.is(Kind::Upbox) {
+                self.compose(&composed, Some(xr), cluster, now)?;
             }
         }
         Ok(())
@@ -69,7 +75,7 @@ impl Preview {
         }
         self.deletions.push(deletion);
         // Kubernetes deletes a box's resources with it.
-        if observed.our_kind() == Some(Kind::Upbox) && owner.kind == Kind::UpboxSet.name() {
+        if observed.is(Kind::Upbox) && owner.kind == Kind::UpboxSet.name() {
             for (key, resource) in cluster.composed_by(&identity) {
                 self.delete(key, resource, observed, cluster);
             }
@@ -86,17 +92,15 @@ fn is_live_but_unseen(xr: &Object, cluster: &Cluster) -> bool {
 }
 
 /// The XR as `crossplane render` prints it: its name and its new status.
-fn head(xr: &Object, status: Option<Value>) -> Object {
-    let mut head = Object {
-        file: Rc::clone(&xr.file),
-        value: json!({"apiVersion": xr.api_version(), "kind": xr.kind()}),
-    };
+fn head(xr: &Object) -> Object {
+    let kind = json!({"apiVersion": xr.api_version(), "kind": xr.kind()});
+    let mut head = Object::new(Rc::clone(&xr.file), kind);
     head.set(&["metadata"], "name", xr.name());
     if let Some(namespace) = xr.namespace() {
         head.set(&["metadata"], "namespace", namespace);
     }
-    if let Some(status) = status {
-        head.set(&[], "status", status);
+    if let Some(status) = xr.json().get("status").filter(|it| !it.is_null()) {
+        head.set(&[], "status", status.clone());
     }
     head
 }

@@ -5,8 +5,8 @@ use csv::ReaderBuilder;
 
 use super::columns::Columns;
 use super::row::{MAX_ROWS, Row, looks_like_key};
-use crate::parameters::public_key;
 use crate::problem::redact;
+use crate::spec::public_key;
 
 /// The last wins a tie, as it is the least likely to stand inside a cell.
 const SEPARATORS: [u8; 3] = *b",;\t";

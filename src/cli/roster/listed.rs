@@ -4,12 +4,15 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::people::Person;
+use super::attendees::SheetAttendee;
+use super::report::Report;
+use super::sign_up::SignUp;
 use crate::cli::diagnostics::excerpt;
 use crate::cli::fold::{are_alike, folded};
 use crate::cli::object::text;
+use crate::cli::yaml;
 use crate::names;
-use crate::parameters::public_key;
+use crate::spec::public_key;
 
 pub struct Listed<'a> {
     pub users: &'a Map<String, Value>,
@@ -39,14 +42,29 @@ impl<'a> Listed<'a> {
         }
     }
 
-    /// The user that `person` is, if any; or why they can be neither that user nor a new one.
-    pub fn find(&self, person: &Person) -> Result<Option<&'a str>, String> {
-        let name = &person.last.name;
+    /// A name that the set has without quotes, such as `007`, would be added a second time.
+    pub fn can_take(&self, sign_up: &SignUp, file: &str, report: &mut Report) -> bool {
+        let name = &sign_up.name;
+        let has = |name: &str| self.users.contains_key(name);
+        let read_as = yaml::retyped_key(name)
+            .filter(|key| has(key) && !has(name) && file.contains(&format!("{name}:")));
+        let Some(key) = read_as else { return true };
+        let reason = format_args!(
+            "the set has this name without quotes, and so as \"{key}\"; \
+             sign up as {key}, or put it in quotes there, which replaces a box that exists"
+        );
+        report.reject(sign_up, reason);
+        false
+    }
+
+    /// The user that `attendee` is, if any; or why they can be neither that user nor a new one.
+    pub fn find(&self, attendee: &SheetAttendee) -> Result<Option<&'a str>, String> {
+        let name = &attendee.last.name;
         let look_up = |index: &HashMap<_, Vec<&'a str>>, key: &String| index.get(key).cloned();
-        let mut emails = person.answers().filter_map(|it| it.email.as_ref());
+        let mut emails = attendee.answers().filter_map(|it| it.email.as_ref());
         if let Some(users) = emails.find_map(|it| look_up(&self.by_email, it)) {
             let user = one_of(&users, name)?;
-            return match self.has_key_of(user, person) || self.is_named_like(user, person) {
+            return match self.has_key_of(user, attendee) || self.is_named_like(user, attendee) {
                 true => Ok(Some(user)),
                 false => Err(format!(
                     "has the email of {} in the set, and quite another name; if they are two people \
@@ -57,7 +75,7 @@ impl<'a> Listed<'a> {
         }
 
         let exact = self.users.get_key_value(name).map(|it| vec![it.0.as_str()]);
-        let mut names = person.answers().map(|it| folded(&it.name));
+        let mut names = attendee.answers().map(|it| folded(&it.name));
         let users = exact
             .or_else(|| names.find_map(|it| look_up(&self.by_name, &it)))
             .or_else(|| look_up(&self.by_display_name, &folded(name)));
@@ -77,7 +95,7 @@ impl<'a> Listed<'a> {
 
         // An entry with an email was not found by it, so a person who has one has another.
         let has_email = self.users.get(user).and_then(email).is_some();
-        if person.last.email.is_some() && has_email && !self.has_key_of(user, person) {
+        if attendee.last.email.is_some() && has_email && !self.has_key_of(user, attendee) {
             return Err(format!(
                 "the set has {} with another email; if they are two people change this name, and otherwise the email there",
                 excerpt(user)
@@ -90,14 +108,14 @@ impl<'a> Listed<'a> {
         text(self.users.get(user)?, pointer)
     }
 
-    fn has_key_of(&self, user: &str, person: &Person) -> bool {
+    fn has_key_of(&self, user: &str, attendee: &SheetAttendee) -> bool {
         let blob = self.field(user, "/publicKey").and_then(public_key::blob_in);
-        blob.is_some() && person.answers().any(|it| it.blob() == blob)
+        blob.is_some() && attendee.answers().any(|it| it.blob() == blob)
     }
 
-    fn is_named_like(&self, user: &str, person: &Person) -> bool {
+    fn is_named_like(&self, user: &str, attendee: &SheetAttendee) -> bool {
         let names = [Some(user), self.field(user, "/displayName")];
-        person.answers().any(|answer| {
+        attendee.answers().any(|answer| {
             answer.name == user
                 || names
                     .iter()

@@ -1,9 +1,10 @@
 //! `roster`: from sign-ups to the users of an UpboxSet.
 //!
 //! ```text
-//! sheet, folder  ->  sign-ups  ->  people  ->  changes to users  ->  the set's file
+//! sheet, folder  ->  sign-ups  ->  attendees  ->  changes to users  ->  the set's file
 //! ```
 
+mod attendees;
 mod chosen;
 mod columns;
 mod delimited;
@@ -11,10 +12,8 @@ mod folder;
 mod github;
 mod header;
 mod listed;
-mod people;
 mod report;
 mod row;
-mod set_file;
 mod sheet;
 mod sign_up;
 mod users;
@@ -26,16 +25,17 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
+use super::class_file::ClassFile;
 use super::diagnostics::Diagnostics;
+use super::object::Object;
 use super::{source, yaml};
-use crate::parameters::MAX_USERS;
+use crate::spec::{MAX_USERS, Parameter};
 use chosen::Chosen;
 use github::GitHub;
 use listed::Listed;
 use report::Report;
-use set_file::SetFile;
 use sign_up::SignUp;
-use users::Rules;
+use users::{Change, Rules};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,25 +75,36 @@ pub struct Options {
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     options.check_files()?;
     let set = options.set.as_deref();
-    let set = set.map(|it| SetFile::read(it, diagnostics)).transpose()?;
+    let set = set.map(|it| ClassFile::read(it, diagnostics)).transpose()?;
     let rules = Rules {
-        has_passwords: set.as_ref().is_some_and(SetFile::has_passwords),
+        has_passwords: set.iter().any(|it| {
+            it.set
+                .parameters()
+                .get(Parameter::PasswordSecretRef.name())
+                .get("name")
+                .filled()
+                .is_some()
+        }),
         // To name one person's key is to ask for it, as long as nothing is overwritten.
         replaces_keys: options.replace_keys || (options.is_one_key() && !options.write),
     };
 
     let mut report = Report::new(diagnostics);
     let mut sign_ups = options.sign_ups(&rules, &mut report)?;
-    if let Some(set) = &set {
-        sign_ups.retain(|sign_up| set.can_take(sign_up, &mut report));
+    let no_users = Map::new();
+    let existing = (set
+        .as_ref()
+        .and_then(|it| it.set.map("/spec/parameters/users")))
+    .unwrap_or(&no_users);
+    let listed = Listed::new(existing);
+    if let Some(file) = &set {
+        sign_ups.retain(|it| listed.can_take(it, &file.source.text, &mut report));
     }
     if options.columns.github_column.is_some() {
         options.github.fill_in(&mut sign_ups, &mut report)?;
     }
-    let people = people::group(sign_ups, &mut report);
-    let no_users = Map::new();
-    let existing = set.as_ref().and_then(SetFile::users).unwrap_or(&no_users);
-    let changes = users::admit(&people, &Listed::new(existing), &rules, &mut report);
+    let attendees = attendees::group(sign_ups, &mut report);
+    let changes = users::admit(&attendees, &listed, &rules, &mut report);
     let rejects = report.finish()?;
     if let Some(path) = &options.rejects {
         fs::write(path, rejects).with_context(|| format!("cannot write {}", path.display()))?;
@@ -113,13 +124,13 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     }
     match &set {
         Some(set) if options.write => {
-            set.write_with(&changes)?;
+            set.write(&with_changes(&set.set, &changes)?)?;
             let changed = changes.len().saturating_sub(added);
             Ok(format!(
                 "Users: {added} added, {changed} changed, {total} in all.\n"
             ))
         }
-        Some(set) => set.print_with(&changes, diagnostics),
+        Some(set) => set.print(&with_changes(&set.set, &changes)?, diagnostics),
         None => {
             let users = changes.into_iter().map(|it| (it.user, it.fields));
             yaml::print(&[json!({"users": Value::from_iter(users)})])
@@ -127,14 +138,19 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     }
 }
 
-/// In a build without that feature, the compiler drops all that follows a call of this.
-#[inline(always)]
-fn ensure_desktop(action: &str) -> Result<()> {
-    ensure!(
-        cfg!(feature = "desktop"),
-        "the image's binary cannot {action}; use the kubectl plugin"
-    );
-    Ok(())
+fn with_changes(set: &Object, changes: &[Change]) -> Result<Object> {
+    let mut edited = set.clone();
+    for Change { user, fields, .. } in changes {
+        let entry = edited.map_mut(&["spec", "parameters", "users", user]);
+        let message = || {
+            format!(
+                "{}: spec.parameters.users must map each name to {{publicKey: …}}",
+                set.file
+            )
+        };
+        entry.with_context(message)?.extend(fields.clone());
+    }
+    Ok(edited)
 }
 
 impl Options {

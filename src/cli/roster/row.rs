@@ -1,7 +1,7 @@
 //! A row of a sheet, whatever file it came from.
 
 use super::sign_up::Place;
-use crate::parameters::public_key;
+use crate::spec::public_key;
 
 /// Ten times the users that a set takes, which leaves room for repeats and cancellations.
 pub const MAX_ROWS: usize = 10_000;

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::parameters::public_key::{self, Refusal};
 use crate::problem::redact;
+use crate::spec::public_key::{self, Refusal};
 
 /// Longer text in the name column is a pasted key or an answer to another question.
 const MAX_NAME_CHARS: usize = 100;

@@ -5,17 +5,17 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
+use super::attendees::SheetAttendee;
 use super::github;
 use super::listed::{self, Listed, box_name};
-use super::people::Person;
 use super::report::Report;
 use super::sign_up::{Keys, SignUp};
 use crate::cli::diagnostics::excerpt;
 use crate::cli::fold::folded;
 use crate::cli::object::text;
-use crate::parameters::Parameter;
-use crate::parameters::public_key::{self, Refusal};
 use crate::problem::{Reason, redact};
+use crate::spec::Parameter;
+use crate::spec::public_key::{self, Refusal};
 
 /// What is to be written in one user's entry. For a new user with only a password, that is nothing.
 #[derive(Debug)]
@@ -32,21 +32,21 @@ pub struct Rules {
 
 /// A change for each person who is new or differs from their entry, in the order they came.
 pub fn admit<'a>(
-    people: &'a [Person],
+    attendees: &'a [SheetAttendee],
     listed: &Listed<'a>,
     rules: &Rules,
     report: &mut Report,
 ) -> Vec<Change<'a>> {
     let mut taken = HashMap::<String, &SignUp>::new();
     let (mut changes, mut without_key) = (Vec::new(), Vec::new());
-    for person in people {
-        let answer = &person.last;
-        let found = listed.find(person);
+    for attendee in attendees {
+        let answer = &attendee.last;
+        let found = listed.find(attendee);
         let entry = found.as_ref().ok().and_then(|it| listed.users.get((*it)?));
         let has = |pointer| entry.is_some_and(|it| text(it, pointer).is_some());
-        let has_key = person.keyed_answer().is_some() || has("/publicKey");
+        let has_key = attendee.keyed_answer().is_some() || has("/publicKey");
         let has_password = rules.has_passwords || has("/passwordSecretRef/name");
-        report_keys(person, has_key, has_password, report);
+        report_keys(attendee, has_key, has_password, report);
         if !has_key && !has_password {
             continue;
         }
@@ -72,8 +72,8 @@ pub fn admit<'a>(
         taken.extend(claims.into_iter().map(|it| (it, answer)));
 
         let old = entry.unwrap_or(&Value::Null);
-        let mut fields = new_keys(person, old, rules, report);
-        fields.extend(new_details(person, user, old, report));
+        let mut fields = new_keys(attendee, old, rules, report);
+        fields.extend(new_details(attendee, user, old, report));
         if entry.is_none() && !has_key {
             without_key.push(user);
         }
@@ -107,11 +107,11 @@ fn clash(answer: &SignUp, first: &SignUp) -> String {
 }
 
 /// A bad key that a later answer has mended needs no chasing, but a private one stays leaked.
-fn report_keys(person: &Person, has_key: bool, has_password: bool, report: &mut Report) {
+fn report_keys(attendee: &SheetAttendee, has_key: bool, has_password: bool, report: &mut Report) {
     let is_bad = |it: &&SignUp| it.keys.fault().is_some();
-    let mut since_good = person.answers().take_while(|it| it.blob().is_none());
+    let mut since_good = attendee.answers().take_while(|it| it.blob().is_none());
     let standing = since_good.find(is_bad);
-    for answer in person.answers() {
+    for answer in attendee.answers() {
         let Some(fault) = answer.keys.fault() else {
             continue;
         };
@@ -132,13 +132,13 @@ fn report_keys(person: &Person, has_key: bool, has_password: bool, report: &mut 
         }
     }
     if standing.is_none() && !has_key && !has_password {
-        report.reject(&person.last, "the key is missing");
+        report.reject(&attendee.last, "the key is missing");
     }
 }
 
 /// A key that only reads differently is left alone.
 fn new_keys(
-    person: &Person,
+    attendee: &SheetAttendee,
     entry: &Value,
     rules: &Rules,
     report: &mut Report,
@@ -149,7 +149,7 @@ fn new_keys(
             keys: Keys::Usable { first, more },
             ..
         },
-    ) = person.keyed_answer()
+    ) = attendee.keyed_answer()
     else {
         return fields;
     };
@@ -201,12 +201,12 @@ fn blobs<'a>(keys: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
 
 /// A user keeps the name that their box, password and DNS name follow from. A respelt one goes on the card.
 fn new_details(
-    person: &Person,
+    attendee: &SheetAttendee,
     user: &str,
     entry: &Value,
     report: &mut Report,
 ) -> Map<String, Value> {
-    let (answer, mut fields) = (&person.last, Map::new());
+    let (answer, mut fields) = (&attendee.last, Map::new());
     if let Some(email) = answer
         .email
         .clone()
@@ -220,7 +220,8 @@ fn new_details(
         // While the sheet has the user's own name, a displayName that no answer had is the trainer's.
         Some(old) => {
             name != old
-                && (folded(name) != folded(user) || person.answers().any(|it| it.own_name() == old))
+                && (folded(name) != folded(user)
+                    || attendee.answers().any(|it| it.own_name() == old))
         }
         // Only an email tells that another letter case is a correction, and not a file's name.
         None if answer.email.is_some() => !name.nfc().eq(user.nfc()),

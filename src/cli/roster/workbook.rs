@@ -39,7 +39,7 @@ impl Format {
 
 /// The sheets that are not hidden.
 pub fn read(path: &Path, format: Format) -> Result<Vec<Sheet>> {
-    super::ensure_desktop("read a workbook")?;
+    source::ensure_desktop("read a workbook")?;
     let bytes = source::read(path)?;
     let unpack = || {
         let size = unpacked_size(&bytes)

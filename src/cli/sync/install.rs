@@ -1,14 +1,12 @@
 //! One box's update. New keys stay only if the trainer can log in again with them in place.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, bail};
 use shlex::{try_join, try_quote};
 
-use super::ssh::Session;
 use super::wanted::Job;
+use crate::cli::ssh::Ssh;
 use crate::first_boot;
-use crate::parameters::public_key;
+use crate::spec::public_key;
 
 const SCRIPT: &str = include_str!("install.sh");
 
@@ -27,13 +25,14 @@ pub enum Installed {
     Overridden,
 }
 
-pub fn on(job: &Job, identities: &[PathBuf]) -> Result<Installed> {
-    let mut session = Session::open(job, identities)?;
+pub fn on(job: &Job, ssh: &Ssh) -> Result<Installed> {
+    let mut session = ssh.open(job.destination)?;
     session.send(script(job)?);
     let step = session.wait_for(&[CHECK, DONE, OVERRIDDEN]);
-    let mut step = step.with_context(|| format!("cannot update the box at {}", job.address))?;
+    let mut step =
+        step.with_context(|| format!("cannot update the box at {}", job.destination.address))?;
     if step == CHECK {
-        if let Err(error) = log_in(job, identities) {
+        if let Err(error) = log_in(job, ssh) {
             session.send(UNDO.into());
             let outcome = match session.wait_for(&[UNDONE]) {
                 Ok(_) => "nothing is changed",
@@ -54,8 +53,8 @@ pub fn on(job: &Job, identities: &[PathBuf]) -> Result<Installed> {
     })
 }
 
-fn log_in(job: &Job, identities: &[PathBuf]) -> Result<()> {
-    let mut session = Session::open(job, identities)?;
+fn log_in(job: &Job, ssh: &Ssh) -> Result<()> {
+    let mut session = ssh.open(job.destination)?;
     session.send(format!("echo; echo '{DONE}'; exit\n"));
     session.wait_for(&[DONE]).map(drop)
 }

@@ -1,26 +1,24 @@
 //! `sync`: installs a live class's present keys and variables, over the trainer's own ssh login.
 
-mod class;
+mod edits;
 mod install;
-mod ssh;
-mod wait;
 mod wanted;
 
-use std::path::PathBuf;
+use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 
+use super::attendee::Who;
 use super::diagnostics::Diagnostics;
 use super::kubectl::{self, Kubectl, Target, Wording};
-use super::parallel;
+use super::ssh::Ssh;
+use super::{class, parallel};
+use crate::aws::Role;
 use crate::problem::redact;
-use crate::xr::annotation;
-use class::Class;
+use crate::status::Phase;
+use crate::xr::{Kind, annotation};
 use install::Installed;
 use wanted::Job;
-
-/// Each takes an ssh process or two. A jump host's sshd drops logins past ten at a time.
-const DEFAULT_PARALLEL: u16 = 10;
 
 const WORDING: Wording = Wording {
     if_missing: "install it",
@@ -42,36 +40,50 @@ pub struct Options {
     #[command(flatten)]
     target: Target,
 
-    /// A private key to log in with, as for ssh; may be repeated
-    #[arg(short, long, value_name = "FILE")]
-    identity: Vec<PathBuf>,
+    #[command(flatten)]
+    who: Who,
 
-    /// How many boxes to work on at a time
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLEL, value_parser = clap::value_parser!(u16).range(1..=200))]
-    parallel: u16,
+    #[command(flatten)]
+    ssh: Ssh,
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    ssh::check(&options.identity)?;
+    options.ssh.check()?;
     let kubectl = Kubectl::new(&options.target, WORDING);
-    let class = Class::read(&kubectl, &options.name)?;
+    let class = edits::once_passed_on(&kubectl, &options.name)?;
+    let roles = [Role::Instance, Role::KeyPair];
+    let resources = class::resources_in(&kubectl, class.xr.scope(), &roles, &[])?;
+    let mut by_owner = HashMap::<_, Vec<_>>::new();
+    for resource in &resources {
+        by_owner.entry(resource.owner()).or_default().push(resource);
+    }
 
-    let mut failures = class.refused_entries();
+    let mut attendees = class.attendees();
+    options.who.narrow(&mut attendees)?;
+    attendees.retain(|it| {
+        !matches!(it.view.phase, Phase::Retired | Phase::Deleting)
+            && it.view.retired_by_set().is_none()
+    });
+    let mut failures = edits::refused(&class, &attendees);
+    attendees.retain(|it| it.source.is(Kind::Upbox));
     let mut jobs = Vec::new();
-    for upbox in &class.boxes {
-        match Job::of(upbox, &class, &kubectl) {
+    for attendee in &attendees {
+        let resources = by_owner.get(&Some(attendee.source.identity()));
+        match Job::of(attendee, resources.map_or(&[], |it| it), &kubectl) {
             Ok(job) => jobs.push(job),
-            Err(error) => failures.push((class::whose(upbox).into(), error)),
+            Err(error) => failures.push((attendee.user.into(), error)),
         }
     }
     let (mut synced, mut overridden) = (0_usize, Vec::new());
-    let outcomes = parallel::map(&jobs, options.parallel, "boxes", |job| finish(job, options))?;
+    let outcomes = parallel::map(&jobs, options.ssh.parallel, "boxes", |job| {
+        finish(job, options)
+    })?;
     for (job, outcome) in outcomes {
         synced = synced.saturating_add(outcome.is_ok().into());
         match outcome {
             Ok(Installed::Whole) => {}
-            Ok(Installed::Overridden) => overridden.push(&job.user),
-            Err(error) => failures.push((job.user.clone(), error)),
+            Ok(Installed::Overridden) => overridden.push(job.user),
+            Err(error) => failures.push((job.user.into(), error)),
         }
     }
 
@@ -87,16 +99,16 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     for (user, error) in failures {
         diagnostics.error(format_args!("{user}: {error:#}"));
     }
-    Ok(match class.boxes.len() {
+    Ok(match attendees.len() {
         1 => format!("Synced {synced} of 1 box.\n"),
         total => format!("Synced {synced} of {total} boxes.\n"),
     })
 }
 
 fn finish(job: &Job, options: &Options) -> Result<Installed> {
-    let installed = install::on(job, &options.identity)?;
+    let installed = install::on(job, &options.ssh)?;
     let receipt = (
-        annotation::synced(&job.instance_id),
+        annotation::synced(job.destination.instance_id),
         job.wanted.receipt.to_string(),
     );
     kubectl::annotate(&options.target, &job.upbox, receipt).context(

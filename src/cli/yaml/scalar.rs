@@ -18,6 +18,12 @@ pub fn resolve(text: &str) -> Option<Value> {
     })
 }
 
+/// The key that Kubernetes makes of `typed` without quotes, if that is not text.
+pub fn retyped_key(typed: &str) -> Option<String> {
+    let key = resolve(typed).filter(|it| it.is_boolean() || it.is_number());
+    key.as_ref().map(Value::to_string)
+}
+
 fn unsigned(text: &str) -> &str {
     text.strip_prefix(['+', '-']).unwrap_or(text)
 }

@@ -2,124 +2,110 @@
 
 use std::collections::BTreeMap;
 
-use crate::crossplane::{Metadata, PAUSED_ANNOTATION, Reply, ReplyError};
-use crate::ec2::{
-    Instance, InstanceAtCreation, InstanceState, KeyPair, Managed, NetworkInterface, SecurityGroup,
-    SecurityGroupRule, Selector, State, Tags,
+use crate::aws::ec2::{
+    Instance, InstanceState, KeyPair, NetworkInterface, PublicIpFlag, SecurityGroup,
+    SecurityGroupRule, Selector,
 };
-use crate::retirement::DeleteAt;
-use crate::upbox::keys;
-use crate::upbox::plan::{self, Plan, PublicIp};
+use crate::aws::{Managed, Role, Tags, keys};
+use crate::crossplane::{EncodeError, Metadata, PAUSED_ANNOTATION, Reply};
+use crate::status::retirement::DeleteAt;
+use crate::upbox::plan::{
+    PlannedGeneration, PlannedGroup, PlannedInstance, PlannedInstanceState, PlannedKeyPair,
+    PlannedRule, PublicIp,
+};
 use crate::xr::{annotation, label};
 
 /// A key, and its value if it is to be set.
-type Annotation<'a> = (&'static str, Option<&'a str>);
+type Annotation = (&'static str, Option<String>);
 
-pub fn compose(plan: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
+pub fn compose(plan: &PlannedGeneration, reply: &mut Reply) -> Result<(), EncodeError> {
     let key = |key: &str| keys::in_generation(key, plan.generation);
-    let generation = plan
-        .has_generation_label
-        .then(|| plan.generation.to_string());
-    let group_labels = generation
-        .iter()
-        .map(|it| (label::GENERATION, it.as_str()))
-        .collect();
-    let own_group = Selector::sibling(group_labels);
-    let recheck = plan.recheck.map(|it| it.to_string());
-    let recheck = (annotation::RECHECK, recheck.as_deref());
+    let ready = |is_ready| plan.counts_as_ready(is_ready);
+    let generation = (plan.has_generation_label).then(|| plan.generation.to_string());
+    let group_labels = generation.iter().map(|it| (label::GENERATION, it.as_str()));
+    let own_group = Selector::sibling(group_labels.collect());
+    let recheck = || (annotation::RECHECK, plan.recheck.map(|it| it.to_string()));
 
     if let Some(wanted) = &plan.key_pair {
-        reply.compose(key(keys::KEY_PAIR), &key_pair(plan, wanted), wanted.ready)?;
+        let key_pair = key_pair(plan, wanted);
+        reply.compose(key(Role::KeyPair.key()), &key_pair, ready(wanted.ready))?;
     }
     if let Some(wanted) = &plan.group {
-        reply.compose(
-            key(keys::GROUP),
-            &group(plan, wanted, &own_group),
-            wanted.ready,
-        )?;
+        let notes = [(
+            annotation::ALLOWED_CIDRS,
+            wanted.allowed_cidrs.text(String::clone),
+        )];
+        let group = group(plan, wanted, &own_group, &notes);
+        reply.compose(key(Role::Group.key()), &group, ready(wanted.ready))?;
     }
     for wanted in &plan.rules {
         let cidr = wanted.cidr.to_string();
-        reply.compose(
-            key(&wanted.key),
-            &rule(plan, wanted, &cidr, &own_group),
-            wanted.ready,
-        )?;
+        let rule = rule(plan, wanted, &cidr, &own_group);
+        reply.compose(key(&wanted.key), &rule, ready(wanted.ready))?;
     }
     if let Some(wanted) = &plan.instance {
         let mut tags = plan.tags.clone();
         tags.insert("Name", &plan.names.name_tag);
-        let (note, time) = match wanted.public_ip {
-            PublicIp::Always | PublicIp::AtCreation => ("", None),
-            PublicIp::DuringResize(time) => (annotation::RESIZED_AT, Some(time.to_string())),
-            PublicIp::Claim(time) | PublicIp::Release(time) => {
-                (annotation::CLAIMED_AT, Some(time.to_string()))
-            }
-        };
-        let keep_for = wanted.keep_for.wanted.map(|it| format!("{it:#}"));
-        let delete_at = wanted.delete_at.wanted.map(DeleteAt::annotation);
-        let annotations = those_set([
+        let notes = [
             (
                 annotation::KEEP_FOR,
-                annotation::or_blank(keep_for.as_deref(), wanted.keep_for.is_observed),
+                wanted.keep_for.text(|it| format!("{it:#}")),
             ),
             (
                 annotation::DELETE_AT,
-                annotation::or_blank(delete_at.as_deref(), wanted.delete_at.is_observed),
+                wanted.delete_at.text(DeleteAt::to_string),
             ),
             (
                 annotation::ADDRESS,
-                annotation::or_blank(wanted.elastic_ip.wanted, wanted.elastic_ip.is_observed),
+                wanted.elastic_ip.text(<&str>::to_string),
             ),
+            (PAUSED_ANNOTATION, wanted.paused.text(bool::to_string)),
             (
-                PAUSED_ANNOTATION,
-                annotation::or_blank(wanted.paused.wanted, wanted.paused.is_observed),
+                annotation::POWER,
+                wanted.last_state.map(|it| it.to_string()),
             ),
-            (annotation::POWER, wanted.last_state.map(State::name)),
             (
                 annotation::REPLACES,
-                wanted.replacement.map(|it| it.replaces),
+                wanted.replacement.map(|it| it.replaces.into()),
             ),
-            (note, time.as_deref()),
-            recheck,
-        ]);
-        reply.compose(
-            key(keys::INSTANCE),
-            &instance(plan, wanted, &tags, &own_group, annotations),
-            wanted.ready,
-        )?;
+            match wanted.public_ip {
+                PublicIp::Always | PublicIp::AtCreation => ("", None),
+                PublicIp::DuringResize(time) => (annotation::RESIZED_AT, Some(time.to_string())),
+                PublicIp::Claim(time) | PublicIp::Release(time) => {
+                    (annotation::CLAIMED_AT, Some(time.to_string()))
+                }
+            },
+            recheck(),
+        ];
+        let instance = instance(plan, wanted, &tags, &own_group, &notes);
+        let is_ready = wanted.ready && plan.summary.situation.row().ready;
+        reply.compose(key(Role::Instance.key()), &instance, ready(is_ready))?;
     }
     for wanted in &plan.states {
-        reply.compose(
-            key(&keys::state(wanted.instance_id)),
-            &state(plan, wanted, recheck),
-            wanted.ready,
-        )?;
+        let notes = Vec::from_iter((!wanted.is_failing).then(recheck));
+        let key = key(&keys::for_instance(Role::State, wanted.instance_id));
+        reply.compose(key, &state(plan, wanted, &notes), ready(wanted.ready))?;
     }
     Ok(())
 }
 
 fn instance<'a>(
-    plan: &'a Plan,
-    wanted: &'a plan::Instance,
+    plan: &'a PlannedGeneration,
+    wanted: &'a PlannedInstance,
     tags: &'a Tags,
     own_group: &Selector<'a>,
-    annotations: BTreeMap<&'a str, &'a str>,
+    annotations: &'a [Annotation],
 ) -> Managed<'a, Instance<'a>> {
     let (provider, machine) = (plan.site.provider, &wanted.machine);
     let metadata = Metadata {
         labels: BTreeMap::from([(label::ID, &*plan.names.id), (label::OWNER, &machine.owner)]),
-        annotations,
-        ..Metadata::default()
+        ..annotated(annotations)
     };
+    let flag = wanted.public_ip.flag();
     let interface = wanted.replacement.and_then(|it| it.interface_id);
     let instance = Instance {
         ami: machine.ami,
-        associate_public_ip_address: matches!(
-            wanted.public_ip,
-            PublicIp::Always | PublicIp::Claim(_)
-        )
-        .then_some(true),
+        associate_public_ip_address: (flag != PublicIpFlag::InitProvider).then_some(true),
         instance_type: &machine.machine_type,
         key_name: plan.names.instance_key.as_deref(),
         primary_network_interface: interface.map(|network_interface_id| {
@@ -139,15 +125,14 @@ fn instance<'a>(
         volume_tags: wanted.has_volume_tags.then_some(tags),
         vpc_security_group_id_selector: own_group.clone(),
     };
-    let at_creation = InstanceAtCreation {
-        associate_public_ip_address: true,
-    };
-    provider
-        .manage(metadata, instance)
-        .at_creation((wanted.public_ip != PublicIp::Always).then_some(at_creation))
+    let at_creation = (flag != PublicIpFlag::ForProvider).then_some(PublicIpFlag::FIELD);
+    provider.manage(metadata, instance).at_creation(at_creation)
 }
 
-fn key_pair<'a>(plan: &'a Plan, wanted: &'a plan::KeyPair) -> Managed<'a, KeyPair<'a>> {
+fn key_pair<'a>(
+    plan: &'a PlannedGeneration,
+    wanted: &'a PlannedKeyPair,
+) -> Managed<'a, KeyPair<'a>> {
     let metadata = Metadata {
         name: Some(&plan.names.key_pair),
         labels: BTreeMap::from([(label::ID, &*plan.names.id)]),
@@ -162,16 +147,14 @@ fn key_pair<'a>(plan: &'a Plan, wanted: &'a plan::KeyPair) -> Managed<'a, KeyPai
 }
 
 fn group<'a>(
-    plan: &'a Plan,
-    wanted: &'a plan::Group,
+    plan: &'a PlannedGeneration,
+    wanted: &'a PlannedGroup,
     own_group: &Selector<'a>,
+    annotations: &'a [Annotation],
 ) -> Managed<'a, SecurityGroup<'a>> {
-    let cidrs = &wanted.allowed_cidrs;
-    let cidrs = annotation::or_blank(cidrs.wanted.as_deref(), cidrs.is_observed);
     let metadata = Metadata {
         labels: own_group.match_labels.clone(),
-        annotations: those_set([(annotation::ALLOWED_CIDRS, cidrs)]),
-        ..Metadata::default()
+        ..annotated(annotations)
     };
     let group = SecurityGroup {
         description: wanted.description,
@@ -184,8 +167,8 @@ fn group<'a>(
 }
 
 fn rule<'a>(
-    plan: &'a Plan,
-    wanted: &'a plan::Rule,
+    plan: &'a PlannedGeneration,
+    wanted: &'a PlannedRule,
     cidr: &'a str,
     own_group: &Selector<'a>,
 ) -> Managed<'a, SecurityGroupRule<'a>> {
@@ -205,27 +188,24 @@ fn rule<'a>(
 }
 
 fn state<'a>(
-    plan: &'a Plan,
-    wanted: &'a plan::InstanceState,
-    recheck: Annotation<'a>,
+    plan: &'a PlannedGeneration,
+    wanted: &'a PlannedInstanceState,
+    annotations: &'a [Annotation],
 ) -> Managed<'a, InstanceState<'a>> {
-    let metadata = Metadata {
-        annotations: those_set((!wanted.is_failing).then_some(recheck)),
-        ..Metadata::default()
-    };
     let state = InstanceState {
         instance_id: wanted.instance_id,
         region: plan.site.region,
-        state: wanted.state.name(),
+        state: wanted.state.into(),
     };
-    plan.site.provider.manage(metadata, state)
+    plan.site.provider.manage(annotated(annotations), state)
 }
 
-fn those_set<'a>(
-    annotations: impl IntoIterator<Item = Annotation<'a>>,
-) -> BTreeMap<&'a str, &'a str> {
-    let annotations = annotations.into_iter();
-    annotations
-        .filter_map(|(key, value)| Some((key, value?)))
-        .collect()
+fn annotated(annotations: &[Annotation]) -> Metadata<'_> {
+    let set = annotations
+        .iter()
+        .filter_map(|(key, it)| Some((*key, it.as_deref()?)));
+    Metadata {
+        annotations: set.collect(),
+        ..Metadata::default()
+    }
 }

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use crate::crossplane::{Metadata, Reply, ReplyError};
-use crate::ec2::{Association, ElasticIp};
-use crate::retirement::DeleteAt;
-use crate::route53::Record;
-use crate::upbox::keys;
-use crate::upbox::plan::{Lasting, Plan};
+use crate::aws::ec2::{Association, ElasticIp};
+use crate::aws::route53::Record;
+use crate::aws::{Role, keys};
+use crate::crossplane::{EncodeError, Metadata, Reply};
+use crate::status::retirement::DeleteAt;
+use crate::upbox::plan::{PlannedGeneration, PlannedLasting};
 use crate::xr::{annotation, label};
 
-pub fn compose(lasting: &Lasting, present: &Plan, reply: &mut Reply) -> Result<(), ReplyError> {
+pub fn compose(
+    lasting: &PlannedLasting,
+    present: &PlannedGeneration,
+    reply: &mut Reply,
+) -> Result<(), EncodeError> {
     let metadata = || Metadata {
         labels: BTreeMap::from([(label::ID, &*present.names.id)]),
         ..Metadata::default()
@@ -23,15 +27,15 @@ pub fn compose(lasting: &Lasting, present: &Plan, reply: &mut Reply) -> Result<(
             region: wanted.site.region,
             tags: &tags,
         };
-        let delete_at = wanted.delete_at.wanted.map(DeleteAt::annotation);
-        let delete_at = annotation::or_blank(delete_at.as_deref(), wanted.delete_at.is_observed);
+        let delete_at = wanted.delete_at.text(DeleteAt::to_string);
+        let delete_at = delete_at.as_deref();
         let metadata = Metadata {
             annotations: BTreeMap::from_iter(delete_at.map(|it| (annotation::DELETE_AT, it))),
             ..metadata()
         };
         let managed = wanted.site.provider.manage(metadata, address);
         let managed = managed.late_initialized(wanted.late_initializes);
-        reply.compose(keys::ADDRESS.into(), &managed, wanted.ready)?;
+        reply.compose(Role::Address.key().into(), &managed, wanted.ready)?;
     }
     if let Some(wanted) = lasting.association() {
         let association = Association {
@@ -40,11 +44,8 @@ pub fn compose(lasting: &Lasting, present: &Plan, reply: &mut Reply) -> Result<(
             region: present.site.region,
         };
         let managed = present.site.provider.manage(metadata(), association);
-        reply.compose(
-            keys::association(wanted.instance_id),
-            &managed,
-            wanted.ready,
-        )?;
+        let key = keys::for_instance(Role::Association, wanted.instance_id);
+        reply.compose(key, &managed, wanted.ready)?;
     }
     for wanted in lasting.records.iter().flatten() {
         let record = Record {
@@ -56,11 +57,8 @@ pub fn compose(lasting: &Lasting, present: &Plan, reply: &mut Reply) -> Result<(
             zone_id: wanted.zone_id,
         };
         let managed = wanted.site.provider.manage(metadata(), record);
-        reply.compose(
-            keys::record(wanted.zone_id, &wanted.host),
-            &managed,
-            wanted.ready,
-        )?;
+        let key = keys::record(wanted.zone_id, &wanted.host);
+        reply.compose(key, &managed, wanted.ready)?;
     }
     Ok(())
 }

@@ -3,19 +3,18 @@
 use std::net::Ipv4Addr;
 
 use super::context::Context;
-use super::{identity, switch};
-use crate::ec2;
-use crate::ec2::State;
-use crate::parameters::Parameter;
+use super::identity;
+use crate::aws::ec2::{self, State};
 use crate::problem::{Invalid, Reason, redact};
-use crate::retirement::DeleteAt;
-use crate::upbox::life::{Power, Want};
-use crate::upbox::observe::{self, Instance, Lasting, Observed};
-use crate::upbox::plan::{Address, Association, Note, Plan};
-use crate::xr::Phase;
-
-const ATTACHING: &str = "the instance is getting its stable address";
-const RELEASED: &str = "the instance has lost its stable address, and is getting another";
+use crate::spec::Parameter;
+use crate::status::retirement::DeleteAt;
+use crate::upbox::life::{AddressChange, Power, Want};
+use crate::upbox::observe::{
+    Observed, ObservedAddress, ObservedAssociation, ObservedInstance, ObservedLasting,
+};
+use crate::upbox::plan::{
+    ManagedAnnotation, PlannedAddress, PlannedAssociation, PlannedGeneration,
+};
 
 /// How the Elastic IP stands to the instance.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,15 +32,16 @@ enum Fate<'a> {
     Retired(DeleteAt<'a>),
 }
 
-/// Also puts the address in what `present` says of the box.
+/// Also tells `present` which address the box has, and whether that is changing.
 pub fn plan<'a>(
     cx: &Context<'a, '_>,
     observed: &Observed<'a>,
-    present: &mut Plan<'a>,
-) -> Option<Address<'a>> {
+    present: &mut PlannedGeneration<'a>,
+) -> Option<PlannedAddress<'a>> {
     let instance = observed.instance_of(present.generation);
     let instance = instance.filter(|_| present.instance.is_some());
-    let is_deleted_by_expiry = present.summary.retirement.is_none() && cx.want == Ok(Want::Delete);
+    let is_deleted_by_expiry =
+        present.summary.retirement.is_none() && cx.want() == Ok(Want::Delete);
     let has_a_use = cx.elastic_ip.is_some() || present.instance.is_some();
     let fate = Fate::of(cx).filter(|_| has_a_use && !is_deleted_by_expiry);
     let (mut address, link) = fate
@@ -54,7 +54,7 @@ pub fn plan<'a>(
     if let Some(address) = &mut address {
         address.is_on_the_box = link != Link::None;
     }
-    show(cx, link, instance, present);
+    describe(cx, link, instance, present);
     address
 }
 
@@ -83,7 +83,7 @@ pub fn for_first_boot(cx: &Context, region: Option<&str>) -> Option<Ipv4Addr> {
 
 /// A `bootScript` waits for the stable address, so the user data must have it. The provider is kept from
 /// launching the instance until AWS has allocated the address, or has refused to.
-pub fn pause_until_allocated(cx: &Context) -> Note<&'static str> {
+pub fn pause_until_allocated(cx: &Context) -> ManagedAnnotation<bool> {
     let instance = cx.observed.instance.as_ref();
     // The pause of an Instance that is in AWS is someone else's.
     let is_paused = instance.is_some_and(|it| it.is_paused && !it.resource.is_begun());
@@ -92,19 +92,19 @@ pub fn pause_until_allocated(cx: &Context) -> Note<&'static str> {
     let waits = is_coming
         && matches!(cx.spec.boot_script, Ok(Some(_)))
         && (instance.is_none() || is_paused);
-    Note {
-        wanted: waits.then_some("true"),
+    ManagedAnnotation {
+        wanted: waits.then_some(true),
         is_observed: is_paused,
     }
 }
 
 fn address<'a>(
     cx: &Context<'a, '_>,
-    lasting: &Lasting<'a>,
-    instance: Option<&Instance<'a>>,
-    present: &Plan<'a>,
+    lasting: &ObservedLasting<'a>,
+    instance: Option<&ObservedInstance<'a>>,
+    present: &PlannedGeneration<'a>,
     fate: Fate<'a>,
-) -> (Address<'a>, Link<'a>) {
+) -> (PlannedAddress<'a>, Link<'a>) {
     let seen = cx.elastic_ip;
     let delete_at = match fate {
         Fate::InUse => None,
@@ -116,11 +116,11 @@ fn address<'a>(
         }
     };
     let allocation_id = seen.and_then(stored_id);
-    let mut address = Address {
+    let mut address = PlannedAddress {
         site: identity::lasting_site(seen.map(|it| &it.resource), present.site),
         late_initializes: allocation_id.is_none(),
         association: None,
-        delete_at: Note {
+        delete_at: ManagedAnnotation {
             wanted: delete_at,
             is_observed: seen.is_some_and(|it| it.delete_at.is_some()),
         },
@@ -135,11 +135,7 @@ fn address<'a>(
         }
         let message = "the address is in the region that the box had before its reset, and cannot follow it; \
                        for a new one, set stableAddress to false for this box alone, and set it back once the old one is released";
-        cx.problems.add(
-            Reason::InvalidValue,
-            Parameter::StableAddress.path(),
-            message,
-        );
+        cx.report(Reason::InvalidValue, Parameter::StableAddress, message);
         return (address, Link::None);
     }
     let (Some(seen), Some(allocation_id)) = (seen, allocation_id) else {
@@ -147,7 +143,7 @@ fn address<'a>(
     };
 
     // After a restore from a backup, only the external name tells the instance.
-    let instance_id = instance.and_then(|it| it.id().or(it.resource.external_name));
+    let instance_id = instance.and_then(|it| it.resource.known_id());
     let instance_id = instance_id.filter(|&id| ec2::is_instance_id(id));
     let own = (lasting.associations.iter()).find(|it| Some(it.instance_id) == instance_id);
     let is_sound = own.is_none_or(|it| it.allocation_id == Some(allocation_id) && !is_stuck(it));
@@ -155,7 +151,7 @@ fn address<'a>(
     let may_associate = is_sound && (own.is_some() || !seen.late_initializes);
     let is_attached = is_sound && own.is_some_and(|it| it.resource.is_ready());
     if let Some(instance_id) = instance_id.filter(|_| may_associate) {
-        address.association = Some(Association {
+        address.association = Some(PlannedAssociation {
             allocation_id,
             instance_id,
             ready: is_attached,
@@ -165,7 +161,7 @@ fn address<'a>(
     address.ready = seen.resource.is_ready() && (is_attached || present.instance.is_none());
     let link = match seen.public_ip.filter(|_| seen.resource.is_ready()) {
         Some(ip) if is_attached => Link::Attached(ip),
-        Some(ip) if !own.is_some_and(observe::Association::is_refused) => Link::Attaching(ip),
+        Some(ip) if !own.is_some_and(ObservedAssociation::is_refused) => Link::Attaching(ip),
         _ => Link::None,
     };
     (address, link)
@@ -173,14 +169,14 @@ fn address<'a>(
 
 /// The allocation's id, once the external name has it. One that was released behind the provider's
 /// back is made again, under a new id.
-fn stored_id<'a>(address: &observe::Address<'a>) -> Option<&'a str> {
+fn stored_id<'a>(address: &ObservedAddress<'a>) -> Option<&'a str> {
     let resource = &address.resource;
     let name = resource.external_name?;
     resource.id.is_none_or(|id| id == name).then_some(name)
 }
 
 /// Whether the provider finds the instance no more. An association with it could only fail.
-fn is_lost(observed: &Observed, present: &Plan) -> bool {
+fn is_lost(observed: &Observed, present: &PlannedGeneration) -> bool {
     let generation = observed.all().find(|it| it.number == present.generation);
     generation.is_some_and(|it| matches!(Power::of(it, None), Power::Gone | Power::Missing))
 }
@@ -188,44 +184,39 @@ fn is_lost(observed: &Observed, present: &Plan) -> bool {
 /// After someone has detached the address, the provider asks for it again with all that it had filled
 /// in, and AWS refuses an instance and an interface together. A new association has only the instance.
 /// Any failure but a creation's may be of one that is in use, and deleting that would end its sessions.
-fn is_stuck(association: &observe::Association) -> bool {
+fn is_stuck(association: &ObservedAssociation) -> bool {
     association.is_late_initialized
         && association.is_refused()
         && association.resource.failed_with("create failed")
 }
 
-fn show<'a>(cx: &Context, link: Link<'a>, seen: Option<&Instance<'a>>, present: &mut Plan<'a>) {
+fn describe<'a>(
+    cx: &Context,
+    link: Link<'a>,
+    seen: Option<&ObservedInstance<'a>>,
+    present: &mut PlannedGeneration<'a>,
+) {
     let former = seen.and_then(unread_loss);
-    let (elastic_ip, wait) = match (link, former) {
-        (Link::Attached(ip), _) => {
-            present.summary.public_ip = Some(ip);
-            (Some(ip), None)
-        }
-        (Link::Attaching(ip), _) => {
-            present.summary.public_ip = Some(ip);
-            (former, Some(ATTACHING))
-        }
+    let summary = &mut present.summary;
+    let (public_ip, elastic_ip, change) = match (link, former) {
+        (Link::Attached(ip), _) => (Some(ip), Some(ip), None),
+        (Link::Attaching(ip), _) => (Some(ip), former, Some(AddressChange::Attaching)),
         // The released address may be a stranger's by now.
-        (Link::None, Some(_)) => {
-            present.summary.public_ip = None;
-            present.recheck = Some(switch::recheck(cx.call.now));
-            (former, Some(RELEASED))
-        }
-        (Link::None, None) => (None, None),
+        (Link::None, Some(_)) => (None, former, Some(AddressChange::Released)),
+        (Link::None, None) => (summary.public_ip, None, None),
     };
-    let Some(instance) = &mut present.instance else {
-        return;
-    };
-    instance.elastic_ip.wanted = elastic_ip;
-    if let (Some(message), Phase::Running) = (wait, present.summary.phase) {
-        (present.summary.phase, present.summary.message) = (Phase::Creating, message);
-        instance.ready = false;
+    (summary.public_ip, summary.situation.address) = (public_ip, change);
+    if change == Some(AddressChange::Released) {
+        present.recheck = Some(cx.recheck());
+    }
+    if let Some(instance) = &mut present.instance {
+        instance.elastic_ip.wanted = elastic_ip;
     }
 }
 
 /// The Elastic IP that the instance had, until the provider has read what it has in its place. AWS
 /// takes a while to give a running instance another address.
-fn unread_loss<'a>(instance: &Instance<'a>) -> Option<&'a str> {
+fn unread_loss<'a>(instance: &ObservedInstance<'a>) -> Option<&'a str> {
     let in_aws = &instance.in_aws;
     instance
         .elastic_ip

@@ -1,50 +1,78 @@
 //! All that a decision about one generation is made from.
 
-use std::collections::BTreeSet;
+use std::fmt::Display;
 
-use ipnet::IpNet;
+use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 
-use super::user_data::UserData;
+use super::inbound::Inbound;
+use super::wanted_boot::WantedBoot;
 use crate::first_boot::Receipt;
-use crate::parameters::Parameters;
-use crate::problem::{Invalid, Parsed, Problems};
-use crate::retirement::Guard;
-use crate::step::Call;
-use crate::upbox::life::Want;
+use crate::problem::{Invalid, Parsed, Problems, Reason};
+use crate::spec::{Parameter, Parameters};
+use crate::status::Phase;
+use crate::status::retirement::Guard;
+use crate::step::{Call, WAITING_TTL};
+use crate::upbox::life::{Timing, Want};
 use crate::upbox::lookup::Network;
-use crate::upbox::observe::{self, Generation};
+use crate::upbox::observe::{Generation, ObservedAddress};
 use crate::upbox::plan::Retirement;
-use crate::xr::{Phase, annotation};
+use crate::xr::annotation;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a, 'c> {
     pub call: &'c Call<'a>,
     pub spec: &'a Parameters<'a>,
-    /// What the spec asks of the instance now, before `keepFor` and the first boot have their say.
-    pub want: Parsed<Want>,
-    pub observed: &'c Generation<'a>,
-    pub network: Network<'a>,
-    pub user_data: &'c UserData<'c>,
-    pub problems: &'c Problems,
+    pub timing: Parsed<Timing>,
+    pub inbound: Parsed<&'c Inbound<'c>>,
+    pub wanted_boot: &'c WantedBoot<'c>,
     pub guard: Guard,
-    /// Whom the box goes on letting in, as `allowedCidrs` is gone from the spec.
-    pub kept_cidrs: Parsed<Option<&'c BTreeSet<IpNet>>>,
-    pub elastic_ip: Option<&'c observe::Address<'a>>,
+    pub observed: &'c Generation<'a>,
+    /// Whether this or another generation has an instance.
+    pub has_instance: bool,
+    pub network: Network<'a>,
+    pub elastic_ip: Option<&'c ObservedAddress<'a>>,
     /// Set when the generation is kept only until its time. It then follows no edit of its machine.
     pub retirement: Option<Retirement<'a>>,
     pub last_phase: Option<Phase>,
     /// The instance that the box last reported for this generation.
     pub last_instance_id: Option<&'a str>,
+    pub problems: &'c Problems,
 }
 
 impl Context<'_, '_> {
+    /// What the spec asks of the instance now, before `keepFor` and the first boot have their say.
+    pub fn want(&self) -> Parsed<Want> {
+        self.timing.map(|it| it.want)
+    }
+
+    /// A Fatal would keep an instance from stopping. So while the box has one, an invalid value leaves
+    /// a field as it was `sent` before.
+    pub fn or_as_it_is<T>(&self, wanted: Parsed<T>, sent: impl FnOnce() -> Option<T>) -> Parsed<T> {
+        wanted.or_else(|Invalid| sent().filter(|_| self.has_instance).ok_or(Invalid))
+    }
+
+    pub fn report(&self, reason: Reason, parameter: Parameter, message: impl Display) {
+        self.problems.add(reason, parameter.path(), message);
+    }
+
     /// What `sync` has installed on the generation's instance, if it has been there.
     pub fn receipt(&self) -> Option<Receipt> {
-        let resource = &self.observed.instance.as_ref()?.resource;
-        // After a restore from a backup, only the external name has it.
-        let id = resource.id.or(resource.external_name)?;
-        let annotations = self.call.xr().get("metadata").get("annotations");
-        Receipt::read(annotations.get(&annotation::synced(id)).text()?)
+        let id = self.observed.instance.as_ref()?.resource.known_id()?;
+        Receipt::read(self.call.xr().annotation(&annotation::synced(id))?)
+    }
+
+    /// A time in an annotation must be the same on the next call, or each write would cause another.
+    pub fn now_rounded_down(&self, seconds: u64) -> Timestamp {
+        let down = TimestampRound::new()
+            .smallest(Unit::Second)
+            .mode(RoundMode::Floor);
+        let now = self.call.now;
+        (now.round(down.increment(seconds.cast_signed()))).unwrap_or(now)
+    }
+
+    /// A value for the `recheck` annotation that is new on each call that the TTL causes.
+    pub fn recheck(&self) -> Timestamp {
+        self.now_rounded_down(WAITING_TTL.as_secs())
     }
 }
 

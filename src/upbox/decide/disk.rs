@@ -1,14 +1,14 @@
 //! The root disk, which can grow and can change in no other way.
 
 use super::context::Context;
-use super::hold::{Edit, Held, hold};
-use crate::ec2::RootDisk;
-use crate::parameters::Parameter;
+use super::hold::{Edit, hold};
+use crate::aws::ec2::RootDisk;
 use crate::problem::{Parsed, Reason};
-use crate::upbox::observe::{DiskWriter, Instance};
+use crate::spec::Parameter;
+use crate::upbox::observe::{DiskWriter, ObservedInstance};
 
 /// `None` leaves the block out, as upstream does.
-pub fn disk(cx: &Context, built: Option<&Instance>) -> Parsed<Option<RootDisk>> {
+pub fn disk(cx: &Context, built: Option<&ObservedInstance>) -> Parsed<Option<RootDisk>> {
     let (encrypted, volume_size) = (encryption(cx, built), size(cx, built));
     let disk = RootDisk {
         encrypted: encrypted?,
@@ -17,7 +17,7 @@ pub fn disk(cx: &Context, built: Option<&Instance>) -> Parsed<Option<RootDisk>> 
     Ok((disk != RootDisk::default()).then_some(disk))
 }
 
-fn encryption(cx: &Context, built: Option<&Instance>) -> Parsed<Option<bool>> {
+fn encryption(cx: &Context, built: Option<&ObservedInstance>) -> Parsed<Option<bool>> {
     // `false` is left out: in an account that encrypts by default, it would differ for ever.
     let wanted = cx.spec.encrypt_disk.map(|it| it.filter(|&on| on));
     let Some(instance) = built else { return wanted };
@@ -28,19 +28,28 @@ fn encryption(cx: &Context, built: Option<&Instance>) -> Parsed<Option<bool>> {
             instance.disk.encrypted.filter(|&on| on)
         }
     };
-    hold(cx, Held::Encryption, wanted, Some(sent), |wanted, &sent| {
-        Edit::none_if(match wanted {
-            Some(_) => [sent, instance.in_aws.disk.encrypted].contains(&Some(true)),
-            // If a later step writes to the block, it may be the one that asks for encryption.
-            None => sent != Some(true) || instance.disk_writer != DiskWriter::Function,
-        })
-    })
+    hold(
+        cx,
+        Parameter::EncryptDisk,
+        wanted,
+        Some(sent),
+        |wanted, &sent| {
+            Edit::none_if(match wanted {
+                Some(_) => [sent, instance.in_aws.disk.encrypted].contains(&Some(true)),
+                // If a later step writes to the block, it may be the one that asks for encryption.
+                None => sent != Some(true) || instance.disk_writer != DiskWriter::Function,
+            })
+        },
+    )
 }
 
-fn size(cx: &Context, built: Option<&Instance>) -> Parsed<Option<u32>> {
-    let wanted = cx.spec.disk_gib?;
+fn size(cx: &Context, built: Option<&ObservedInstance>) -> Parsed<Option<u32>> {
     let Some(instance) = built else {
-        return Ok(wanted);
+        return cx.spec.disk_gib;
+    };
+    let Ok(wanted) = cx.spec.disk_gib else {
+        let is_ours = instance.disk_writer != DiskWriter::Provider;
+        return Ok(instance.disk.volume_size.filter(|_| is_ours));
     };
     let sent = match (instance.disk_writer, wanted) {
         (DiskWriter::Function, _) | (DiskWriter::FunctionAndLaterStep, Some(_)) => {
@@ -57,19 +66,13 @@ fn size(cx: &Context, built: Option<&Instance>) -> Parsed<Option<u32>> {
     if wanted.is_some() && present.is_none() && instance.resource.id.is_none() {
         let message =
             "waits until the provider has read the disk's present size; nothing needs to be done";
-        cx.problems
-            .add(Reason::EditPostponed, Parameter::DiskGiB.path(), message);
+        cx.report(Reason::EditPostponed, Parameter::DiskGiB, message);
         return Ok(None);
     }
-    hold(
-        cx,
-        Held::DiskSize,
-        Ok(wanted),
-        Some(sent),
-        |wanted, sent| match wanted {
-            Some(_) if *wanted >= present => Edit::InPlace,
-            Some(_) => Edit::NeedsReset,
-            None => Edit::none_if(sent.is_none()),
-        },
-    )
+    let compare = |wanted: &Option<u32>, sent: &Option<u32>| match wanted {
+        Some(_) if *wanted >= present => Edit::InPlace,
+        Some(_) => Edit::NeedsReset,
+        None => Edit::none_if(sent.is_none()),
+    };
+    hold(cx, Parameter::DiskGiB, Ok(wanted), Some(sent), compare)
 }

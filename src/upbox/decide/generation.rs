@@ -2,45 +2,31 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::context::Context;
+use super::context::{Context, given};
 use super::key_pair::key_pair;
 use super::switch::Switch;
-use super::user_data::UserData;
 use super::{address, identity, keep, loss, machine, rules};
-use crate::ec2::State;
+use crate::aws::ec2::{Machine, State};
+use crate::aws::{Resource, Tags};
 use crate::problem::{Invalid, Parsed, Reason};
-use crate::timetable::Outlook;
-use crate::upbox::life::{self, Compose, Expiry, Power, Row, Want};
-use crate::upbox::observe::{self, Resource};
-use crate::upbox::plan::{Instance, Machine, Note, Plan, Site, Summary};
-use crate::xr::Phase;
+use crate::spec::read;
+use crate::status::Phase;
+use crate::upbox::life::{Awaited, Compose, Power, Situation, Want};
+use crate::upbox::observe::ObservedInstance;
+use crate::upbox::plan::{ManagedAnnotation, PlannedGeneration, PlannedInstance, Site, Summary};
 
 /// How long a new box may run its `bootScript` before it is stopped for the first time.
 const TIME_TO_SET_UP: SignedDuration = SignedDuration::from_mins(15);
 
-/// Stands in for the table's row while the Instance cannot be composed.
-pub fn waiting(cx: &Context) -> Row {
-    Row {
-        compose: Compose::Nothing,
-        phase: Phase::Waiting,
-        ready: false,
-        message: match cx.user_data {
-            UserData::WaitsForSeed => {
-                "the box has no instance yet, as it waits for its class to make the seed's Secret"
-            }
-            _ => "the box has no instance yet; the other conditions say why",
-        },
-    }
-}
-
-pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
+pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<PlannedGeneration<'a>> {
     let cx = &Context {
         retirement: cx.retirement.or_else(|| keep::after_expiry(cx)),
         ..*cx
     };
     let (spec, observed) = (cx.spec, cx.observed);
+    let instance = observed.instance.as_ref();
     let power = Power::of(observed, cx.last_phase);
-    let (want, set_up_at) = match (cx.retirement, cx.want) {
+    let (want, set_up_at) = match (cx.retirement, cx.want()) {
         (Some(_), _) => (Ok(Want::Retire), None),
         (None, Ok(stop @ (Want::Stop | Want::Sleep))) => match setting_up_until(cx, power) {
             Some(end) => (Ok(Want::SetUp), Some(end)),
@@ -48,7 +34,7 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
         },
         (None, want) => (want, None),
     };
-    let row = want.map(|want| life::row(want, power));
+    let situation = want.map(|want| Situation::new(want, power));
 
     // Every part is tried before any `?`, so that one pass reports all that is held.
     let readable = check_readable(cx);
@@ -56,23 +42,20 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
     let names = identity::names(cx);
     let key_pair = key_pair(cx);
     let id = names.as_ref().map(|it| &*it.id).map_err(|_| Invalid);
-    let machine = match row.map(|it| it.compose) {
+    let machine = match situation.map(|it| it.row().compose) {
         Ok(Compose::Nothing) => Ok(None),
         _ => machine::machine(cx, site.ok().map(|it| it.region), id).map(Some),
     };
-    let (want, mut row, site, mut machine) = (want?, row?, site?, machine?);
-    let tags = spec.tags.clone()?.unwrap_or_default();
-    spec.reset_count?;
+    let (mut situation, site, timing) = (situation?, site?, cx.timing?);
+    let tags = cx.or_as_it_is(given(spec.tags.clone()), || Some(tags_of(instance)))?;
+    cx.or_as_it_is(spec.reset_count, || Some(None))?;
     readable?;
 
-    if machine.is_some() && power == Power::Absent && !cx.user_data.can_build(cx.problems) {
-        machine = None;
-        row = Row {
-            compose: row.compose,
-            ..waiting(cx)
-        };
-    }
-    machine.take_if(|machine| is_instance_misplaced(cx, &site, machine));
+    situation.awaited = awaited(cx, &site, &machine)?;
+    let compose = situation.row().compose;
+    let machine = machine
+        .unwrap_or_default()
+        .filter(|_| compose != Compose::Nothing);
     let misplaced_group = observed
         .group
         .as_ref()
@@ -83,10 +66,9 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
         names.instance_key = None;
     }
 
-    let switch = Switch::of(cx, row.compose, power);
-    let loss = loss::of(cx, power).filter(|_| want != Want::Delete);
-    let instance = observed.instance.as_ref();
-    Ok(Plan {
+    let switch = Switch::of(cx, compose, power);
+    let loss = loss::of(cx, power).filter(|_| situation.want != Want::Delete);
+    Ok(PlannedGeneration {
         generation: observed.number,
         has_generation_label: observed.number > 0
             || (observed.group.as_ref()).is_some_and(|it| it.resource.has_our_mark),
@@ -96,27 +78,28 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
         group: misplaced_group.is_none().then(|| rules::group(cx)),
         rules: rules::rules(cx)?,
         opens_terminal: rules::opens_terminal(cx),
-        instance: machine.map(|machine| Instance {
+        instance: machine.map(|machine| PlannedInstance {
             machine,
             // If the field were left out, the provider would fill the old tags in again.
-            has_volume_tags: !tags.is_empty() || instance.is_some_and(|it| it.has_volume_tags),
+            has_volume_tags: !tags.is_empty()
+                || instance.is_some_and(|it| !it.volume_tags.get("Name").is_null()),
             public_ip: switch.public_ip,
             last_state: observed.own_state().and_then(|it| it.state),
             replacement: loss.map(|it| it.replacement),
-            keep_for: Note {
+            keep_for: ManagedAnnotation {
                 wanted: keep::to_remember(cx),
                 is_observed: observed.keep_for().is_some(),
             },
-            delete_at: Note {
+            delete_at: ManagedAnnotation {
                 wanted: keep::on_the_instance(cx),
                 is_observed: observed.delete_at().is_some(),
             },
-            elastic_ip: Note {
+            elastic_ip: ManagedAnnotation {
                 wanted: None,
                 is_observed: instance.is_some_and(|it| it.elastic_ip.is_some()),
             },
             paused: address::pause_until_allocated(cx),
-            ready: row.ready && instance.is_some_and(|it| is_up_to_date(cx, it)),
+            ready: instance.is_some_and(|it| it.resource.is_ready()),
         }),
         states: switch.states,
         recheck: switch.recheck,
@@ -125,14 +108,49 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<Plan<'a>> {
             .next_of(set_up_at.into_iter().chain(switch.waits_until)),
         tags,
         summary: Summary {
-            expiry: Expiry::of(spec)?,
-            outlook: Outlook::of(spec, cx.call.now).filter(|_| cx.retirement.is_none()),
+            expiry: timing.expiry,
+            outlook: timing.outlook.filter(|_| cx.retirement.is_none()),
             lost_instance: loss
                 .filter(|it| it.is_news)
                 .map(|it| it.replacement.replaces),
-            ..summary(cx, row, power)
+            ..summary(cx, situation)
         },
     })
+}
+
+/// What the table must know beside the want and the power. `machine` is `None` if it wants no Instance.
+fn awaited(
+    cx: &Context,
+    site: &Site,
+    machine: &Parsed<Option<Machine>>,
+) -> Parsed<Option<Awaited>> {
+    let instance = cx.observed.instance.as_ref();
+    let can_build =
+        || cx.wanted_boot.can_build(cx.problems) && (!cx.has_instance || cx.spec.are_valid());
+    let is_reset_due = cx.spec.reset_count.unwrap_or_default() > Some(cx.observed.number);
+    Ok(match (machine, instance) {
+        (Ok(None), _) => None,
+        // Another generation's instance must still stop, and AWS has nothing of this one.
+        (Err(Invalid), _) if cx.has_instance && cx.observed.begun_instance().is_none() => {
+            Some(Awaited::Buildable)
+        }
+        (Err(Invalid), _) => return Err(Invalid),
+        (_, None) => (!can_build()).then(|| cx.wanted_boot.awaited()),
+        (Ok(Some(machine)), Some(it)) if is_instance_misplaced(it, site, machine) => {
+            Some(Awaited::Rebuild)
+        }
+        _ if cx.retirement.is_some() => None,
+        (_, Some(it)) if machine::changes_type(cx, it) || is_reset_due => Some(Awaited::Edit),
+        _ => cx.timing?.is_in_doubt.then_some(Awaited::Fix),
+    })
+}
+
+/// The tags that the spec gave `instance`. Its own `tags` also have the provider's, and other steps'.
+fn tags_of<'a>(instance: Option<&ObservedInstance<'a>>) -> Tags<'a> {
+    let tags = instance.into_iter().flat_map(|it| it.volume_tags.entries());
+    let tags = tags.filter(|(key, _)| !read::is_reserved_tag(key));
+    tags.filter_map(|(key, it)| Some((key, it.text()?)))
+        .collect()
 }
 
 /// Until when the instance may still be in its first boot, unless it has been told to stop.
@@ -161,26 +179,16 @@ fn check_readable(cx: &Context) -> Parsed<()> {
     result
 }
 
-/// An instance that this response resizes is about to restart, with a new address.
-fn is_up_to_date(cx: &Context, instance: &observe::Instance) -> bool {
-    instance.resource.is_ready()
-        && (cx.retirement.is_some() || !machine::changes_type(cx, instance))
-}
-
-pub fn summary<'a>(cx: &Context<'a, '_>, row: Row, power: Power) -> Summary<'a> {
-    let instance = cx
-        .observed
-        .instance
-        .as_ref()
-        .filter(|_| row.compose != Compose::Nothing);
+pub fn summary<'a>(cx: &Context<'a, '_>, situation: Situation) -> Summary<'a> {
+    let row = situation.row();
+    let instance = (cx.observed.instance.as_ref()).filter(|_| row.compose != Compose::Nothing);
     // In any other state the Instance's address is an old one, and may be a stranger's by now.
     let has_address = matches!(
-        (row.phase, power),
+        (row.phase, situation.power),
         (Phase::Running, _) | (Phase::Creating, Power::Starting)
     );
     Summary {
-        phase: row.phase,
-        message: row.message,
+        situation,
         instance_id: instance.and_then(|it| it.resource.id),
         public_ip: instance
             .and_then(|it| it.in_aws.public_ip)
@@ -205,9 +213,7 @@ fn is_stuck(resource: &Resource) -> bool {
     resource.is_placed && !resource.is_begun()
 }
 
-fn is_instance_misplaced(cx: &Context, site: &Site, machine: &Machine) -> bool {
-    cx.observed.instance.as_ref().is_some_and(|it| {
-        is_misplaced(&it.resource, site)
-            || (is_stuck(&it.resource) && it.zone != Some(&machine.zone))
-    })
+fn is_instance_misplaced(instance: &ObservedInstance, site: &Site, machine: &Machine) -> bool {
+    is_misplaced(&instance.resource, site)
+        || (is_stuck(&instance.resource) && instance.zone != Some(&machine.zone))
 }

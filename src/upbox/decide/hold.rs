@@ -3,30 +3,9 @@
 //! The provider never replaces a resource. Asked to, it refuses that update and every later one.
 
 use super::context::Context;
-use crate::parameters::Parameter;
-use crate::problem::{Parsed, Reason, redact};
+use crate::problem::{Parsed, Reason, Remedy, redact};
+use crate::spec::{Effect, Parameter};
 use crate::xr::Kind;
-
-/// Every field that an edit may not reach.
-#[derive(Clone, Copy, Debug)]
-pub enum Held {
-    Names,
-    Network,
-    ProviderConfigName,
-    ProviderConfigKind,
-    PublicKey,
-    Ami,
-    /// With the parameter that gave the type.
-    Family(Parameter),
-    Zone,
-    Encryption,
-    DiskSize,
-    /// The keys and variables in the user data.
-    Access,
-    BootScript,
-    Password,
-    Terminal,
-}
 
 /// How the spec's value stands to the one that was built.
 pub enum Edit {
@@ -58,7 +37,7 @@ pub fn any_change<T: PartialEq>(wanted: &T, built: &T) -> Edit {
 /// goes through. After that an invalid value does no harm either, as the built one stays.
 pub fn hold<T>(
     cx: &Context,
-    field: Held,
+    parameter: Parameter,
     wanted: Parsed<T>,
     built: Option<T>,
     compare: impl FnOnce(&T, &T) -> Edit,
@@ -72,65 +51,43 @@ pub fn hold<T>(
     };
     match compare(&wanted, &built) {
         Edit::InPlace => return Ok(wanted),
-        Edit::NeedsReset => field.report(cx),
+        Edit::NeedsReset => report(cx, parameter),
         Edit::None => {}
     }
     Ok(built)
 }
 
-impl Held {
-    #[cold]
-    pub fn report(self, cx: &Context) {
-        const RESET: &str = "raise resetCount to replace the box and its disk";
-        const FIXED: &str = "AWS cannot change that in place";
-        const ACCOUNT: &str = "other credentials may not reach the box";
-        const AT_BOOT: &str = "it is set up only at first boot";
-        let at_reset = |why| {
-            format!("differs from the box as it was built, and {why}; undo the edit, or {RESET}")
-        };
-        let by_sync = || {
-            let command = sync_command(cx);
-            format!(
-                "differs from what the box has; run `{command}` to install it with no restart, undo the edit, or {RESET}"
-            )
-        };
-        let (parameter, message) = match self {
-            Self::Names => (Some(Parameter::Company), at_reset(FIXED)),
-            Self::Network => (Some(Parameter::NetworkId), at_reset(FIXED)),
-            Self::ProviderConfigName => (Some(Parameter::ProviderConfigName), at_reset(ACCOUNT)),
-            Self::ProviderConfigKind => (Some(Parameter::ProviderConfigKind), at_reset(ACCOUNT)),
-            Self::PublicKey => (Some(Parameter::PublicKey), by_sync()),
-            Self::Ami => (Some(Parameter::AmiId), at_reset(FIXED)),
-            Self::Family(parameter) => (
-                Some(parameter),
-                at_reset(
-                    "the function resizes a box only within its instance family, as another may not boot its disk",
-                ),
-            ),
-            Self::Zone => (Some(Parameter::Zone), at_reset(FIXED)),
-            Self::Encryption => (Some(Parameter::EncryptDisk), at_reset(FIXED)),
-            Self::DiskSize => (Some(Parameter::DiskGiB), at_reset("a disk can only grow")),
-            // Those who read the status know both of these by the field `spec.parameters`.
-            Self::Access => (
-                None,
-                format!(
-                    "one of additionalPublicKeys, anthropicApiKey, env and envSecretRef {}",
-                    by_sync()
-                ),
-            ),
-            Self::BootScript => (
-                None,
-                format!("bootScript {}", at_reset("it runs only at first boot")),
-            ),
-            Self::Password => (
-                Some(Parameter::PasswordSecretRef),
-                format!("it or its Secret's seed {}", at_reset(AT_BOOT)),
-            ),
-            Self::Terminal => (Some(Parameter::WebTerminal), at_reset(AT_BOOT)),
-        };
-        let field = parameter.map_or("spec.parameters".into(), Parameter::path);
-        cx.problems.add(Reason::ResetRequired, field, message);
-    }
+/// Says why the box does not follow `parameter`, as its definition has it.
+#[cold]
+pub fn report(cx: &Context, parameter: Parameter) {
+    let message = match parameter.definition().effect {
+        Effect::AtReset(why) | Effect::Depends { why, .. } => {
+            let reset = Remedy::Reset.worded_for(cx.call.audience());
+            format!("differs from the box as it was built, and {why}; undo the edit, or {reset}")
+        }
+        Effect::BySync | Effect::AtOnce => by_sync(cx),
+    };
+    cx.report(Reason::ResetRequired, parameter, message);
+}
+
+/// One digest covers these, so the function cannot tell which of them has changed.
+#[cold]
+pub fn report_keys_or_variables(cx: &Context) {
+    let message = format_args!(
+        "one of additionalPublicKeys, anthropicApiKey, env and envSecretRef {}",
+        by_sync(cx)
+    );
+    (cx.problems).add(Reason::ResetRequired, "spec.parameters", message);
+}
+
+fn by_sync(cx: &Context) -> String {
+    let (command, reset) = (
+        sync_command(cx),
+        Remedy::Reset.worded_for(cx.call.audience()),
+    );
+    format!(
+        "differs from what the box has; run `{command}` to install it with no restart, undo the edit, or {reset}"
+    )
 }
 
 /// For the box's set if it has one, as the same edit has most likely reached the whole class.

@@ -3,15 +3,13 @@
 use std::borrow::Cow;
 
 use super::context::{Context, given};
-use super::hold::{Edit, Held, any_change, hold};
+use super::hold::{Edit, any_change, hold};
+use crate::aws::{Provider, Resource, keys};
 use crate::crossplane::Scope;
-use crate::ec2::Provider;
 use crate::names::{self, MAX_OBJECT_NAME};
-use crate::parameters::read;
 use crate::problem::{Field, Invalid, Parsed, Reason};
-use crate::upbox::keys;
+use crate::spec::{Parameter, read};
 use crate::upbox::lookup::Network;
-use crate::upbox::observe::Resource;
 use crate::upbox::plan::{Names, Site};
 
 /// Leaves room in an object's name for a namespace and a generation.
@@ -21,27 +19,15 @@ const MAX_NAMESPACED_STEM: usize = 160;
 pub fn site<'a>(cx: &Context<'a, '_>) -> Parsed<Site<'a>> {
     let (spec, observed) = (cx.spec, cx.observed);
     let is_begun = observed.is_begun();
-    let shared = |field, wanted, built: Option<&'a str>| {
-        hold(cx, field, wanted, built.filter(|_| is_begun), any_change)
+    let shared = |parameter, wanted, field: fn(&Resource<'a>) -> Option<&'a str>| {
+        let sent = observed.first(field);
+        let wanted = cx.or_as_it_is(given(wanted), || sent);
+        hold(cx, parameter, wanted, sent.filter(|_| is_begun), any_change)
     };
-    let kind = spec
-        .provider_config_kind
-        .map(|it| it.unwrap_or(read::DEFAULT_PROVIDER_CONFIG_KIND));
-    let network_id = shared(
-        Held::Network,
-        given(spec.network_id),
-        observed.first(|it| it.network_id),
-    );
-    let config_name = shared(
-        Held::ProviderConfigName,
-        given(spec.provider_config_name),
-        observed.first(|it| it.config_name),
-    );
-    let config_kind = shared(
-        Held::ProviderConfigKind,
-        kind,
-        observed.first(|it| it.config_kind),
-    );
+    let network_id = shared(Parameter::NetworkId, spec.network_id, |it| it.network_id);
+    let (name, kind) = (spec.provider_config_name, spec.provider_config_kind);
+    let config_name = shared(Parameter::ProviderConfigName, name, |it| it.config_name);
+    let config_kind = shared(Parameter::ProviderConfigKind, kind, |it| it.config_kind);
     Ok(Site {
         region: region(cx)?,
         network_id: network_id?,
@@ -83,7 +69,7 @@ fn region<'a>(cx: &Context<'a, '_>) -> Parsed<&'a str> {
         Network::Found { region } => Ok(region),
         // Crossplane throws away the response that asks. If a cache replays it, it must delete nothing.
         Network::Asked => observed.ok_or(Invalid),
-        _ => Err(Invalid),
+        _ => cx.or_as_it_is(Err(Invalid), || observed),
     }
 }
 
@@ -106,21 +92,30 @@ pub fn names<'a>(cx: &Context<'a, '_>) -> Parsed<Names<'a>> {
         .map(|name| name.strip_suffix(&suffix).unwrap_or(name))
         .or(id);
     let derive = |stem: &str| derive(stem, observed.number);
-    let wanted = stem(cx).map(|it| derive(&it));
+    let stem = cx.or_as_it_is(stem(cx), || {
+        Some(
+            observed
+                .first(|it| it.id_label)
+                .filter(|_| begun.is_none())?
+                .into(),
+        )
+    });
+    let compare = |wanted: &Names, _: &Names| {
+        let agrees = id.is_none_or(|id| id == wanted.id)
+            && group.is_none_or(|group| Some(group) == wanted.group.as_deref());
+        if agrees {
+            Edit::InPlace
+        } else {
+            Edit::NeedsReset
+        }
+    };
+    let built = built_stem.map(derive);
     let mut names = hold(
         cx,
-        Held::Names,
-        wanted,
-        built_stem.map(derive),
-        |wanted, _| {
-            let agrees = id.is_none_or(|id| id == wanted.id)
-                && group.is_none_or(|group| Some(group) == wanted.group.as_deref());
-            if agrees {
-                Edit::InPlace
-            } else {
-                Edit::NeedsReset
-            }
-        },
+        Parameter::Company,
+        stem.map(|it| derive(&it)),
+        built,
+        compare,
     )?;
 
     for (name, observed) in [

@@ -1,14 +1,15 @@
 //! The key that EC2 installs. A box with a password may have none.
 
 use super::context::Context;
-use super::hold::{Edit, Held, hold};
-use crate::parameters::public_key::PublicKey;
+use super::hold::{Edit, hold};
 use crate::problem::{Invalid, Parsed};
-use crate::upbox::plan::KeyPair;
+use crate::spec::Parameter;
+use crate::spec::public_key::PublicKey;
+use crate::upbox::plan::PlannedKeyPair;
 
-pub fn key_pair<'a>(cx: &Context<'a, '_>) -> Parsed<Option<KeyPair<'a>>> {
+pub fn key_pair<'a>(cx: &Context<'a, '_>) -> Parsed<Option<PlannedKeyPair<'a>>> {
     let observed = cx.observed.key_pair.as_ref();
-    let planned = |public_key| KeyPair {
+    let planned = |public_key| PlannedKeyPair {
         public_key,
         ready: observed.is_some_and(|it| it.resource.is_ready()),
     };
@@ -32,7 +33,11 @@ pub fn key_pair<'a>(cx: &Context<'a, '_>) -> Parsed<Option<KeyPair<'a>>> {
         None => was_built_with_none(cx).then_some(None),
     };
     let wanted = wanted.map(|key| key.map(|it| planned(Some(it.text()))));
-    hold(cx, Held::PublicKey, wanted, built, |_, built| {
+    let wanted = match built {
+        None => cx.or_as_it_is(wanted, || Some(observed.map(|it| planned(it.public_key)))),
+        Some(_) => wanted,
+    };
+    hold(cx, Parameter::PublicKey, wanted, built, |_, built| {
         Edit::none_if(match (cx.receipt(), built) {
             (Some(receipt), _) => receipt.has_public_key(key.and_then(PublicKey::blob)),
             (None, Some(built)) => is_wanted(built.public_key),

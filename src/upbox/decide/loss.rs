@@ -1,10 +1,9 @@
 //! Notices that an instance was terminated behind the function's back.
 
 use super::context::Context;
-use crate::ec2;
-use crate::step::Call;
+use crate::status::BoxView;
 use crate::upbox::life::Power;
-use crate::upbox::observe::{Generation, Instance, Observed};
+use crate::upbox::observe::{Generation, Observed, ObservedInstance};
 use crate::upbox::plan::Replacement;
 
 /// Stands for the id of an instance that was lost before the function kept track.
@@ -19,22 +18,22 @@ pub struct Loss<'a> {
 
 /// The id in the box's status, unless a generation has just come back in the place of that instance.
 pub fn last_instance_id<'a>(
-    call: &Call<'a>,
+    last: &BoxView<'a>,
     observed: &Observed,
     present: &Generation,
 ) -> Option<&'a str> {
-    let id = call.status().get("instanceId").text()?;
+    let id = last.instance_id?;
     let others = observed.all().filter(|it| it.number != present.number);
     let is_anothers = others
         .filter_map(|it| it.instance.as_ref())
         .any(|it| it.id().is_none_or(|other| other == id));
-    (ec2::is_instance_id(id) && !is_anothers).then_some(id)
+    (!is_anothers).then_some(id)
 }
 
 /// The generation's latest loss, if it has had one.
 pub fn of<'a>(cx: &Context<'a, '_>, power: Power) -> Option<Loss<'a>> {
     let instance = cx.observed.instance.as_ref();
-    let id = instance.and_then(Instance::id);
+    let id = instance.and_then(ObservedInstance::id);
     let last_id = cx.last_instance_id;
     let lost = match power {
         Power::Gone => id,

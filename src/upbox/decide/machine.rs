@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use super::context::{Context, given};
 use super::disk::disk;
-use super::hold::{Edit, Held, any_change, hold};
+use super::hold::{Edit, any_change, hold};
 use super::user_data::user_data;
+use crate::aws::ec2::Machine;
 use crate::names;
-use crate::parameters::{Parameter, Parameters};
 use crate::problem::{Invalid, Parsed};
-use crate::upbox::observe::Instance;
-use crate::upbox::plan::Machine;
+use crate::spec::{Parameter, Parameters};
+use crate::upbox::observe::ObservedInstance;
 
 pub fn machine<'a>(
     cx: &Context<'a, '_>,
@@ -23,8 +23,11 @@ pub fn machine<'a>(
     let zone = zone(cx, built, region);
     let disk = disk(cx, built);
     let user_data = user_data(cx, id, region);
+    let owner = given(cx.spec.owner).map(names::label);
     Ok(Machine {
-        owner: owner(cx, built)?,
+        owner: cx.or_as_it_is(owner, || {
+            Some(built?.owner_label.unwrap_or_default().into())
+        })?,
         ami: ami?,
         machine_type: machine_type?,
         zone: zone?,
@@ -34,7 +37,7 @@ pub fn machine<'a>(
 }
 
 /// Whether this response gives `instance` another type.
-pub fn changes_type(cx: &Context, instance: &Instance) -> bool {
+pub fn changes_type(cx: &Context, instance: &ObservedInstance) -> bool {
     let types = wanted_type(cx.spec).ok().zip(instance.machine_type);
     types.is_some_and(|((_, wanted), sent)| wanted != sent && is_same_family(&wanted, sent))
 }
@@ -50,59 +53,39 @@ fn is_same_family(one: &str, other: &str) -> bool {
     one.split('.').next() == other.split('.').next()
 }
 
-fn machine_type<'a>(cx: &Context<'a, '_>, built: Option<&Instance<'a>>) -> Parsed<Cow<'a, str>> {
-    let (parameter, wanted) = wanted_type(cx.spec)?;
+fn machine_type<'a>(
+    cx: &Context<'a, '_>,
+    built: Option<&ObservedInstance<'a>>,
+) -> Parsed<Cow<'a, str>> {
     let built = built.and_then(|it| it.machine_type).map(Cow::from);
-    hold(
-        cx,
-        Held::Family(parameter),
-        Ok(wanted),
-        built,
-        |wanted, built| match is_same_family(wanted, built) {
-            true => Edit::InPlace,
-            false => Edit::NeedsReset,
-        },
-    )
+    let Ok((parameter, wanted)) = wanted_type(cx.spec) else {
+        return built.ok_or(Invalid);
+    };
+    let compare = |wanted: &Cow<str>, built: &Cow<str>| match is_same_family(wanted, built) {
+        true => Edit::InPlace,
+        false => Edit::NeedsReset,
+    };
+    hold(cx, parameter, Ok(wanted), built, compare)
 }
 
-fn owner<'a>(cx: &Context<'a, '_>, built: Option<&Instance>) -> Parsed<Cow<'a, str>> {
-    match given(cx.spec.owner) {
-        // Upstream takes an empty owner, and a box that it built must stay synced.
-        Err(Invalid) if built.is_some_and(|it| it.owner_label == Some("")) => Ok("".into()),
-        owner => owner.map(names::label),
-    }
-}
-
-fn ami<'a>(cx: &Context<'a, '_>, built: Option<&Instance<'a>>) -> Parsed<Option<&'a str>> {
+fn ami<'a>(cx: &Context<'a, '_>, built: Option<&ObservedInstance<'a>>) -> Parsed<Option<&'a str>> {
     let in_aws = built.and_then(|it| it.in_aws.ami);
-    let wanted = given(cx.spec.ami_id).map(Some);
-    hold(
-        cx,
-        Held::Ami,
-        wanted,
-        built.map(|it| it.ami),
-        |wanted, built| {
-            // Upstream passes an edit on, and the provider refuses it for ever. This is its undo.
-            match built.is_some() && *wanted == in_aws {
-                true => Edit::InPlace,
-                false => any_change(wanted, built),
-            }
-        },
-    )
+    // Upstream passes an edit on, and the provider refuses it for ever. An undo of that goes through.
+    let compare = |wanted: &_, sent: &Option<_>| match sent.is_some() && *wanted == in_aws {
+        true => Edit::InPlace,
+        false => any_change(wanted, sent),
+    };
+    let (wanted, sent) = (given(cx.spec.ami_id).map(Some), built.map(|it| it.ami));
+    hold(cx, Parameter::AmiId, wanted, sent, compare)
 }
 
 fn zone<'a>(
     cx: &Context<'a, '_>,
-    built: Option<&Instance<'a>>,
+    built: Option<&ObservedInstance<'a>>,
     region: Option<&str>,
 ) -> Parsed<Cow<'a, str>> {
     let wanted =
         given(cx.spec.zone).and_then(|zone| Ok([region.ok_or(Invalid)?, zone].concat().into()));
-    hold(
-        cx,
-        Held::Zone,
-        wanted,
-        built.and_then(|it| it.zone).map(Cow::from),
-        any_change,
-    )
+    let sent = built.and_then(|it| it.zone).map(Cow::from);
+    hold(cx, Parameter::Zone, wanted, sent, any_change)
 }

@@ -1,7 +1,8 @@
 //! The decide stage. Two rules live here and nowhere else:
 //!
-//! - An observed resource leaves the plan only when the spec asks for that. If a whole plan
-//!   cannot be made, the answer is Fatal, which touches nothing.
+//! - An observed resource leaves the plan only when the spec asks for that. While the box has an
+//!   instance, an invalid value changes nothing and keeps nothing from stopping it. Without one, the
+//!   answer is Fatal, which touches nothing.
 //! - What AWS cannot change in place keeps its observed value, and the edit is reported.
 
 mod address;
@@ -10,6 +11,7 @@ mod disk;
 mod generation;
 mod hold;
 mod identity;
+mod inbound;
 mod keep;
 mod key_pair;
 mod loss;
@@ -18,52 +20,56 @@ mod record;
 mod rules;
 mod switch;
 mod user_data;
+mod wanted_boot;
 
-use super::life::{self, Power, Want};
+use super::life::{AddressChange, Awaited, Power, Situation, Timing, Want};
 use super::lookup::{Lookups, Network, Route53};
 use super::observe::{Generation, Observed};
-use super::plan::{Decision, Lasting, Plan, Summary};
-use crate::parameters::{Parameter, Parameters};
-use crate::problem::conditions::ACTIVE;
-use crate::problem::{Invalid, Parsed, Problems, Reason, remedy};
+use super::plan::{
+    Decision, PlannedGeneration, PlannedLasting, Retirement, RetirementCause, Summary,
+};
+use crate::problem::{Invalid, Parsed, Problems, Reason, Remedy};
+use crate::spec::{Parameter, Parameters};
+use crate::status::{BoxView, Phase};
 use crate::step::Call;
-use crate::xr::Phase;
-
 use context::Context;
-use user_data::UserData;
+use inbound::Inbound;
+use wanted_boot::WantedBoot;
 
+/// `last` is the box as the last reconcile left it.
 pub fn decide<'a>(
     call: &Call<'a>,
     spec: &'a Parameters<'a>,
+    last: &BoxView<'a>,
     observed: &Observed<'a>,
     lookups: &Lookups<'a>,
     problems: &Problems,
 ) -> Decision<'a> {
-    let count = spec.reset_count.ok().map(Option::unwrap_or_default);
+    let count = spec.reset_count.unwrap_or_default();
     let first = Generation::new(count.unwrap_or_default());
     let present = observed.present(count).unwrap_or(&first);
-    // The `Active` condition has the phase under any XRD.
-    let [active] = call.conditions.pick([ACTIVE]);
-    let kept_cidrs = rules::kept_cidrs(spec, observed, present, problems);
+    let inbound = Inbound::of(spec, observed, present, problems);
+    let (has_instance, cause) = (observed.has_instance(), RetirementCause::UserLeft);
     let cx = &Context {
         call,
         spec,
-        want: Want::of(spec, call.now),
-        observed: present,
-        network: lookups.network,
-        user_data: &UserData::of(call, spec, &lookups.secrets, problems),
-        problems,
+        timing: Timing::of(spec, last, present, has_instance, call.now),
+        inbound: inbound.as_ref().map_err(|_| Invalid),
+        wanted_boot: &WantedBoot::of(call, spec, &lookups.secrets, problems),
         guard: keep::guard(spec, observed),
-        kept_cidrs: kept_cidrs.as_ref().map(Option::as_ref).map_err(|_| Invalid),
+        observed: present,
+        has_instance,
+        network: lookups.network,
         elastic_ip: observed.lasting.address.as_ref(),
-        retirement: keep::after_user_left(call, spec),
-        last_phase: Phase::named(active.reason()),
-        last_instance_id: loss::last_instance_id(call, observed, present),
+        retirement: (last.retired_by_set()).map(|delete_at| Retirement { cause, delete_at }),
+        last_phase: Some(last.phase),
+        last_instance_id: loss::last_instance_id(last, observed, present),
+        problems,
     };
 
     let is_new = observed.is_empty();
     let has_secret = lookups.secrets.are_found();
-    let is_valid = spec.are_valid() && !matches!(cx.user_data, UserData::Invalid);
+    let is_valid = spec.are_valid() && !matches!(cx.wanted_boot, WantedBoot::Invalid);
     let has_nothing_to_lose = !observed.all().any(Generation::is_begun);
     match (compose(cx, observed, lookups.route53), lookups.network) {
         (Ok(_), _) if is_new && !has_secret => Decision::Wait(without_plan(cx)),
@@ -81,7 +87,7 @@ fn compose<'a>(
     route53: Route53,
 ) -> Parsed<Decision<'a>> {
     let mut present = reset(cx).map_or_else(|| generation::plan(cx), Ok)?;
-    let mut retired = keep::replaced(cx, observed, present.generation)?;
+    let mut retired = replaced(cx, observed, present.generation)?;
 
     // An older generation that was never retired goes only once all of the present one is composed.
     let goes_at_once = |it: &Generation| {
@@ -95,7 +101,7 @@ fn compose<'a>(
             plan.has_generation_label = true;
         }
     }
-    let lasting = Lasting {
+    let lasting = PlannedLasting {
         address: address::plan(cx, observed, &mut present),
         records: record::plan(cx, observed, &present, route53),
     };
@@ -107,26 +113,20 @@ fn compose<'a>(
 }
 
 /// The next generation, if the spec asks for one and all of it can be composed.
-fn reset<'a>(cx: &Context<'a, '_>) -> Option<Plan<'a>> {
+fn reset<'a>(cx: &Context<'a, '_>) -> Option<PlannedGeneration<'a>> {
     if cx.retirement.is_some() {
         return None;
     }
-    let (count, present) = (
-        cx.spec.reset_count.ok()?.unwrap_or_default(),
-        cx.observed.number,
-    );
-    let report = |reason, message: &str| {
-        cx.problems
-            .add(reason, Parameter::ResetCount.path(), message)
-    };
+    let (count, present) = (cx.spec.reset_count.ok()??, cx.observed.number);
     if count < present {
-        report(Reason::ResetRequired, &remedy::for_low_count(present));
+        let remedy = Remedy::RestoreCount(present).worded_for(cx.call.audience());
+        cx.report(Reason::ResetRequired, Parameter::ResetCount, remedy);
     }
     if count <= present {
         return None;
     }
     let is_possible = cx.spec.are_valid()
-        && cx.user_data.can_build(cx.problems)
+        && cx.wanted_boot.can_build(cx.problems)
         && matches!(cx.network, Network::Found { .. });
     let afresh = Context {
         observed: &Generation::new(count),
@@ -138,23 +138,51 @@ fn reset<'a>(cx: &Context<'a, '_>) -> Option<Plan<'a>> {
     if plan.is_none() && cx.network != Network::Asked {
         let message = "asks for a new box, which cannot be built yet, so the old one stays; \
                        fix the other problems";
-        report(Reason::EditPostponed, message);
+        cx.report(Reason::EditPostponed, Parameter::ResetCount, message);
     }
     plan
+}
+
+/// Plans each generation but the `present` one that has a disk and whose time has not come.
+fn replaced<'a>(
+    cx: &Context<'a, '_>,
+    observed: &Observed<'a>,
+    present: u32,
+) -> Parsed<Vec<PlannedGeneration<'a>>> {
+    let others = observed.all().filter(|it| it.number != present);
+    let plans = others.filter_map(|observed| {
+        Some(generation::plan(&Context {
+            observed,
+            retirement: Some(keep::retire(cx, observed, RetirementCause::Replaced)?),
+            last_phase: Some(Phase::Retired),
+            last_instance_id: None,
+            ..*cx
+        }))
+    });
+    plans.collect()
 }
 
 /// Nothing is asked of the instance now, so this says what it is doing and promises nothing.
 fn without_plan<'a>(cx: &Context<'a, '_>) -> Summary<'a> {
     let power = Power::of(cx.observed, cx.last_phase);
-    let has_expired = matches!(cx.want, Ok(Want::Expire | Want::Delete));
-    let row = match power {
-        Power::Absent if has_expired && cx.observed.is_begun() => life::row(Want::Expire, power),
-        Power::Absent => generation::waiting(cx),
-        Power::Stopped => life::Row {
-            message: "the instance is stopped, and its disk is kept; fix the other problems to change that",
-            ..life::row(Want::Stop, power)
-        },
-        _ => life::row(Want::Run, power),
+    let has_expired = matches!(cx.want(), Ok(Want::Expire | Want::Delete));
+    let (want, awaited) = match power {
+        Power::Absent if has_expired && cx.observed.is_begun() => (Want::Expire, None),
+        Power::Absent => (Want::Run, Some(cx.wanted_boot.awaited())),
+        Power::Stopped => (Want::Stop, Some(Awaited::Fix)),
+        _ => (Want::Run, None),
     };
-    generation::summary(cx, row, power)
+    let instance = cx.observed.instance.as_ref();
+    let published = cx.call.xr().get("status").get("publicIp").text();
+    let has_moved = instance.is_some_and(|it| it.in_aws.public_ip != published);
+    let address = has_moved.then_some(AddressChange::Unpublished);
+    generation::summary(
+        cx,
+        Situation {
+            want,
+            power,
+            awaited,
+            address,
+        },
+    )
 }

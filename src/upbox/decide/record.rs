@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use super::context::Context;
 use super::identity;
+use crate::aws::Existence;
+use crate::aws::route53::Shape;
 use crate::names::{self, MAX_DNS_LABEL};
-use crate::parameters::dns::Dns;
 use crate::problem::Invalid;
-use crate::route53::Shape;
+use crate::spec::dns::Dns;
 use crate::upbox::lookup::Route53;
-use crate::upbox::observe::{self, Existence, Observed};
-use crate::upbox::plan::{Plan, Record};
+use crate::upbox::observe::{Observed, ObservedRecord};
+use crate::upbox::plan::{PlannedGeneration, PlannedRecord};
 
 /// Reserved for documentation, so nothing answers there. Resolvers would remember a missing name for
 /// longer than the record's TTL, and the box's last address may be a stranger's by now.
@@ -23,9 +24,9 @@ const TTLS: [u32; 3] = [60, 59, 58];
 pub fn plan<'a>(
     cx: &Context<'a, '_>,
     observed: &Observed<'a>,
-    present: &Plan<'a>,
+    present: &PlannedGeneration<'a>,
     route53: Route53,
-) -> Option<Vec<Record<'a>>> {
+) -> Option<Vec<PlannedRecord<'a>>> {
     let records = &observed.lasting.records;
     let wanted: Vec<_> = match &cx.spec.dns {
         Ok(None) => return Some(Vec::new()),
@@ -52,7 +53,7 @@ pub fn plan<'a>(
         let address = present.summary.public_ip.or(standing).unwrap_or(NOWHERE);
         let made = seen.filter(|it| it.resource.existence == Existence::Made && !it.is_misnamed());
         let is_right = made.is_some_and(|it| it.in_aws == Some(address));
-        Record {
+        PlannedRecord {
             site: identity::lasting_site(seen.map(|it| &it.resource), present.site),
             has_region: shape == Shape::WithRegion,
             zone_id,
@@ -69,7 +70,7 @@ pub fn plan<'a>(
 
 /// provider-aws-route53 v1.17 to v2.5 sends a TTL only if that changes too, and Route 53 refuses an
 /// update that has none. So a new address gets a TTL that Route 53 neither has nor is about to have.
-fn ttl(seen: Option<&observe::Record>, address: &str) -> u32 {
+fn ttl(seen: Option<&ObservedRecord>, address: &str) -> u32 {
     let [usual, ..] = TTLS;
     let Some(seen) = seen else { return usual };
     let is_stuck = seen.in_aws.is_some_and(|it| it != address) && seen.asked_ttl == seen.ttl_in_aws;

@@ -1,16 +1,15 @@
 //! How an instance is stopped and started: the public IP flag first, and then an InstanceState.
 
-use jiff::{RoundMode, SignedDuration, Timestamp, TimestampRound, Unit};
+use jiff::{SignedDuration, Timestamp};
 
 use super::context::Context;
 use super::machine;
-use crate::ec2::State;
-use crate::parameters::Parameter;
+use crate::aws::ec2::{PublicIpFlag, State};
 use crate::problem::{Reason, redact};
-use crate::step::WAITING_TTL;
+use crate::spec::Parameter;
 use crate::upbox::life::{Compose, Power};
-use crate::upbox::observe::{self, Generation, Instance, PublicIpFlag};
-use crate::upbox::plan::{InstanceState, PublicIp};
+use crate::upbox::observe::{Generation, ObservedInstance, ObservedInstanceState};
+use crate::upbox::plan::{PlannedInstanceState, PublicIp};
 
 /// Longer than the provider waits for a stop. It writes no status meanwhile, so a resize that is
 /// undone at once looks finished while it can still leave the instance stopped.
@@ -22,7 +21,7 @@ const CLAIM_GRACE: SignedDuration = SignedDuration::from_mins(2);
 
 pub struct Switch<'a> {
     pub public_ip: PublicIp,
-    pub states: Vec<InstanceState<'a>>,
+    pub states: Vec<PlannedInstanceState<'a>>,
     pub recheck: Option<Timestamp>,
     /// When the grace of a claim or a resize ends.
     pub waits_until: Option<Timestamp>,
@@ -31,24 +30,28 @@ pub struct Switch<'a> {
 impl<'a> Switch<'a> {
     pub fn of(cx: &Context<'a, '_>, compose: Compose, power: Power) -> Self {
         let observed = cx.observed;
-        let instance = observed.instance.as_ref();
-        let flag = instance.map_or(PublicIpFlag::ForProvider, |it| it.public_ip_flag);
-        // Once the function stops or starts an instance, it keeps control until the next reset.
-        let is_controlled = matches!(compose, Compose::On | Compose::Off)
-            || !observed.states.is_empty()
-            || (flag != PublicIpFlag::ForProvider
-                && instance.is_some_and(|it| it.resized_at.is_none()));
-        let public_ip = match (is_controlled, observed.begun_instance()) {
-            (true, Some(instance)) if flag == PublicIpFlag::Both => reclaim(cx, instance),
-            (true, _) => PublicIp::AtCreation,
-            (false, Some(instance)) => {
-                resized_at(cx, instance, power).map_or(PublicIp::Always, PublicIp::DuringResize)
+        let standing = observed
+            .instance
+            .as_ref()
+            .map(|it| (it.public_ip_flag, it.resized_at));
+        // Once the function stops or starts an instance, it manages it until the next reset.
+        let is_managed = !observed.states.is_empty()
+            || matches!(
+                standing,
+                Some((PublicIpFlag::InitProvider | PublicIpFlag::Both, None))
+            );
+        let state = compose.state(is_managed);
+        let public_ip = match (state, observed.begun_instance()) {
+            (Some(_), Some(it)) if it.public_ip_flag == PublicIpFlag::Both => reclaim(cx, it),
+            (Some(_), _) => PublicIp::AtCreation,
+            (None, Some(it)) => {
+                resized_at(cx, it, power).map_or(PublicIp::Always, PublicIp::DuringResize)
             }
-            (false, None) => PublicIp::Always,
+            (None, None) => PublicIp::Always,
         };
         let is_unsettled = matches!(
             power,
-            Power::Starting | Power::Stopping | Power::Stopped | Power::Gone
+            Power::Starting | Power::Stopping | Power::Stopped | Power::Gone | Power::Missing
         );
         let waits_until = match public_ip {
             PublicIp::Claim(since) | PublicIp::Release(since) => {
@@ -60,20 +63,16 @@ impl<'a> Switch<'a> {
         Self {
             public_ip,
             waits_until,
-            states: if is_controlled {
-                states(observed, compose)
-            } else {
-                Vec::new()
-            },
-            recheck: (is_unsettled && has_stale_reading(observed)).then(|| recheck(cx.call.now)),
+            states: state.map_or_else(Vec::new, |it| states(observed, it)),
+            recheck: (is_unsettled && has_stale_reading(observed)).then(|| cx.recheck()),
         }
     }
 }
 
 /// Removes a flag that has stayed in `forProvider` although the last response left it out.
-fn reclaim(cx: &Context, instance: &Instance) -> PublicIp {
+fn reclaim(cx: &Context, instance: &ObservedInstance) -> PublicIp {
     let Some(claimed_at) = instance.claimed_at else {
-        return PublicIp::Claim(round_down(cx.call.now, 1));
+        return PublicIp::Claim(cx.now_rounded_down(1));
     };
     if cx.call.now.duration_since(claimed_at) >= CLAIM_GRACE {
         let message = format_args!(
@@ -81,33 +80,27 @@ fn reclaim(cx: &Context, instance: &Instance) -> PublicIp {
              Instance {}; remove it there with `kubectl edit`, and from any later step",
             redact::name(instance.resource.object_name.unwrap_or_default())
         );
-        cx.problems
-            .add(Reason::EditPostponed, Parameter::Running.path(), message);
+        cx.report(Reason::EditPostponed, Parameter::Running, message);
     }
     PublicIp::Release(claimed_at)
 }
 
 /// A resize that AWS refuses leaves the instance stopped, so the flag moves for a resize too. It
 /// moves back after one that has worked, which leaves the box as upstream would have it.
-fn resized_at(cx: &Context, instance: &Instance, power: Power) -> Option<Timestamp> {
+fn resized_at(cx: &Context, instance: &ObservedInstance, power: Power) -> Option<Timestamp> {
     let now = cx.call.now;
     if (instance.awaits_resize() && instance.resized_at.is_none())
         || machine::changes_type(cx, instance)
     {
-        return Some(round_down(now, RESIZE_PRECISION_SECONDS));
+        return Some(cx.now_rounded_down(RESIZE_PRECISION_SECONDS));
     }
     instance
         .resized_at
         .filter(|&since| power != Power::Running || now.duration_since(since) < RESIZE_GRACE)
 }
 
-fn states<'a>(observed: &Generation<'a>, compose: Compose) -> Vec<InstanceState<'a>> {
-    let state = match compose {
-        Compose::Nothing => return Vec::new(),
-        Compose::Alone | Compose::On => State::Running,
-        Compose::Off | Compose::LeftOff => State::Stopped,
-    };
-    let planned = |instance_id, seen: Option<&observe::InstanceState>| InstanceState {
+fn states<'a>(observed: &Generation<'a>, state: State) -> Vec<PlannedInstanceState<'a>> {
+    let planned = |instance_id, seen: Option<&ObservedInstanceState>| PlannedInstanceState {
         instance_id,
         state,
         is_failing: seen.is_some_and(|it| it.resource.failure.is_some()),
@@ -150,22 +143,8 @@ fn has_stale_reading(observed: &Generation) -> bool {
     );
     match readings {
         // The power annotation is about to change, which has the same effect.
-        (_, Some(by_state)) if instance.power_annotation != Some(by_state.name()) => false,
+        (_, Some(by_state)) if instance.power_annotation != Some(by_state) => false,
         (Some(by_instance), Some(by_state)) if by_instance != by_state => true,
         (by_instance, by_state) => by_instance.or(by_state).is_some_and(State::is_passing),
     }
-}
-
-/// A value for the `recheck` annotation that is new on each call that the TTL causes.
-pub fn recheck(now: Timestamp) -> Timestamp {
-    round_down(now, WAITING_TTL.as_secs())
-}
-
-/// A time in an annotation must be the same on the next call, or each write would cause another.
-fn round_down(time: Timestamp, seconds: u64) -> Timestamp {
-    let down = TimestampRound::new()
-        .smallest(Unit::Second)
-        .mode(RoundMode::Floor);
-    time.round(down.increment(seconds.cast_signed()))
-        .unwrap_or(time)
 }

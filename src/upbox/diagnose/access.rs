@@ -2,12 +2,13 @@
 
 use ipnet::IpNet;
 
-use crate::parameters::public_key::fingerprint;
-use crate::parameters::{Parameter, Parameters};
-use crate::problem::{Problems, Reason, redact};
-use crate::upbox::keys::Role;
-use crate::upbox::observe::{Generation, Resource};
-use crate::upbox::plan::Plan;
+use crate::aws::{Resource, Role};
+use crate::problem::{Problems, Reason, Remedy, redact};
+use crate::spec::public_key::fingerprint;
+use crate::spec::{Parameter, Parameters};
+use crate::step::Call;
+use crate::upbox::observe::Generation;
+use crate::upbox::plan::PlannedGeneration;
 
 /// These lists are valid, and their rules are composed all the same.
 pub fn check_cidrs(spec: &Parameters, present: Option<&Generation>, problems: &Problems) {
@@ -35,14 +36,18 @@ pub fn check_cidrs(spec: &Parameters, present: Option<&Generation>, problems: &P
 
 /// Returns the keys of the resources that it has reported, and makes them unready in `plan`.
 pub fn check<'a>(
+    call: &Call,
     observed: &Generation<'a>,
-    plan: Option<&mut Plan>,
+    plan: Option<&mut PlannedGeneration>,
     problems: &Problems,
 ) -> Vec<&'a str> {
     let has_another_key = has_another_key(observed);
     if has_another_key {
-        let message = "EC2 already had another key under this box's key pair name, so this key does not open the box; \
-                       raise resetCount to replace the box and its disk, with a key pair of a new name";
+        let message = format_args!(
+            "EC2 already had another key under this box's key pair name, so this key does not open the box; \
+             {}, with a key pair of a new name",
+            Remedy::Reset.worded_for(call.audience())
+        );
         problems.add(Reason::KeyMismatch, Parameter::PublicKey.path(), message);
     }
     let strays = outside_the_group(observed);

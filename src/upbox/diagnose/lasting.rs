@@ -1,13 +1,14 @@
 //! Faults of the Elastic IP and the DNS record.
 
 use super::causes::OUTSIDE_ZONE;
-use crate::parameters::{Parameter, dns};
+use crate::aws::Resource;
 use crate::problem::{Problems, Reason};
-use crate::upbox::observe::{Lasting, Record, Resource};
-use crate::upbox::plan;
+use crate::spec::{Parameter, dns};
+use crate::upbox::observe::{ObservedLasting, ObservedRecord};
+use crate::upbox::plan::PlannedLasting;
 
-pub fn check_names(observed: &Lasting, planned: &plan::Lasting, problems: &Problems) {
-    if records(observed, planned).any(Record::is_misnamed) {
+pub fn check_names(observed: &ObservedLasting, planned: &PlannedLasting, problems: &Problems) {
+    if records(observed, planned).any(ObservedRecord::is_misnamed) {
         let field = format_args!("{}.{}", Parameter::Dns.path(), dns::DOMAIN);
         let message = format_args!("is not in the hosted zone; {OUTSIDE_ZONE}");
         problems.add(Reason::InvalidValue, field, message);
@@ -16,8 +17,8 @@ pub fn check_names(observed: &Lasting, planned: &plan::Lasting, problems: &Probl
 
 /// The resources whose failures count. One that the plan deletes takes its failure with it.
 pub fn that_stay<'o, 'a>(
-    observed: &'o Lasting<'a>,
-    planned: &plan::Lasting,
+    observed: &'o ObservedLasting<'a>,
+    planned: &PlannedLasting,
 ) -> impl Iterator<Item = &'o Resource<'a>> {
     let address = observed
         .address
@@ -32,9 +33,9 @@ pub fn that_stay<'o, 'a>(
 }
 
 fn records<'o, 'a>(
-    observed: &'o Lasting<'a>,
-    planned: &plan::Lasting,
-) -> impl Iterator<Item = &'o Record<'a>> {
+    observed: &'o ObservedLasting<'a>,
+    planned: &PlannedLasting,
+) -> impl Iterator<Item = &'o ObservedRecord<'a>> {
     observed.records.iter().filter(|seen| {
         let mut planned = planned.records.iter().flatten();
         planned.any(|it| (it.zone_id, &*it.host) == (seen.zone_id, seen.host))

@@ -7,19 +7,24 @@ mod lasting;
 mod provider_errors;
 
 use super::lookup::Lookups;
-use super::observe::{Generation, Lasting};
+use super::observe::Observed;
 use super::plan::Decision;
-use crate::parameters::Parameters;
 use crate::problem::Problems;
+use crate::spec::Parameters;
+use crate::step::Call;
 
 pub fn diagnose(
+    call: &Call,
     spec: &Parameters,
-    present: Option<&Generation>,
-    lasting: &Lasting,
+    observed: &Observed,
     lookups: &Lookups,
     decision: &mut Decision,
     problems: &Problems,
 ) {
+    let (present, lasting) = (
+        observed.present(spec.reset_count.unwrap_or_default()),
+        &observed.lasting,
+    );
     if !matches!(decision, Decision::Refuse(_)) {
         lookups.secrets.report_undelivered(problems);
     }
@@ -40,21 +45,17 @@ pub fn diagnose(
     }
     let Some(present) = present else { return };
 
-    let explained = access::check(present, plan.as_deref_mut(), problems);
-    let failed = present
+    let explained = access::check(call, present, plan.as_deref_mut(), problems);
+    let own = present
         .resources()
-        .filter(|it| !explained.contains(&it.key))
-        .chain(
-            planned
-                .into_iter()
-                .flat_map(|it| lasting::that_stay(lasting, it)),
-        );
-    provider_errors::report(
-        failed,
-        spec,
-        present,
-        plan.as_deref(),
-        &lookups.secrets.variables,
-        problems,
-    );
+        .filter(|it| !explained.contains(&it.key));
+    let lasting = planned
+        .into_iter()
+        .flat_map(|it| lasting::that_stay(lasting, it));
+    let secret = &lookups.secrets.variables;
+    for resource in own.chain(lasting).filter(|it| it.failure.is_some()) {
+        if !provider_errors::passes_by_itself(resource, present, plan.as_deref()) {
+            provider_errors::report(call, spec, secret, resource, present, problems);
+        }
+    }
 }

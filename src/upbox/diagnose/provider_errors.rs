@@ -1,57 +1,53 @@
 //! Explains why AWS, or the provider, does not accept one of the box's resources.
 
-use super::causes::{Cause, OLD_INTERFACE, STOPPED_BY_HAND};
-use crate::parameters::secret::Variables;
-use crate::parameters::{Parameter, Parameters};
+use super::causes::{self, OLD_INTERFACE, STOPPED_BY_HAND};
+use crate::aws::{Resource, Role};
 use crate::problem::{Problems, Reason, redact};
-use crate::upbox::keys::Role;
+use crate::spec::secret::Variables;
+use crate::spec::{self, Parameter, Parameters};
+use crate::step::Call;
+use crate::upbox::life::Power;
 use crate::upbox::lookup::Secret;
-use crate::upbox::observe::{Generation, Resource};
-use crate::upbox::plan::{Plan, PublicIp};
+use crate::upbox::observe::Generation;
+use crate::upbox::plan::{PlannedGeneration, PublicIp};
 use crate::xr::label;
 
-pub fn report<'o, 'a: 'o>(
-    resources: impl Iterator<Item = &'o Resource<'a>>,
-    spec: &Parameters,
+/// Whether the failure of `resource` needs nobody's help.
+pub fn passes_by_itself(
+    resource: &Resource,
     observed: &Generation,
-    plan: Option<&Plan>,
+    plan: Option<&PlannedGeneration>,
+) -> bool {
+    waits_for_sibling(resource, observed) || plan.is_some_and(|plan| mends(plan, resource))
+}
+
+pub fn report(
+    call: &Call,
+    spec: &Parameters,
     secret: &Secret<Variables>,
+    resource: &Resource,
+    observed: &Generation,
     problems: &Problems,
 ) {
-    for resource in resources {
-        let Some(failure) = resource.failure else {
-            continue;
-        };
-        if waits_for_sibling(resource, observed) || plan.is_some_and(|plan| mends(plan, resource)) {
-            continue;
+    let failure = resource.failure.unwrap_or_default();
+    let message = Some(failure.message()).filter(|it| !it.is_empty());
+    let from_secret = secret.found().into_iter().flat_map(|it| it.values.values());
+    let secrets = spec::secrets_in(call.spec.get("parameters")).chain(from_secret.map(|it| &**it));
+    let text = redact::cause(message.unwrap_or(failure.reason()), secrets);
+    let (parameter, remedy) = match causes::explain(resource.role, &text, spec, call.audience()) {
+        Some(known) => known,
+        None if is_unresolved(resource, "subnetid") => {
+            (Some(Parameter::Zone), subnet_remedy(observed))
         }
-        let message = Some(failure.message()).filter(|it| !it.is_empty());
-        let text = redact::cause(message.unwrap_or(failure.reason()), secrets(spec, secret));
-        let known = Cause::of(resource.role, &text);
-        let (parameter, remedy) = match known.map(|it| it.explain(spec)) {
-            Some((parameter, remedy)) => (parameter, remedy.to_owned()),
-            None if is_unresolved(resource, "subnetid") => {
-                (Some(Parameter::Zone), subnet_remedy(observed))
-            }
-            None => (
-                None,
-                "fix that cause, and the provider tries again".to_owned(),
-            ),
-        };
-        let field = parameter.map_or("spec.parameters".to_owned(), Parameter::path);
-        let what = match resource.role {
-            Role::Instance => "instance",
-            Role::Group => "security group",
-            Role::KeyPair => "key pair",
-            Role::Rule => resource.key,
-            Role::State => "instance state",
-            Role::Address => "Elastic IP",
-            Role::Association => "Elastic IP's association",
-            Role::Record => "DNS record",
-        };
-        let message = format_args!("the {what} failed with \"{text}\"; {remedy}");
-        problems.add(Reason::CloudError, field, message);
-    }
+        None => (None, "fix that cause, and the provider tries again".into()),
+    };
+    let field = parameter.map_or("spec.parameters".to_owned(), Parameter::path);
+    let what = match resource.role {
+        Role::Rule => resource.key,
+        role => role.definition().noun,
+    };
+    let message = format_args!("the {what} failed with \"{text}\"; {remedy}");
+    problems.add(Reason::CloudError, field, message);
 }
 
 fn is_unresolved(resource: &Resource, target: &str) -> bool {
@@ -78,7 +74,7 @@ fn waits_for_sibling(resource: &Resource, observed: &Generation) -> bool {
 }
 
 /// Whether `plan` already takes the cause away. The remedy would then be wrong, and may cost a disk.
-fn mends(plan: &Plan, resource: &Resource) -> bool {
+fn mends(plan: &PlannedGeneration, resource: &Resource) -> bool {
     match (resource.role, &plan.instance) {
         (Role::Instance | Role::State, None) => true,
         (Role::Instance, Some(instance)) => {
@@ -89,9 +85,10 @@ fn mends(plan: &Plan, resource: &Resource) -> bool {
                 || (instance.replacement.is_some() && resource.failed_with(OLD_INTERFACE))
         }
         // That of a terminated instance fails until the new instance is there.
-        (Role::State, Some(instance)) => instance
-            .replacement
-            .is_some_and(|it| resource.key.ends_with(it.replaces)),
+        (Role::State, Some(instance)) => {
+            plan.summary.situation.power == Power::Missing
+                || (instance.replacement).is_some_and(|it| resource.key.ends_with(it.replaces))
+        }
         (Role::Group, _) => plan.group.is_none(),
         (Role::KeyPair | Role::Rule | Role::Address | Role::Association | Role::Record, _) => false,
     }
@@ -110,15 +107,4 @@ fn subnet_remedy(observed: &Generation) -> String {
         redact::name(network),
         redact::name(zone),
     )
-}
-
-fn secrets<'s>(
-    spec: &'s Parameters,
-    secret: &'s Secret<Variables>,
-) -> impl Iterator<Item = &'s str> {
-    let from_secret = match secret {
-        Secret::Found(variables) => Some(variables.values.values().map(String::as_str)),
-        Secret::Asked | Secret::BeingMade | Secret::Unusable => None,
-    };
-    spec.secrets().chain(from_secret.into_iter().flatten())
 }

@@ -5,5 +5,5 @@ mod table;
 mod want;
 
 pub use power::Power;
-pub use table::{Compose, Row, row};
-pub use want::{Expiry, Want};
+pub use table::{AddressChange, Awaited, Compose, Situation};
+pub use want::{Timing, Want};

@@ -1,10 +1,11 @@
 //! What is observed of one generation's instance.
 
-use crate::ec2::State;
-use crate::upbox::observe::{Existence, Generation, Instance, PublicIpFlag};
-use crate::xr::Phase;
+use crate::aws::Existence;
+use crate::aws::ec2::{PublicIpFlag, State};
+use crate::status::Phase;
+use crate::upbox::observe::{Generation, ObservedInstance};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub enum Power {
     /// There is no Instance.
     Absent,
@@ -22,10 +23,10 @@ pub enum Power {
     /// Stopped by someone else, and the function has never stopped it.
     PoweredOff,
     /// Stopped for a change of type that AWS then refused.
-    Stranded,
-    /// Terminated by someone else. The provider launches another as soon as it notices.
+    StoppedByFailedResize,
+    /// EC2 says that someone else has terminated it. The provider launches another as soon as it notices.
     Gone,
-    /// The provider finds no instance, and fails to launch another. Its credentials may only be
+    /// The provider finds no instance, and tries to launch another. Its credentials may only be
     /// for the wrong account, so the disk may still be there.
     Missing,
 }
@@ -49,12 +50,12 @@ impl Power {
             _ if !has_failed => Self::Resizing,
             Self::Running => Self::NotResized,
             Self::Starting if instance.in_aws.state != Some(State::Stopped) => Self::Starting,
-            _ => Self::Stranded,
+            _ => Self::StoppedByFailedResize,
         }
     }
 
     /// The Instance and its InstanceState each read EC2 at times of their own, so they can disagree.
-    fn read(instance: &Instance, by_state: Option<State>, phase: Option<Phase>) -> Self {
+    fn read(instance: &ObservedInstance, by_state: Option<State>, phase: Option<Phase>) -> Self {
         use State::*;
 
         // A ready Instance turns unready only when the provider creates or deletes it.
@@ -63,7 +64,7 @@ impl Power {
         let has_address = instance.resource.is_ready() && instance.in_aws.public_ip.is_some();
         // When the InstanceState says stopped and the Instance running, which has read last? Just
         // after a stop, the InstanceState. Otherwise a resize has started the instance since.
-        let was_just_stopped = instance.power_annotation != Some(Stopped.name())
+        let was_just_stopped = instance.power_annotation != Some(Stopped)
             || matches!(
                 phase,
                 Some(Phase::Stopped | Phase::Expired | Phase::Retired)
@@ -73,12 +74,7 @@ impl Power {
             (Some(ShuttingDown | Terminated), _) | (_, Some(ShuttingDown | Terminated)) => {
                 Self::Gone
             }
-            (Some(Running | Stopping | Stopped), _) if is_made_again => {
-                match instance.resource.failure {
-                    None => Self::Gone,
-                    Some(_) => Self::Missing,
-                }
-            }
+            (Some(Running | Stopping | Stopped), _) if is_made_again => Self::Missing,
             (Some(Stopped), None) if instance.public_ip_flag == PublicIpFlag::ForProvider => {
                 Self::PoweredOff
             }

@@ -1,15 +1,16 @@
 //! What the spec asks of the instance at this moment.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-use crate::parameters::Parameters;
-use crate::parameters::read::OnExpiry;
-use crate::problem::Parsed;
-use crate::timetable;
+use crate::aws::ec2::State;
+use crate::problem::{Invalid, Parsed};
+use crate::spec::Parameters;
+use crate::spec::read::OnExpiry;
+use crate::spec::timetable::{Action, Expiry, Outlook, Timetable};
+use crate::status::{BoxView, Phase};
+use crate::upbox::observe::Generation;
 
-const WARNING_BEFORE_EXPIRY: SignedDuration = SignedDuration::from_hours(1);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub enum Want {
     /// `running` is unset, as in all of upstream's XRs.
     Run,
@@ -29,40 +30,65 @@ pub enum Want {
     Delete,
 }
 
-/// When the box expires, and what happens then.
 #[derive(Clone, Copy, Debug)]
-pub struct Expiry {
-    pub at: Timestamp,
-    pub action: OnExpiry,
+pub struct Timing {
+    /// Only `decide` can tell that a `Delete` must wait, as a `Retire`, or a stop, as a `SetUp`.
+    pub want: Want,
+    pub expiry: Option<Expiry>,
+    pub outlook: Option<Outlook>,
+    /// Whether an invalid parameter might, once corrected, ask for the box to be off.
+    pub is_in_doubt: bool,
 }
 
-impl Expiry {
-    pub fn of(spec: &Parameters) -> Parsed<Option<Self>> {
-        let action = spec.on_expiry?.unwrap_or_default();
-        Ok(spec.expires_at?.map(|at| Self { at, action }))
-    }
+impl Timing {
+    /// With `has_instance`, no invalid parameter is an error, or the box would never stop. It then
+    /// stops as the valid ones ask or as it `last` announced, and is not started while in doubt.
+    pub fn of(
+        spec: &Parameters,
+        last: &BoxView,
+        present: &Generation,
+        has_instance: bool,
+        now: Timestamp,
+    ) -> Parsed<Self> {
+        let mut timetable = Timetable::of(spec);
+        let follows_schedule = timetable.running.is_none() && timetable.expired(now).is_none();
+        let lacks_schedule = follows_schedule && spec.schedule.is_err();
+        let lacks_extension =
+            follows_schedule && timetable.schedule.is_some() && spec.keep_on_until.is_err();
+        let is_in_doubt = spec.expires_at.is_err() || spec.running.is_err() || lacks_schedule;
+        if !has_instance && (is_in_doubt || lacks_extension || spec.on_expiry.is_err()) {
+            return Err(Invalid);
+        }
 
-    /// From when the box says that it expires soon.
-    pub fn warns_from(self) -> Timestamp {
-        (self.at.checked_sub(WARNING_BEFORE_EXPIRY)).unwrap_or(Timestamp::MIN)
-    }
-}
-
-impl Want {
-    /// Expiry wins over `running`, and that over the schedule. Only `decide` can tell that
-    /// a `Delete` must wait, as a `Retire`, or a stop, as a `SetUp`.
-    pub fn of(spec: &Parameters, now: Timestamp) -> Parsed<Self> {
-        let due = Expiry::of(spec)?.filter(|it| it.at <= now);
-        Ok(match (due.map(|it| it.action), spec.running?) {
-            (Some(OnExpiry::Delete), _) => Self::Delete,
-            (Some(OnExpiry::Stop), _) => Self::Expire,
-            (None, Some(false)) => Self::Stop,
-            (None, Some(true)) => Self::Start,
-            (None, None) => match timetable::reading(spec, now)?.map(|it| it.is_on) {
-                Some(true) => Self::Start,
-                Some(false) => Self::Sleep,
-                None => Self::Run,
+        let announced_stop = last.next_change.filter(|it| it.action == Action::Stop);
+        if lacks_extension {
+            timetable.kept_on_until = announced_stop.map(|it| it.at);
+        }
+        let stop = announced_stop.filter(|_| lacks_schedule);
+        let is_off = present
+            .own_state()
+            .is_some_and(|it| it.asked == Some(State::Stopped))
+            || stop.is_some_and(|it| it.at <= now);
+        let want = match (timetable.expired(now), timetable.running) {
+            (Some(OnExpiry::Delete), _) => Want::Delete,
+            (Some(OnExpiry::Stop), _) => Want::Expire,
+            _ if is_in_doubt && last.phase.is_over() => Want::Expire,
+            _ if is_in_doubt && is_off => Want::Stop,
+            (None, Some(false)) => Want::Stop,
+            (None, Some(true)) => Want::Start,
+            (None, None) => match timetable.reading(now).map(|it| it.is_on) {
+                Some(true) => Want::Start,
+                Some(false) => Want::Sleep,
+                None => Want::Run,
             },
+        };
+        let outlook =
+            (stop.map(|it| Outlook::Next(it.to_change()))).or_else(|| timetable.outlook(now));
+        Ok(Self {
+            want,
+            expiry: timetable.expiry,
+            outlook: outlook.filter(|_| !(is_in_doubt && is_off && last.phase != Phase::Running)),
+            is_in_doubt,
         })
     }
 }

@@ -8,12 +8,12 @@ pub use network::Network;
 pub use route53::Route53;
 pub use secret::{Secret, Secrets};
 
-use super::keys::Role;
 use super::observe::{self, Generation, Observed};
+use crate::aws::{Lifetime, Role};
 use crate::crossplane::Value;
 use crate::crossplane::proto::Requirements;
-use crate::parameters::Parameters;
 use crate::problem::Problems;
+use crate::spec::Parameters;
 use crate::step::Call;
 use crate::step::unlisted::{self, Search, with_label};
 use crate::xr::label;
@@ -51,7 +51,7 @@ pub fn look_up<'a>(
         problems,
     );
     let lost_id = remembered_id(call, present);
-    let had_host = lost_id.is_some() && call.status().get("host").filled().is_some();
+    let had_host = lost_id.is_some() && call.xr().get("status").get("host").filled().is_some();
     let route53 = route53::find(
         call,
         spec,
@@ -76,7 +76,11 @@ fn remembered_id<'a>(call: &Call<'a>, present: Option<&Generation>) -> Option<&'
     if present.is_some_and(|it| it.instance.is_some()) {
         return None;
     }
-    let [id, instance_id] = call.status().pick(["id", "instanceId"]).map(Value::filled);
+    let [id, instance_id] = call
+        .xr()
+        .get("status")
+        .pick(["id", "instanceId"])
+        .map(Value::filled);
     id.filter(|_| present.is_none() || instance_id.is_some())
 }
 
@@ -89,14 +93,14 @@ fn unlisted<'a>(
 ) -> Search<'a> {
     let mut search = Search::new(observe::is_ours);
     let mut look_for = |search: &mut Search<'a>, role: Role| {
-        let wanted = match role {
-            Role::Group | Role::Rule | Role::State => unlisted::of_the_same_composite(call),
-            _ => with_label(label::ID, id),
+        let wanted = match role.definition().has_id_label {
+            true => with_label(label::ID, id),
+            false => unlisted::of_the_same_composite(call),
         };
         let kind = (role.api_version(call.scope), role.kind());
         search.look_for(call, kind, wanted, requirements);
     };
-    for role in [Role::Instance, Role::KeyPair, Role::Group, Role::Rule] {
+    for role in Role::with_lifetime(Lifetime::Generation) {
         look_for(&mut search, role);
     }
     // Asking for a kind that is not installed fails the step, and many a box needs none of these.

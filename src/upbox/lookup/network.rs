@@ -1,13 +1,14 @@
 //! Finds the box's VPC, and so its region.
 
+use crate::aws::Role;
 use crate::crossplane::Value;
 use crate::crossplane::proto::Requirements;
-use crate::parameters::Parameter;
+use crate::names;
 use crate::problem::{Problems, Reason, redact};
+use crate::spec::Parameter;
 use crate::step::Call;
 use crate::step::unlisted::with_label;
 use crate::xr::label;
-use crate::{ec2, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Network<'a> {
@@ -31,7 +32,7 @@ pub(super) fn find<'a>(
 ) -> Network<'a> {
     // Crossplane may answer a key from the previous reconcile's selector, so the key holds the id.
     let key = format!("vpc-{id}");
-    let kind = (ec2::api_version(call.scope), "VPC");
+    let kind = (Role::Group.api_version(call.scope), "VPC");
     let Some(answer) = call.require(key, kind, with_label(label::NETWORK_ID, id), requirements)
     else {
         return Network::Asked;

@@ -1,14 +1,14 @@
 //! Finds out whether the cluster has Route 53 records. Composing a kind that it lacks would fail the
 //! whole reconcile, and the box would no longer stop or expire.
 
+use crate::aws::route53::{self, Shape};
 use crate::crossplane::Scope;
 use crate::crossplane::proto::Requirements;
 use crate::crossplane::proto::resource_selector::Match;
-use crate::parameters::{Parameter, Parameters};
 use crate::problem::{Problems, Reason};
-use crate::route53::{self, Shape};
+use crate::spec::{Parameter, Parameters};
 use crate::step::Call;
-use crate::upbox::observe::Lasting;
+use crate::upbox::observe::ObservedLasting;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route53 {
@@ -22,7 +22,7 @@ pub enum Route53 {
 pub(super) fn find(
     call: &Call,
     spec: &Parameters,
-    lasting: &Lasting,
+    lasting: &ObservedLasting,
     may_have_unlisted: bool,
     requirements: &mut Option<Requirements>,
     problems: &Problems,

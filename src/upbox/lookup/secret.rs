@@ -2,12 +2,11 @@
 
 use crate::crossplane::Value;
 use crate::crossplane::proto::Requirements;
-use crate::own_seed;
-use crate::parameters::secret::{self, Variables};
-use crate::parameters::{Parameter, Parameters};
-use crate::password::Seed;
+use crate::first_boot::password::Seed;
 use crate::problem::{Field, Invalid, Parsed, Problems, Reason};
-use crate::step::Call;
+use crate::spec::secret::{self, Variables};
+use crate::spec::{Parameter, Parameters};
+use crate::step::{Call, own_seed};
 
 pub struct Secrets<'a> {
     pub variables: Secret<Variables<'a>>,
@@ -34,11 +33,11 @@ impl<'a> Secrets<'a> {
         let parameters = Field::root("spec.parameters", Value::Null, problems);
         let field = |parameter: Parameter| parameters.child(parameter.name(), Value::Null);
         let variables = find(spec.env_secret_ref, |named| {
-            let object = named.secret.look_up(call, requirements)?;
+            let object = call.require_secret(named.secret, requirements)?;
             Some(secret::variables(object, named.secret, &field(Parameter::EnvSecretRef)).into())
         });
         let seed = find(spec.password_secret_ref, |named| {
-            let object = named.secret.look_up(call, requirements)?;
+            let object = call.require_secret(named.secret, requirements)?;
             let field = field(Parameter::PasswordSecretRef);
             Some(match (named.create, object) {
                 (true, Value::Null) if !has_password => Secret::BeingMade,
@@ -52,10 +51,7 @@ impl<'a> Secrets<'a> {
     }
 
     pub fn are_found(&self) -> bool {
-        matches!(
-            (&self.variables, &self.seed),
-            (Secret::Found(_), Secret::Found(_))
-        )
+        self.variables.found().is_some() && self.seed.found().is_some()
     }
 
     pub fn is_any_asked(&self) -> bool {
@@ -100,6 +96,15 @@ fn find<R, T: Default>(
         Ok(Some(named)) => look_up(named).unwrap_or(Secret::Asked),
         Ok(None) => Secret::Found(T::default()),
         Err(Invalid) => Secret::Unusable,
+    }
+}
+
+impl<T> Secret<T> {
+    pub fn found(&self) -> Option<&T> {
+        match self {
+            Self::Found(content) => Some(content),
+            Self::Asked | Self::BeingMade | Self::Unusable => None,
+        }
     }
 }
 

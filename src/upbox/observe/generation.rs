@@ -5,26 +5,27 @@ use std::collections::BTreeSet;
 use ipnet::IpNet;
 use jiff::{SignedDuration, Timestamp};
 
-use super::instance::Instance;
-use super::kinds::{Group, InstanceState, KeyPair, Rule};
-use super::resource::{Existence, Resource};
-use crate::parameters::firewall;
-use crate::retirement::{self, DeleteAt};
-use crate::step::Call;
-use crate::upbox::keys::{self, Role};
+use super::instance::ObservedInstance;
+use super::others::{ObservedGroup, ObservedInstanceState, ObservedKeyPair, ObservedRule};
+use crate::aws::ec2::Ports;
+use crate::aws::resource::{Existence, Resource};
+use crate::aws::{Role, keys};
+use crate::spec::{firewall, layers};
+use crate::status::retirement::DeleteAt;
 
-/// Half of the year by which a mistyped year is off.
+/// A restored box has lost its creation time. An expiry up to this long before the restore is real; an
+/// older one is probably a wrong year.
 const LONGEST_TIME_IN_A_BACKUP: SignedDuration = SignedDuration::from_hours(182 * 24);
 
 #[derive(Debug, Default)]
 pub struct Generation<'a> {
     pub number: u32,
-    pub instance: Option<Instance<'a>>,
-    pub group: Option<Group<'a>>,
-    pub key_pair: Option<KeyPair<'a>>,
-    pub rules: Vec<Rule<'a>>,
+    pub instance: Option<ObservedInstance<'a>>,
+    pub group: Option<ObservedGroup<'a>>,
+    pub key_pair: Option<ObservedKeyPair<'a>>,
+    pub rules: Vec<ObservedRule<'a>>,
     /// One for each instance that it has had, until the function drops those of earlier ones.
-    pub states: Vec<InstanceState<'a>>,
+    pub states: Vec<ObservedInstanceState<'a>>,
 }
 
 impl<'a> Generation<'a> {
@@ -76,7 +77,7 @@ impl<'a> Generation<'a> {
     }
 
     /// The Instance, if its fields are held.
-    pub fn begun_instance(&self) -> Option<&Instance<'a>> {
+    pub fn begun_instance(&self) -> Option<&ObservedInstance<'a>> {
         self.instance.as_ref().filter(|it| it.resource.is_begun())
     }
 
@@ -91,36 +92,36 @@ impl<'a> Generation<'a> {
 
     /// The same with the default, which has no annotation. `None` without an Instance.
     pub fn keep_for_in_force(&self) -> Option<SignedDuration> {
-        Some(retirement::in_force(self.instance.as_ref()?.keep_for))
+        Some(layers::keep_for_in_force(self.instance.as_ref()?.keep_for))
     }
 
     /// Whom its rules let in, unless nothing shows that any more.
     pub fn allowed_cidrs(&self) -> Option<BTreeSet<IpNet>> {
         let noted = self.group.as_ref().and_then(|it| it.allowed_cidrs);
-        let in_rules = || {
-            let keys = self.rules.iter().map(|it| it.resource.key);
-            let cidrs = BTreeSet::from_iter(keys.filter_map(keys::cidr_of_ssh_rule));
-            Some(cidrs).filter(|it| !it.is_empty())
-        };
-        noted.map(firewall::from_annotation).or_else(in_rules)
+        let in_rules = BTreeSet::from_iter(self.inbound().map(|(_, cidr)| cidr));
+        (noted.map(firewall::from_annotation)).or(Some(in_rules).filter(|it| !it.is_empty()))
+    }
+
+    pub fn inbound(&self) -> impl Iterator<Item = (Ports, IpNet)> {
+        (self.rules.iter()).filter_map(|it| keys::inbound_of(it.resource.key))
     }
 
     /// The InstanceState of the instance that it has now.
-    pub fn own_state(&self) -> Option<&InstanceState<'a>> {
+    pub fn own_state(&self) -> Option<&ObservedInstanceState<'a>> {
         let id = self.instance.as_ref()?.id()?;
         self.states.iter().find(|it| it.instance_id == id)
     }
 
     /// Whether it was in AWS before `time`. A backup that kept only the external names does not
     /// say, and then any time counts that is too near the XR's creation for a mistyped year.
-    pub fn is_older_than(&self, time: Timestamp, call: &Call) -> bool {
+    pub fn is_older_than(&self, time: Timestamp, created: Option<Timestamp>) -> bool {
         let is_near = |created: Timestamp| created.duration_since(time) <= LONGEST_TIME_IN_A_BACKUP;
         self.resources().any(|it| match it.creation_began() {
             Some(born) => born <= time,
             None => {
                 matches!(it.role, Role::Instance | Role::Group)
                     && it.existence == Existence::Made
-                    && call.created_at().is_some_and(is_near)
+                    && created.is_some_and(is_near)
             }
         })
     }

@@ -2,21 +2,20 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::resource::{Parts, Resource};
+use crate::aws::ec2::{self, PublicIpFlag, RootDisk, State};
+use crate::aws::read_block;
+use crate::aws::resource::{Parts, Resource};
 use crate::crossplane::{PAUSED_ANNOTATION, Value};
-use crate::ec2::{self, RootDisk, State};
 use crate::first_boot::Built;
-use crate::parameters::read;
-use crate::retirement::DeleteAt;
+use crate::spec::read;
+use crate::status::retirement::DeleteAt;
 use crate::xr::{annotation, label};
 
-const PUBLIC_IP: &str = "associatePublicIpAddress";
-
 #[derive(Debug)]
-pub struct Instance<'a> {
+pub struct ObservedInstance<'a> {
     pub resource: Resource<'a>,
     pub owner_label: Option<&'a str>,
-    pub power_annotation: Option<&'a str>,
+    pub power_annotation: Option<State>,
     pub replaces: Option<&'a str>,
     pub resized_at: Option<Timestamp>,
     pub claimed_at: Option<Timestamp>,
@@ -35,7 +34,8 @@ pub struct Instance<'a> {
     pub zone: Option<&'a str>,
     pub disk: RootDisk,
     pub disk_writer: DiskWriter,
-    pub has_volume_tags: bool,
+    /// Those of the spec, and `Name`. Null if it has never had any.
+    pub volume_tags: Value<'a>,
     pub public_ip_flag: PublicIpFlag,
     /// Provider v2.1.1 and later fills this in.
     pub interface_id: Option<&'a str>,
@@ -56,19 +56,6 @@ pub enum DiskWriter {
     Provider,
 }
 
-/// Where `associatePublicIpAddress` stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PublicIpFlag {
-    /// As upstream has it. A stopped instance reads as having no address, and the provider then
-    /// refuses every update, as it could give the instance one only by replacing it.
-    ForProvider,
-    /// `forProvider` wins. After a restore that copy may not be Crossplane's, so leaving it out of
-    /// a response does not remove it.
-    Both,
-    /// It counts only at creation, so the instance may be stopped.
-    InitProvider,
-}
-
 /// From `status.atProvider`, which may be ten minutes old.
 #[derive(Debug)]
 pub struct InAws<'a> {
@@ -81,7 +68,7 @@ pub struct InAws<'a> {
     pub interface_id: Option<&'a str>,
 }
 
-impl<'a> Instance<'a> {
+impl<'a> ObservedInstance<'a> {
     pub(super) fn read(mut resource: Resource<'a>, parts: &Parts<'a>) -> Self {
         let [
             ami,
@@ -105,7 +92,7 @@ impl<'a> Instance<'a> {
             "userData",
             "subnetIdSelector",
             "rootBlockDevice",
-            PUBLIC_IP,
+            PublicIpFlag::FIELD,
             "primaryNetworkInterface",
             "vpcSecurityGroupIds",
             "vpcSecurityGroupIdRefs",
@@ -130,12 +117,12 @@ impl<'a> Instance<'a> {
             PAUSED_ANNOTATION,
         ]);
         let check = &mut resource.types;
-        let disk = ec2::read_block(disk);
+        let disk = read_block(disk);
         check.read("rootBlockDevice", disk, Value::object);
         let [encrypted, size] = disk.pick(["encrypted", "volumeSize"]);
         Self {
             owner_label: parts.labels.get(label::OWNER).text(),
-            power_annotation: power.text(),
+            power_annotation: State::read(power),
             replaces: replaces.filled(),
             resized_at: resized_at.time(),
             claimed_at: claimed_at.time(),
@@ -155,15 +142,13 @@ impl<'a> Instance<'a> {
                 volume_size: check.read("rootBlockDevice.volumeSize", size, Value::whole),
             },
             disk_writer: DiskWriter::of(disk),
-            has_volume_tags: !volume_tags.get("Name").is_null(),
-            public_ip_flag: match (parts.init_provider.get(PUBLIC_IP), public_ip) {
+            volume_tags,
+            public_ip_flag: match (parts.init_provider.get(PublicIpFlag::FIELD), public_ip) {
                 (Value::Null, _) => PublicIpFlag::ForProvider,
                 (_, Value::Null) => PublicIpFlag::InitProvider,
                 _ => PublicIpFlag::Both,
             },
-            interface_id: ec2::read_block(interface)
-                .get("networkInterfaceId")
-                .filled(),
+            interface_id: read_block(interface).get("networkInterfaceId").filled(),
             group_ids,
             has_selected_group: !group_refs.is_null(),
             in_aws: InAws::read(parts.at_provider),
@@ -189,14 +174,13 @@ pub fn may_have_been_stopped(object: Value) -> bool {
     !object
         .get("spec")
         .get("initProvider")
-        .get(PUBLIC_IP)
+        .get(PublicIpFlag::FIELD)
         .is_null()
 }
 
 /// Whether `object` is an Instance that may have an EIP.
 pub fn has_had_elastic_ip(object: Value) -> bool {
-    let annotations = object.get("metadata").get("annotations");
-    annotations.get(annotation::ADDRESS).filled().is_some()
+    object.annotation(annotation::ADDRESS).is_some()
 }
 
 impl DiskWriter {
@@ -224,11 +208,11 @@ impl<'a> InAws<'a> {
             "rootBlockDevice",
             "primaryNetworkInterfaceId",
         ]);
-        let [encrypted, size] = ec2::read_block(disk).pick(["encrypted", "volumeSize"]);
+        let [encrypted, size] = read_block(disk).pick(["encrypted", "volumeSize"]);
         Self {
             public_ip: public_ip.filled(),
             has_ipv6_address: ipv6.items().next().is_some(),
-            state: state.text().and_then(State::named),
+            state: State::read(state),
             ami: ami.filled(),
             machine_type: machine_type.filled(),
             disk: RootDisk {

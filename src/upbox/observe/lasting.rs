@@ -1,20 +1,20 @@
 //! What is read of the resources that outlive a reset: the Elastic IP, its association and the DNS record.
 
-use super::resource::{Parts, Resource};
+use crate::aws::keys;
+use crate::aws::resource::{Parts, Resource};
 use crate::crossplane::Value;
-use crate::retirement::DeleteAt;
-use crate::upbox::keys;
+use crate::status::retirement::DeleteAt;
 use crate::xr::annotation;
 
 #[derive(Debug, Default)]
-pub struct Lasting<'a> {
-    pub address: Option<Address<'a>>,
-    pub associations: Vec<Association<'a>>,
-    pub records: Vec<Record<'a>>,
+pub struct ObservedLasting<'a> {
+    pub address: Option<ObservedAddress<'a>>,
+    pub associations: Vec<ObservedAssociation<'a>>,
+    pub records: Vec<ObservedRecord<'a>>,
 }
 
 #[derive(Debug)]
-pub struct Address<'a> {
+pub struct ObservedAddress<'a> {
     pub resource: Resource<'a>,
     pub public_ip: Option<&'a str>,
     /// Whether its management policies let the provider fill in its spec.
@@ -24,7 +24,7 @@ pub struct Address<'a> {
 }
 
 #[derive(Debug)]
-pub struct Association<'a> {
+pub struct ObservedAssociation<'a> {
     pub resource: Resource<'a>,
     pub instance_id: &'a str,
     pub allocation_id: Option<&'a str>,
@@ -33,7 +33,7 @@ pub struct Association<'a> {
 }
 
 #[derive(Debug)]
-pub struct Record<'a> {
+pub struct ObservedRecord<'a> {
     pub resource: Resource<'a>,
     pub zone_id: &'a str,
     pub host: &'a str,
@@ -47,7 +47,7 @@ pub struct Record<'a> {
     pub fqdn: Option<&'a str>,
 }
 
-impl<'a> Lasting<'a> {
+impl<'a> ObservedLasting<'a> {
     pub fn resources(&self) -> impl Iterator<Item = &Resource<'a>> {
         (self.address.iter().map(|it| &it.resource))
             .chain(self.associations.iter().map(|it| &it.resource))
@@ -55,7 +55,7 @@ impl<'a> Lasting<'a> {
     }
 }
 
-impl<'a> Address<'a> {
+impl<'a> ObservedAddress<'a> {
     pub(super) fn read(resource: Resource<'a>, parts: &Parts<'a>) -> Self {
         let policies = parts.spec.get("managementPolicies");
         let allows = |it: Value| matches!(it.text(), Some("*" | "LateInitialize"));
@@ -68,12 +68,12 @@ impl<'a> Address<'a> {
     }
 }
 
-impl<'a> Association<'a> {
+impl<'a> ObservedAssociation<'a> {
     pub(super) fn read(resource: Resource<'a>, parts: &Parts<'a>) -> Self {
         let [allocation_id, interface_id] =
             (parts.for_provider).pick(["allocationId", "networkInterfaceId"]);
         Self {
-            instance_id: keys::instance_of_association(resource.key).unwrap_or_default(),
+            instance_id: keys::instance_of(resource.role, resource.key).unwrap_or_default(),
             allocation_id: allocation_id.filled(),
             is_late_initialized: !interface_id.is_null(),
             resource,
@@ -89,7 +89,7 @@ impl<'a> Association<'a> {
     }
 }
 
-impl<'a> Record<'a> {
+impl<'a> ObservedRecord<'a> {
     pub(super) fn read(resource: Resource<'a>, parts: &Parts<'a>) -> Self {
         let (zone_id, host) = keys::zone_and_host(resource.key).unwrap_or_default();
         let [asked, asked_ttl] = parts.for_provider.pick(["records", "ttl"]);

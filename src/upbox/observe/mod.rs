@@ -2,46 +2,40 @@
 
 mod generation;
 mod instance;
-mod kinds;
 mod lasting;
-mod resource;
+mod others;
 
 use std::collections::BTreeMap;
 
 pub use generation::Generation;
-pub use instance::{DiskWriter, Instance, PublicIpFlag, has_had_elastic_ip, may_have_been_stopped};
-pub use kinds::InstanceState;
-pub use lasting::{Address, Association, Lasting, Record};
-pub use resource::{Existence, Resource};
+pub use instance::{DiskWriter, ObservedInstance, has_had_elastic_ip, may_have_been_stopped};
+pub use lasting::{ObservedAddress, ObservedAssociation, ObservedLasting, ObservedRecord};
+pub use others::ObservedInstanceState;
 
-use super::keys::{Role, Slot};
-use crate::crossplane::{Scope, Value};
+use crate::aws::keys::Slot;
+use crate::aws::resource::Parts;
+use crate::aws::{Resource, Role};
+use crate::crossplane::Value;
 use crate::step::Call;
-use kinds::{Group, KeyPair, Rule};
+use others::{ObservedGroup, ObservedKeyPair, ObservedRule};
 
 #[derive(Debug, Default)]
 pub struct Observed<'a> {
     /// By number. All but one are retired, or Crossplane has not yet deleted them.
     generations: BTreeMap<u32, Generation<'a>>,
-    pub lasting: Lasting<'a>,
+    pub lasting: ObservedLasting<'a>,
 }
 
 pub fn is_ours(call: &Call, key: &str, object: Value) -> bool {
     Slot::of(key, object, call.scope).is_some()
 }
 
-/// Whether `object` is a box's Instance that has a disk in AWS, or is getting one.
-pub fn has_disk(key: &str, object: Value, scope: Scope) -> bool {
-    Slot::of(key, object, scope).is_some_and(|it| it.role == Role::Instance)
-        && Resource::read(key, Role::Instance, object).0.is_begun()
-}
-
 impl<'a> Observed<'a> {
     pub fn read(call: &Call<'a>) -> Self {
         let mut observed = Self::default();
         for (key, object) in call.observed_objects() {
-            if let Some(slot) = Slot::of(key, object, call.scope) {
-                observed.add(slot, object);
+            if let Some((resource, parts)) = Resource::of(key, object, call.scope) {
+                observed.add(resource, &parts);
             }
         }
         let generations = &mut observed.generations;
@@ -55,24 +49,26 @@ impl<'a> Observed<'a> {
         observed
     }
 
-    fn add(&mut self, slot: Slot<'a>, object: Value<'a>) {
-        let (resource, parts) = Resource::read(slot.key, slot.role, object);
-        let (entry, lasting) = (self.generations.entry(slot.generation), &mut self.lasting);
-        let generation = || entry.or_insert_with(|| Generation::new(slot.generation));
-        match slot.role {
-            Role::Instance => generation().instance = Some(Instance::read(resource, &parts)),
-            Role::Group => generation().group = Some(Group::read(resource, &parts)),
-            Role::KeyPair => generation().key_pair = Some(KeyPair::read(resource, &parts)),
-            Role::Rule => generation().rules.push(Rule::read(resource, &parts)),
-            Role::State => generation()
-                .states
-                .push(InstanceState::read(resource, &parts)),
-            Role::Address => lasting.address = Some(Address::read(resource, &parts)),
-            Role::Association => lasting
-                .associations
-                .push(Association::read(resource, &parts)),
-            Role::Record => lasting.records.push(Record::read(resource, &parts)),
+    #[rustfmt::skip]
+    fn add(&mut self, resource: Resource<'a>, parts: &Parts<'a>) {
+        let (number, lasting) = (resource.generation, &mut self.lasting);
+        let entry = self.generations.entry(number);
+        let generation = || entry.or_insert_with(|| Generation::new(number));
+        match resource.role {
+            Role::Instance => generation().instance = Some(ObservedInstance::read(resource, parts)),
+            Role::Group => generation().group = Some(ObservedGroup::read(resource, parts)),
+            Role::KeyPair => generation().key_pair = Some(ObservedKeyPair::read(resource, parts)),
+            Role::Rule => generation().rules.push(ObservedRule::read(resource, parts)),
+            Role::State => generation().states.push(ObservedInstanceState::read(resource, parts)),
+            Role::Address => lasting.address = Some(ObservedAddress::read(resource, parts)),
+            Role::Association => lasting.associations.push(ObservedAssociation::read(resource, parts)),
+            Role::Record => lasting.records.push(ObservedRecord::read(resource, parts)),
         }
+    }
+
+    /// Whether any generation has an instance in AWS, or on its way there.
+    pub fn has_instance(&self) -> bool {
+        self.all().any(|it| it.begun_instance().is_some())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -85,7 +81,7 @@ impl<'a> Observed<'a> {
         instances.any(|it| it.built.has_password())
     }
 
-    pub fn instance_of(&self, generation: u32) -> Option<&Instance<'a>> {
+    pub fn instance_of(&self, generation: u32) -> Option<&ObservedInstance<'a>> {
         self.generations.get(&generation)?.instance.as_ref()
     }
 

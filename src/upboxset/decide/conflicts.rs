@@ -4,37 +4,37 @@ use std::collections::BTreeMap;
 
 use crate::crossplane::Value;
 use crate::problem::{Field, Reason, redact};
-use crate::upboxset::observe::ObservedBox;
-use crate::upboxset::plan::{Member, Retired};
+use crate::status::BoxView;
+use crate::upboxset::plan::{PlannedBox, RetiredBox};
 
-/// A renamed user's box keeps the key and the name that it had, so a newcomer cannot have the old name.
+/// A box keeps the key and the name that it was made under, so a newcomer cannot have either.
 pub(super) fn refuse_taken(
-    members: &mut [Member],
-    left: &[&ObservedBox],
-    retired: &[Retired],
+    listed: &mut [PlannedBox],
+    left: &[&BoxView],
+    retired: &[RetiredBox],
     users: &Field,
 ) {
-    let listed = members
-        .iter()
-        .filter_map(|it| Some((it.observed?, it.user)));
+    if listed.iter().all(|it| it.observed.is_some()) {
+        return;
+    }
+    let kept = listed.iter().filter_map(|it| Some((it.observed?, it.user)));
     // Also a box that is deleted now: under its key, the newcomer would get its disk.
-    let boxes = listed.chain(left.iter().map(|&it| (it, it.user())));
-    let renamed = boxes.filter(|(it, user)| it.first_user != *user);
-    let keys: BTreeMap<_, _> = renamed.map(|(it, user)| (it.first_user, user)).collect();
+    let boxes = kept.chain(left.iter().map(|&it| (it, it.qualified_user())));
+    let keys = BTreeMap::from_iter(boxes.filter_map(|(it, user)| Some((it.first_user?, user))));
     let names: BTreeMap<_, _> = (retired.iter())
-        .filter_map(|it| Some((it.observed.name?, it.observed.user())))
+        .filter_map(|it| Some((it.observed.name?, it.user)))
         .collect();
-    for member in members.iter_mut().filter(|it| it.observed.is_none()) {
-        let holder = (keys.get(member.user)).or_else(|| names.get(member.name.as_deref()?));
+    for planned in listed.iter_mut().filter(|it| it.observed.is_none()) {
+        let holder = (keys.get(planned.user)).or_else(|| names.get(planned.name.as_deref()?));
         if let Some(holder) = holder {
-            users.child(member.user, Value::Null).refuse(
+            users.child(planned.user, Value::Null).refuse(
                 Reason::NameConflict,
                 format_args!(
-                    "the box of the user {} was made under this name, and keeps it; give this user another name",
+                    "the box of {} was made under this name, and keeps it; give this user another name, or if that box is theirs, the email and the key that they had",
                     redact::name(holder)
                 ),
             );
-            (member.name, member.problem) = (None, Some(Reason::NameConflict));
+            (planned.name, planned.problem) = (None, Some(Reason::NameConflict));
         }
     }
 }
@@ -42,18 +42,18 @@ pub(super) fn refuse_taken(
 /// A box that exists keeps its name. Otherwise the name goes to the user whose own name gave it
 /// unchanged, as `user-01` and not `User_01`. If there is no such user, nobody gets it.
 pub(super) fn refuse_shared_names(
-    members: &mut [Member],
+    listed: &mut [PlannedBox],
     company: &str,
     owner: &str,
     users: &Field,
 ) {
-    if members.iter().all(|member| member.observed.is_some()) {
+    if listed.iter().all(|planned| planned.observed.is_some()) {
         return;
     }
-    let mut claims: BTreeMap<String, Vec<&mut Member>> = BTreeMap::new();
-    for member in members {
-        if let Some(name) = member.name.as_deref().map(str::to_owned) {
-            claims.entry(name).or_default().push(member);
+    let mut claims: BTreeMap<String, Vec<&mut PlannedBox>> = BTreeMap::new();
+    for planned in listed {
+        if let Some(name) = planned.name.as_deref().map(str::to_owned) {
+            claims.entry(name).or_default().push(planned);
         }
     }
     for (name, claimants) in claims
@@ -62,24 +62,24 @@ pub(super) fn refuse_shared_names(
     {
         let is_taken = claimants.iter().any(|it| it.observed.is_some());
         let rivals: Vec<_> = claimants.iter().take(2).map(|it| it.user).collect();
-        for member in claimants {
-            let is_as_typed = name == [company, owner, member.user].join("-");
-            if member.observed.is_some() || (is_as_typed && !is_taken) {
+        for planned in claimants {
+            let is_as_typed = name == [company, owner, planned.user].join("-");
+            if planned.observed.is_some() || (is_as_typed && !is_taken) {
                 continue;
             }
             let rival = rivals
                 .iter()
-                .find(|&&rival| rival != member.user)
+                .find(|&&rival| rival != planned.user)
                 .copied()
                 .unwrap_or_default();
-            users.child(member.user, Value::Null).refuse(
+            users.child(planned.user, Value::Null).refuse(
                 Reason::NameConflict,
                 format_args!(
                     "would share the box name {name} with the user {}; give this user another name",
                     redact::name(rival)
                 ),
             );
-            (member.name, member.problem) = (None, Some(Reason::NameConflict));
+            (planned.name, planned.problem) = (None, Some(Reason::NameConflict));
         }
     }
 }

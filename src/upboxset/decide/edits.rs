@@ -3,10 +3,10 @@
 use jiff::SignedDuration;
 
 use crate::crossplane::Value;
-use crate::parameters::{Parameter, Values};
+use crate::spec::{Parameter, Values};
+use crate::status::BoxView;
 use crate::step::Call;
-use crate::upboxset::observe::ObservedBox;
-use crate::upboxset::plan::{BoxParameters, Member};
+use crate::upboxset::plan::{BoxParameters, PlannedBox};
 
 /// Crossplane reads boxes from a cache, which may not at once show what it has just applied.
 const CACHE_LAG: SignedDuration = SignedDuration::from_secs(3);
@@ -18,27 +18,27 @@ const MAX_COMPARED_BYTES: usize = 256 << 10;
 /// set would then never be ready.
 pub(super) fn mark<'a>(
     call: &Call<'a>,
-    members: &mut [Member<'a>],
+    listed: &mut [PlannedBox<'a>],
     values: &Values<'a>,
     shared: &[(Parameter, Value<'a>)],
 ) {
     let [ready] = call.conditions.pick(["Ready"]);
     let has_just_changed =
         || (ready.changed_at()).is_some_and(|it| call.now.duration_since(it).abs() < CACHE_LAG);
-    let differs: &dyn Fn(&Member<'a>, &ObservedBox) -> bool =
+    let differs: &dyn Fn(&PlannedBox<'a>, &BoxView) -> bool =
         match ready.is_about(call.xr().get("metadata").get("generation")) {
             Some(true) if ready.is_true() || !has_just_changed() => return,
-            Some(_) => &|member, observed| {
-                !are_same(&BoxParameters { shared, member }, observed.parameters())
+            Some(_) => &|planned, observed| {
+                !are_same(&BoxParameters { shared, planned }, observed.parameters)
             },
             // With no generations to tell an edit by, the two that replace or stop a box are compared.
-            None => &|member, observed| {
-                member.reset_count(values) != observed.reset_count()
-                    || member.value(Parameter::Running, values).bool() != observed.running
+            None => &|planned, observed| {
+                planned.reset_count(values) != observed.reset_count
+                    || planned.own.value(Parameter::Running, values).bool() != observed.running
             },
         };
-    for member in members {
-        member.is_edited = member.observed.is_some_and(|it| differs(member, it));
+    for planned in listed {
+        planned.is_edited = planned.observed.is_some_and(|it| differs(planned, it));
     }
 }
 

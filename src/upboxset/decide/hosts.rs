@@ -5,17 +5,18 @@ use std::collections::HashMap;
 
 use crate::crossplane::Value;
 use crate::names::{self, MAX_DNS_LABEL};
-use crate::parameters::{Parameter, Parameters, Values, dns};
 use crate::problem::{Field, Reason, redact};
-use crate::upboxset::observe::ObservedBox;
-use crate::upboxset::plan::{Member, Setting};
+use crate::spec::layers::Setting;
+use crate::spec::{Parameter, Parameters, Values, dns};
+use crate::status::BoxView;
+use crate::upboxset::plan::PlannedBox;
 
 /// Leaves room for a number.
 const MAX_STEM: usize = MAX_DNS_LABEL - "-9999".len();
 
 /// A box that is to have a name.
 struct Claim<'m, 'a> {
-    member: &'m mut Member<'a>,
+    planned: &'m mut PlannedBox<'a>,
     /// The `dns` in the user's entry.
     own: Value<'a>,
     name: Option<Cow<'a, str>>,
@@ -25,23 +26,23 @@ struct Claim<'m, 'a> {
 type Holders<'a> = HashMap<Cow<'a, str>, &'a str>;
 
 pub(super) fn name<'a>(
-    members: &mut [Member<'a>],
-    boxes: &[ObservedBox<'a>],
+    listed: &mut [PlannedBox<'a>],
+    boxes: &[BoxView<'a>],
     spec: &Parameters,
     set: &Values<'a>,
     users: &Field,
 ) {
     let is_shared = matches!(spec.dns, Ok(Some(_)));
-    let composed = members.iter_mut().filter(|it| it.name.is_some());
-    let claims = composed.filter_map(|member| {
-        let own = match member.own(Parameter::Dns) {
+    let composed = listed.iter_mut().filter(|it| it.name.is_some());
+    let claims = composed.filter_map(|planned| {
+        let own = match planned.own.get(Parameter::Dns) {
             Some(&Setting::Merged(_, own)) => own,
             None if is_shared => Value::Null,
             // It has no `dns`, or keeps what it has while a part is invalid.
             _ => return None,
         };
         Some(Claim {
-            member,
+            planned,
             own,
             name: None,
         })
@@ -57,25 +58,25 @@ pub(super) fn name<'a>(
         .filter_map(|it| Some((name_of(it)?.into(), it.user())));
     let mut holders: Holders = held.rev().collect();
     for claim in &mut claims {
-        claim.name = chosen(claim, &mut holders, users).or_else(|| kept(claim.member, &holders));
+        claim.name = chosen(claim, &mut holders, users).or_else(|| kept(claim.planned, &holders));
     }
     give_new_names(&mut claims, &mut holders);
-    for Claim { member, own, name } in claims {
+    for Claim { planned, own, name } in claims {
         let name = name.unwrap_or_default();
-        member.put(
+        planned.own.put(
             Parameter::Dns,
             Setting::Named(set.get(Parameter::Dns), own, name),
         );
     }
 }
 
-fn name_of<'a>(observed: &ObservedBox<'a>) -> Option<&'a str> {
+fn name_of<'a>(observed: &BoxView<'a>) -> Option<&'a str> {
     let name = observed.parameter(Parameter::Dns).get(dns::NAME).text();
     name.filter(|it| names::is_dns_label(it))
 }
 
-fn kept<'a>(member: &Member<'a>, holders: &Holders) -> Option<Cow<'a, str>> {
-    let (observed, name) = (member.observed?, name_of(member.observed?)?);
+fn kept<'a>(planned: &PlannedBox<'a>, holders: &Holders) -> Option<Cow<'a, str>> {
+    let (observed, name) = (planned.observed?, name_of(planned.observed?)?);
     (holders.get(name) == Some(&observed.user())).then(|| name.into())
 }
 
@@ -86,14 +87,14 @@ fn chosen<'a>(
     users: &Field,
 ) -> Option<Cow<'a, str>> {
     let name = Cow::from(dns::tidy_name(claim.own.get(dns::NAME).text()?));
-    let member = &mut *claim.member;
+    let planned = &mut *claim.planned;
     // In the reconcile that renames a user, the box still has the old name.
-    let user = member.observed.map_or(member.user, ObservedBox::user);
+    let user = planned.observed.map_or(planned.user, BoxView::user);
     let holder = *holders.entry(name.clone()).or_insert(user);
     if holder == user {
         return Some(name);
     }
-    let entry = users.child(member.user, Value::Null);
+    let entry = users.child(planned.user, Value::Null);
     entry.get(Parameter::Dns.name()).get(dns::NAME).refuse(
         Reason::NameConflict,
         format_args!(
@@ -101,7 +102,7 @@ fn chosen<'a>(
             redact::name(holder)
         ),
     );
-    member.problem.get_or_insert(Reason::NameConflict);
+    planned.problem.get_or_insert(Reason::NameConflict);
     None
 }
 
@@ -110,16 +111,16 @@ fn chosen<'a>(
 fn give_new_names<'a>(claims: &mut [Claim<'_, 'a>], holders: &mut Holders<'a>) {
     let unnamed = claims.iter_mut().filter(|it| it.name.is_none());
     let mut waiting: Vec<_> = unnamed
-        .map(|it| (names::dns_label(it.member.user, MAX_STEM), it))
+        .map(|it| (names::dns_label(it.planned.user, MAX_STEM), it))
         .collect();
     let mut take = |name: String, claim: &mut Claim<'_, 'a>| {
         if !holders.contains_key(&*name) {
-            holders.insert(name.clone().into(), claim.member.user);
+            holders.insert(name.clone().into(), claim.planned.user);
             claim.name = Some(name.into());
         }
         claim.name.is_some()
     };
-    waiting.retain_mut(|(stem, claim)| !(stem == claim.member.user && take(stem.clone(), claim)));
+    waiting.retain_mut(|(stem, claim)| !(stem == claim.planned.user && take(stem.clone(), claim)));
     waiting.retain_mut(|(stem, claim)| !take(stem.clone(), claim));
     let mut numbers = HashMap::new();
     for (stem, claim) in waiting {

@@ -3,31 +3,29 @@
 use jiff::Timestamp;
 
 use crate::crossplane::Value;
-use crate::parameters::read::OnExpiry;
-use crate::parameters::{Parameter, Parameters, Values};
 use crate::problem::{Problems, redact};
-use crate::retirement::{DeleteAt, Guard};
-use crate::upboxset::observe::ObservedBox;
-use crate::upboxset::plan::{Member, Retired};
+use crate::spec::read::OnExpiry;
+use crate::spec::{Parameter, Parameters, Values};
+use crate::status::BoxView;
+use crate::status::retirement::{DeleteAt, Guard};
+use crate::upboxset::plan::{PlannedBox, RetiredBox};
 
 /// `None` deletes the box.
 pub(super) fn retire<'a>(
-    observed: &'a ObservedBox<'a>,
+    user: &'a str,
+    observed: &'a BoxView<'a>,
     spec: &Parameters,
     now: Timestamp,
     problems: &Problems,
-) -> Option<Retired<'a>> {
+) -> Option<RetiredBox<'a>> {
     let guard = Guard {
         wanted: spec.keep_for,
         had: Some(observed.keep_for()),
     };
-    // On a box that was not stopped with it, the annotation is someone's slip.
-    let is_stopped = observed.is_marked_retired || observed.running == Some(false);
-    let standing = observed.delete_at.filter(|_| is_stopped);
+    let standing = observed.retired_by_set();
     let kept = guard.keeps_until(standing, now);
     // What the box has itself retired goes with it, and none of that may go before its time.
-    let replaced = observed.retired_disks().into_iter();
-    let replaced = replaced.filter_map(|it| it.delete_at?.parse().ok());
+    let replaced = observed.retired_disks().filter_map(|it| it.delete_at);
     // Once the box is retired, its status only repeats the annotation.
     let expired = observed.disk_deleted_at().filter(|_| standing.is_none());
     let last = (replaced
@@ -41,8 +39,10 @@ pub(super) fn retire<'a>(
     };
     let name = redact::name(observed.name.unwrap_or_default());
     delete_at.check(format_args!("the Upbox {name}"), problems);
-    Some(Retired {
+    Some(RetiredBox {
+        user,
         observed,
+        problem: None,
         delete_at,
         longer_keep_for: guard.longest().filter(|&it| Some(it) > guard.had),
     })
@@ -50,17 +50,22 @@ pub(super) fn retire<'a>(
 
 /// Where an undo takes a parameter out, gives the box a value that means the same, for one reconcile.
 /// After a restore the old value is not Crossplane's alone, and leaving it out would not remove it.
-pub(super) fn spell_out_undo<'a>(member: &mut Member<'a>, set: &Values<'a>) {
+pub(super) fn set_removed_fields_to_their_defaults<'a>(
+    planned: &mut PlannedBox<'a>,
+    set: &Values<'a>,
+) {
     for (parameter, unset) in [
         (Parameter::Running, Value::Bool(true)),
         (Parameter::ResetCount, Value::Number(0.0)),
         (Parameter::ExpiresAt, Value::Text("")),
         (Parameter::OnExpiry, Value::Text(OnExpiry::STOP)),
     ] {
-        let had = member.observed_value(parameter);
-        let is_same = serde_json::to_value(had).ok() == serde_json::to_value(unset).ok();
-        if member.value(parameter, set).is_null() && !had.is_null() && !is_same {
-            member.set(parameter, unset);
+        let had = planned.observed_value(parameter);
+        if planned.own.value(parameter, set).is_null() && !had.is_null() && had != unset {
+            planned.own.set(parameter, unset);
+            let has_schedule =
+                !planned.inherits(Parameter::Schedule) || !set.get(Parameter::Schedule).is_null();
+            planned.is_running_unset |= parameter == Parameter::Running && has_schedule;
         }
     }
 }

@@ -1,116 +1,322 @@
-//! Says whose each box is. A user who is given another name keeps theirs.
+//! Says whose each box is: by an email first, then by a key that nobody else has, then by the name.
+//!
+//! A wrong answer gives someone another person's disk and password, or retires their own.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::spares::Users;
 use crate::crossplane::Value;
+use crate::digest::Digest;
 use crate::names;
-use crate::parameters::{Parameter, public_key, read};
 use crate::problem::{Field, Parsed, Reason, redact};
-use crate::upboxset::observe::ObservedBox;
-use crate::xr::{Phase, annotation};
+use crate::spec::{Parameter, Parameters, public_key, read};
+use crate::status::{BoxView, Phase};
+use crate::xr::annotation;
 
+#[derive(Default)]
 pub(super) struct Pairing<'a> {
     /// The box of each listed user, in their order.
-    pub listed: Vec<Option<&'a ObservedBox<'a>>>,
+    pub listed: Vec<Option<&'a BoxView<'a>>>,
     /// The boxes whose users are not listed.
-    pub left: Vec<&'a ObservedBox<'a>>,
+    pub left: Vec<&'a BoxView<'a>>,
+    /// By the user's place in that order.
+    pub doubts: BTreeMap<usize, Doubt<'a>>,
+}
+
+/// A user has the email or the key of a box in use that is left, and cannot be told to be its user.
+#[derive(Clone, Copy)]
+pub(super) struct Doubt<'a> {
+    pub parameter: Parameter,
+    pub holder: &'a str,
+}
+
+/// What tells people apart, in an entry or on a box.
+struct Person<'a> {
+    name: &'a str,
+    email: Option<Digest>,
+    /// The key itself, whatever its comment or form.
+    key: Option<String>,
+}
+
+pub(super) fn email_digest(email: &str) -> Option<Digest> {
+    let email = Some(email.trim()).filter(|it| !it.is_empty())?;
+    Some(Digest::of([email.to_lowercase().as_bytes()]))
+}
+
+/// The digest of the entry's email, and its key as it is written.
+fn in_entry(entry: Value<'_>) -> (Option<Digest>, Option<&str>) {
+    let [email, key] = entry.pick([Parameter::Email.name(), Parameter::PublicKey.name()]);
+    (email.text().and_then(email_digest), key.filled())
+}
+
+fn on_box<'a>(observed: &BoxView<'a>) -> (Option<Digest>, Option<&'a str>) {
+    (
+        observed.email_digest.and_then(Digest::read),
+        observed.public_key,
+    )
+}
+
+fn are_two(one: Option<Digest>, other: Option<Digest>) -> bool {
+    one.zip(other).is_some_and(|(one, other)| one != other)
+}
+
+fn is_in_use(observed: &BoxView) -> bool {
+    observed.retired_by_set().is_none()
+}
+
+impl<'a> Person<'a> {
+    fn new(name: &'a str, (email, key): (Option<Digest>, Option<&str>)) -> Self {
+        let key = key.and_then(|it| Some(public_key::parse(it).ok()?.blob()?.to_owned()));
+        Self { name, email, key }
+    }
 }
 
 impl<'a> Pairing<'a> {
-    /// Both lists are in order of name, so one walk pairs them.
-    pub fn by_name(
-        users: &[(&str, Value)],
-        boxes: &'a [ObservedBox<'a>],
+    pub fn of(
+        users: &Users<'a>,
+        boxes: &'a [BoxView<'a>],
+        spec: &Parameters,
         field: &Field,
     ) -> Parsed<Self> {
-        if let Some([one, other]) = boxes.array_windows().find(|[a, b]| a.user() == b.user()) {
-            let [one, other] = [one, other].map(|it| redact::name(it.name.unwrap_or_default()));
-            let message = format_args!(
-                "the boxes {one} and {other} are for one user; correct the annotation {} on the wrong one",
-                annotation::USER
-            );
-            return Err(field.refuse(Reason::NameConflict, message));
-        }
-        let (mut rest, mut left) = (boxes.iter().peekable(), Vec::new());
-        let mut listed = Vec::with_capacity(users.len());
-        for &(user, _) in users {
-            left.extend(std::iter::from_fn(|| rest.next_if(|it| it.user() < user)));
-            listed.push(rest.next_if(|it| it.user() == user));
-        }
-        left.extend(rest);
+        let mut pairing = match Self::if_unchanged(users, boxes) {
+            Some(pairing) => pairing,
+            None => Self::by_the_rules(users, boxes, spec, field)?,
+        };
         // Composing one that is on its way out would only make it again.
-        left.retain(|it| it.phase != Phase::Deleting);
-        Ok(Self { listed, left })
+        pairing.left.retain(|it| it.phase != Phase::Deleting);
+        Ok(pairing)
     }
 
-    /// Gives a box that is left to a user with none, if no one else in the set has their public key,
-    /// or else if the two names give one box name.
-    pub fn follow_renames(&mut self, users: &[(&str, Value)], company: &str, owner: &str) {
-        let arrivals = users.iter().zip(&self.listed).enumerate();
-        let arrivals: Vec<_> = arrivals
-            .filter(|(_, ((user, _), paired))| paired.is_none() && read::is_name_part(user))
-            .map(|(index, (&(user, _), _))| (index, user))
-            .collect();
-        if arrivals.is_empty() || self.left.is_empty() {
-            return;
-        }
-        let keys: Vec<_> = (users.iter())
-            .map(|(_, entry)| blob(entry.get(Parameter::PublicKey.name())))
-            .collect();
-        let key_of = |it: &ObservedBox| blob(it.parameter(Parameter::PublicKey));
-
-        // A key that tells who someone is stands in one entry and in one box.
-        let mut holders = HashMap::<String, (Vec<usize>, usize)>::new();
-        for (index, key) in keys.iter().cloned().enumerate() {
-            if let Some(key) = key {
-                holders.entry(key).or_default().0.push(index);
+    /// Nearly always the names are all it takes, and no key need be read. Both lists are in their order.
+    fn if_unchanged(users: &Users, boxes: &'a [BoxView<'a>]) -> Option<Self> {
+        let (mut rest, mut pairing) = (boxes.iter().peekable(), Self::default());
+        pairing.listed.reserve(users.len());
+        for &(user, entry) in users {
+            (pairing.left).extend(std::iter::from_fn(|| rest.next_if(|it| it.user() < user)));
+            let observed = rest.next_if(|it| it.user() == user);
+            let has_a_namesake = rest.peek().is_some_and(|it| it.user() == user);
+            if has_a_namesake || observed.is_some_and(|it| on_box(it) != in_entry(entry)) {
+                return None;
             }
+            pairing.listed.push(observed);
         }
-        let boxes = self.listed.iter().flatten().chain(&self.left);
-        for key in boxes.filter_map(|it| key_of(it)) {
-            let (_, boxes) = holders.entry(key).or_default();
-            *boxes = boxes.saturating_add(1);
-        }
-        self.hand_over(|left| {
-            match holders.get(&key_of(left)?)? {
-                (entries, 1) if entries.len() == 1 => entries.first().copied(),
-                _ => None,
-            }
-            .filter(|index| arrivals.binary_search_by_key(index, |it| it.0).is_ok())
-        });
-
-        let box_name = |user| names::box_name(company, owner, user);
-        let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        let has_no_box = |it: &&(usize, &str)| matches!(self.listed.get(it.0), Some(None));
-        for &(index, user) in arrivals.iter().filter(has_no_box) {
-            by_name.entry(box_name(user)).or_default().push(index);
-        }
-        self.hand_over(|left| {
-            // A renamed box has a name that is no longer its user's.
-            let own_name = left.name.filter(|_| left.renamed_to.is_none());
-            let alike = (own_name.and_then(|it| by_name.remove(it)))
-                .or_else(|| by_name.remove(&box_name(left.user())))?;
-            let key = key_of(left);
-            let with_the_key = alike.iter().find(|&&it| keys.get(it) == Some(&key));
-            with_the_key.or(alike.first()).copied()
-        });
+        pairing.left.extend(rest);
+        (pairing.left.is_empty() || pairing.listed.iter().all(Option::is_some)).then_some(pairing)
     }
 
-    /// Moves each box that is left to the listed user that `heir` gives, unless that user has one.
-    fn hand_over(&mut self, mut heir: impl FnMut(&'a ObservedBox<'a>) -> Option<usize>) {
-        self.left.retain(
-            |&left| match heir(left).and_then(|it| self.listed.get_mut(it)) {
-                Some(place @ None) => {
-                    *place = Some(left);
-                    false
-                }
-                Some(Some(_)) | None => true,
-            },
+    fn by_the_rules(
+        users: &Users<'a>,
+        boxes: &'a [BoxView<'a>],
+        spec: &Parameters,
+        field: &Field,
+    ) -> Parsed<Self> {
+        let listed = users
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| read::is_name_part(it.0));
+        let listed = BTreeMap::from_iter(
+            listed.map(|(index, it)| (index, Person::new(it.0, in_entry(it.1)))),
         );
+        let had = boxes
+            .iter()
+            .map(|it| Person::new(it.unqualified_user(), on_box(it)));
+        let had = Vec::from_iter(boxes.iter().zip(had));
+        let by_email = Index::of(&listed, &had, |it| it.email);
+        let by_key = Index::of(&listed, &had, |it| it.key.clone());
+        let by_name = Index::of(&listed, &had, |it| Some(it.name));
+        let [company, owner] =
+            [spec.company, spec.owner].map(|it| it.ok().flatten().unwrap_or_default());
+        let by_box_name = Index::of(&listed, &had, |it| {
+            Some(names::box_name(company, owner, it.name))
+        });
+
+        let mut pairing = Self {
+            listed: vec![None; users.len()],
+            ..Self::default()
+        };
+        let mut left = Vec::from_iter(had.iter());
+        let may_be = |index: &usize, was: &Person| {
+            listed
+                .get(index)
+                .is_some_and(|it| !are_two(it.email, was.email))
+        };
+        for rule in Rule::IN_ORDER {
+            left.retain(|(observed, was)| {
+                let (key, name) = (
+                    by_key.only_user(&was.key),
+                    by_name.users(&Some(was.name)).first(),
+                );
+                let is_free = |index: &&usize| matches!(pairing.listed.get(**index), Some(None));
+                let heir = match (rule, is_in_use(observed)) {
+                    _ if observed.phase == Phase::Deleting => {
+                        name.filter(|_| rule == Rule::NameInUse)
+                    }
+                    (Rule::KeyAndName, true) => key.filter(|_| key == name),
+                    (Rule::Email, _) => by_email.only_user(&was.email),
+                    (Rule::KeyInUse, true) | (Rule::Key, _) => key.filter(|it| may_be(it, was)),
+                    (Rule::NameInUse, true) => name,
+                    (Rule::Name, _) => name.filter(|it| may_be(it, was)),
+                    (Rule::Spelling, _) => {
+                        // A renamed box has a name that is no longer its user's.
+                        let own = observed.name.filter(|_| observed.renamed_to.is_none());
+                        let names = [
+                            own.map(Into::into),
+                            Some(names::box_name(company, owner, was.name)),
+                        ];
+                        let alike = names.iter().flat_map(|it| by_box_name.users(it));
+                        let alike = alike.filter(is_free).filter(|it| may_be(it, was));
+                        alike.min_by_key(|it| listed.get(it).is_none_or(|it| it.key != was.key))
+                    }
+                    _ => None,
+                };
+                let place = heir
+                    .filter(is_free)
+                    .and_then(|&it| pairing.listed.get_mut(it));
+                place.map(|it| *it = Some(observed)).is_none()
+            });
+            if rule == Rule::KeyInUse {
+                let free = |it: &usize| matches!(pairing.listed.get(*it), Some(None));
+                let claims = left.iter().filter(|(it, was)| {
+                    is_in_use(it) && by_name.users(&Some(was.name)).iter().any(free)
+                });
+                refuse_namesakes(claims.map(|it| it.0), field)?;
+            }
+        }
+
+        for (observed, was) in left {
+            pairing.left.push(observed);
+            let email = by_email
+                .users_of_one_box(&was.email)
+                .iter()
+                .map(|it| (it, Parameter::Email));
+            let key = by_key
+                .users_of_one_box(&was.key)
+                .iter()
+                .filter(|it| may_be(it, was));
+            let claims = email.chain(key.map(|it| (it, Parameter::PublicKey)));
+            for (&index, parameter) in
+                claims.filter(|_| is_in_use(observed) && observed.phase != Phase::Deleting)
+            {
+                let holder = observed.user();
+                pairing
+                    .doubts
+                    .entry(index)
+                    .or_insert(Doubt { parameter, holder });
+            }
+        }
+        Ok(pairing)
+    }
+
+    /// The boxes that are left, each under a name that neither a listed user nor another of them has.
+    pub fn left_by_name(&self, users: &Users) -> impl Iterator<Item = (&'a str, &'a BoxView<'a>)> {
+        let mut names = HashSet::new();
+        self.left.iter().map(move |&it| {
+            let is_listed = users.binary_search_by_key(&it.user(), |it| it.0).is_ok();
+            match !is_listed && names.insert(it.user()) {
+                true => (it.user(), it),
+                false => (it.qualified_user(), it),
+            }
+        })
+    }
+
+    /// Says so if a box that is left may yet be a listed user's. `unread` are those with no box, and a
+    /// key that cannot be read.
+    pub fn report_undecided(&self, left: &BoxView, unread: &[Arrival], entry: &Field) -> bool {
+        let (email, key) = on_box(left);
+        let may_be = |it: &&Arrival| is_in_use(left) && key.is_some() && !are_two(it.1, email);
+        let doubt = self.doubts.values().find(|it| it.holder == left.user());
+        let why = match (doubt, unread.iter().find(may_be)) {
+            (Some(doubt), _) => format!("its {} still is; correct that", doubt.parameter.name()),
+            (None, Some((user, _))) => format!(
+                "{} may be the same person, and their key cannot be read; correct that key",
+                redact::name(user)
+            ),
+            (None, None) => return false,
+        };
+        let message = format_args!("is no longer listed, but the box is not retired, as {why}");
+        entry.refuse(Reason::EditPostponed, message);
+        true
     }
 }
 
-/// The key itself, whatever its comment or form.
-fn blob(key: Value) -> Option<String> {
-    Some(public_key::parse(key.text()?).ok()?.blob()?.to_owned())
+/// A new user's name, and the digest of their email.
+type Arrival<'a> = (&'a str, Option<Digest>);
+
+/// The ways to tell that a box is a user's. Where two emails differ, only the first and the fourth hold:
+/// there the email was corrected.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rule {
+    KeyAndName,
+    Email,
+    KeyInUse,
+    NameInUse,
+    /// After the name, so that a key which is used again does not take a user from the box that they work on.
+    Key,
+    Name,
+    /// Two names give one box name, as `user-02` and `User 02` do.
+    Spelling,
+}
+
+impl Rule {
+    const IN_ORDER: [Self; 7] = {
+        use Rule::*;
+        [KeyAndName, Email, KeyInUse, NameInUse, Key, Name, Spelling]
+    };
+}
+
+/// For each email, key or name: the users who have it, and how many boxes do.
+struct Index<T>(HashMap<T, (Vec<usize>, usize)>);
+
+impl<T: Eq + std::hash::Hash> Index<T> {
+    fn of<'a>(
+        listed: &BTreeMap<usize, Person<'a>>,
+        had: &[(&BoxView, Person<'a>)],
+        part: impl Fn(&Person<'a>) -> Option<T>,
+    ) -> Self {
+        let mut holders = HashMap::<_, (Vec<_>, usize)>::new();
+        for (&index, part) in listed
+            .iter()
+            .filter_map(|(index, it)| Some((index, part(it)?)))
+        {
+            holders.entry(part).or_default().0.push(index);
+        }
+        for part in had.iter().filter_map(|it| part(&it.1)) {
+            let (_, boxes) = holders.entry(part).or_default();
+            *boxes = boxes.saturating_add(1);
+        }
+        Self(holders)
+    }
+
+    fn users(&self, part: &Option<T>) -> &[usize] {
+        part.as_ref()
+            .and_then(|it| self.0.get(it))
+            .map_or(&[], |it| &it.0)
+    }
+
+    /// Nobody, if it is shared by boxes, as it then says nothing of who someone is.
+    fn users_of_one_box(&self, part: &Option<T>) -> &[usize] {
+        let holders = part.as_ref().and_then(|it| self.0.get(it));
+        holders.filter(|it| it.1 == 1).map_or(&[], |it| &it.0)
+    }
+
+    fn only_user(&self, part: &Option<T>) -> Option<&usize> {
+        match self.users_of_one_box(part) {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+}
+
+/// `boxes` are in order of name, and have nothing but that to say whose they are.
+fn refuse_namesakes<'a>(boxes: impl Iterator<Item = &'a BoxView<'a>>, field: &Field) -> Parsed<()> {
+    let boxes = Vec::from_iter(boxes);
+    let Some(pair) = boxes.array_windows().find(|[a, b]| a.user() == b.user()) else {
+        return Ok(());
+    };
+    let [one, other] = pair.map(|it| redact::name(it.name.unwrap_or_default()));
+    let message = format_args!(
+        "the boxes {one} and {other} are for one user; correct the annotation {} on the wrong one",
+        annotation::USER
+    );
+    Err(field.refuse(Reason::NameConflict, message))
 }

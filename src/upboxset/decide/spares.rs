@@ -4,16 +4,17 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use crate::crossplane::Value;
-use crate::parameters::{MAX_USERS, Parameter, Parameters};
 use crate::problem::{Field, Invalid, Parsed, Reason};
+use crate::spec::{MAX_USERS, Parameter, Parameters};
+use crate::status::BoxView;
 use crate::step::Call;
-use crate::upboxset::observe::ObservedBox;
 
 const PREFIX: &str = "spare-";
 
 static NAMES: LazyLock<Vec<String>> =
     LazyLock::new(|| (1..=MAX_USERS).map(|it| format!("{PREFIX}{it}")).collect());
 
+/// Each name with its entry, in order of name.
 pub(super) type Users<'a> = [(&'a str, Value<'a>)];
 
 pub(super) fn is_spare(user: &str) -> bool {
@@ -25,7 +26,7 @@ pub(super) fn add_to<'a, 'u>(
     listed: &'u Users<'a>,
     call: &Call<'a>,
     spec: &Parameters,
-    boxes: &[ObservedBox<'a>],
+    boxes: &[BoxView<'a>],
     parameters: &Field,
 ) -> Parsed<Cow<'u, Users<'a>>> {
     let spares: Vec<_> = match spec.spares {
@@ -36,8 +37,8 @@ pub(super) fn add_to<'a, 'u>(
             .map(String::as_str)
             .collect(),
         // A mistyped count must not take a box from a walk-in.
-        Err(Invalid) => (boxes.iter().filter(|it| it.delete_at.is_none()))
-            .map(ObservedBox::user)
+        Err(Invalid) => (boxes.iter().filter(|it| it.retired_by_set().is_none()))
+            .map(BoxView::user)
             .filter(|it| is_spare(it))
             .collect(),
     };

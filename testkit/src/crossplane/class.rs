@@ -6,7 +6,7 @@ use std::mem;
 use serde_json::{Value, json};
 
 use super::apply::Applier;
-use super::{Answer, LiveBox, Scene};
+use super::{Answer, LiveBox, Scene, patch};
 use crate::provider::{KEY_ANNOTATION, Model, Version, text};
 
 #[derive(Clone, Debug)]
@@ -135,6 +135,15 @@ impl Class {
         // Tests find the boxes by their places, right after the set.
         objects.sort_by_key(|it| it["kind"] == "Usage" || it["kind"] == "Secret");
         objects
+    }
+
+    /// Has two boxes say that they are one user's, which no set can compose.
+    pub fn confuse(&mut self, user: &str, with: &str) {
+        let annotations = json!({"upbox.aws.platform.upbound.io/user": with});
+        patch(
+            &mut self.box_of(user).scene.xr,
+            json!({"metadata": {"annotations": annotations}}),
+        );
     }
 
     pub fn box_of(&mut self, user: &str) -> &mut LiveBox {

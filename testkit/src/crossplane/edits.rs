@@ -35,7 +35,7 @@ pub fn random_edit(rng: &mut Rng, scene: &Scene, places: &[Place]) -> (&'static 
 }
 
 /// There is no catch-all arm, so a new parameter does not compile until it is played too.
-fn values(parameter: Parameter, rng: &mut Rng, scene: &Scene) -> Value {
+pub fn values(parameter: Parameter, rng: &mut Rng, scene: &Scene) -> Value {
     use Parameter::*;
 
     let soon = scene.after(rng.i64(1..120));

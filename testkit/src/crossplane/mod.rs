@@ -3,6 +3,7 @@
 mod answer;
 mod apply;
 mod class;
+mod day;
 mod disks;
 pub mod edits;
 mod live_box;
@@ -12,6 +13,7 @@ mod scene;
 
 pub use answer::{Answer, USAGE_KEY};
 pub use class::Class;
+pub use day::Day;
 pub use disks::{DELETE_AT, Disk, DiskId};
 pub use live_box::LiveBox;
 pub use public_key::public_key;

@@ -89,7 +89,7 @@ fn plan_names_exactly_the_disks_that_are_then_lost_or_retired() {
         "retired reset",
         "retired expired",
     ];
-    super::for_each_seed(14, &expected, |seed| {
+    testkit::for_each_seed(14, &expected, |seed| {
         let past = SignedDuration::from_mins(3 * MINUTES_BETWEEN_EDITS);
         let start = Timestamp::now() - past;
         let guard = |is_on: bool| json!(if is_on { "2h" } else { "0s" });

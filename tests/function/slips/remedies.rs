@@ -1,6 +1,7 @@
 //! Following a set's remedy to the letter loses no other user's disk.
 
 use serde_json::{Value, json};
+use testkit::crossplane::{Class, OTHER_AMI, Scene};
 use testkit::provider::{items, text};
 
 use super::trainer::Trainer;
@@ -56,7 +57,7 @@ fn entry_of(field: &str) -> String {
 
 #[test]
 fn no_remedy_loses_another_users_disk() {
-    super::for_each_seed(10, &["keep", "replace", "raise"], |seed| {
+    testkit::for_each_seed(10, &["keep", "replace", "raise"], |seed| {
         let start = json!({"resetCount": seed % 2, "users": {"user-01": {"resetCount": 1}}});
         let (mut trainer, mut seen) = (Trainer::new(seed, None, start), Vec::new());
         for _ in 0..STEPS {
@@ -87,4 +88,29 @@ fn no_remedy_loses_another_users_disk() {
         }
         seen
     });
+}
+
+#[test]
+fn under_upstreams_xrd_no_condition_points_at_the_whole_classs_count() {
+    let mut scene = Scene::set(2).with(json!({"users": {"user-01": {"resetCount": 1}}}));
+    scene.input = None;
+    let mut class = Class::running(scene);
+    let answer = class
+        .edit(json!({"users": {"user-01": {"resetCount": null}, "user-02": {"amiId": OTHER_AMI}}}));
+    let own = ["user-01", "user-02"]
+        .map(|it| class.box_of(it).settle().message("SpecApplied").to_owned());
+    assert!(
+        own[0].ends_with("undo the edit that lowered it to keep the box"),
+        "{own:?}"
+    );
+    assert!(
+        own[1].contains("raise resetCount in the user's own entry"),
+        "{own:?}"
+    );
+    let [one, other] = own;
+    assert_eq!(
+        answer.message("SpecApplied"),
+        format!("spec.parameters.users.user-01: {one}. spec.parameters.users.user-02: {other}")
+    );
+    assert!(!one.contains("spec.") && !other.contains("spec."));
 }

@@ -94,7 +94,7 @@ fn no_disk_goes_before_its_time_and_an_undo_gives_the_same_one_back() {
         "undo of stale copy",
         "undo of past expiry",
     ];
-    super::for_each_seed(12, &expected, |seed| {
+    testkit::for_each_seed(12, &expected, |seed| {
         let trainer = Trainer::new(seed, None, json!({}));
         let mut game = Game {
             disks: trainer.class.disks(),

@@ -264,8 +264,8 @@ spec:
                         email:
                           type: string
                           description: >-
-                            The attendee's email address, by which roster knows them. It reaches neither
-                            the box nor AWS.
+                            The attendee's email address, by which roster and the set know them. It reaches
+                            neither the box nor AWS.
                         displayName:
                           type: string
                           description: >-

@@ -301,6 +301,9 @@ spec:
               nextAction:
                 type: string
                 description: "What happens then: Start or Stop."
+              resetCount:
+                type: integer
+                description: The resetCount that the box was built with, while the spec's is lower.
               deleteAt:
                 type: string
                 description: When the box's disk is deleted, if the box is retired.

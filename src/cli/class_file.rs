@@ -1,0 +1,95 @@
+//! The one editor of a class's file. It changes values, and leaves comments and layout as they are.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use serde_json::Value;
+
+use super::diagnostics::Diagnostics;
+use super::object::Object;
+use super::source::{self, Source};
+use super::{save, yaml};
+use crate::xr::Kind;
+
+/// A file that holds one UpboxSet, and perhaps other objects.
+#[derive(Debug)]
+pub struct ClassFile<'a> {
+    path: &'a Path,
+    pub source: Source,
+    pub set: Object,
+    documents: Vec<Value>,
+}
+
+impl<'a> ClassFile<'a> {
+    pub fn read(path: &'a Path, diagnostics: &mut Diagnostics) -> Result<Self> {
+        let source = Source::manifest(path)?;
+        // Written again, the byte would be lost; and in a name, it would hide who that user is.
+        if let Some(error) = source.bad_byte() {
+            bail!(error);
+        }
+        let objects = Object::parse(&source, diagnostics)?;
+        let sets = Vec::from_iter(objects.iter().filter(|it| it.is(Kind::UpboxSet)));
+        let [set] = *sets else {
+            bail!(
+                "{} holds {} UpboxSets; --set takes one",
+                source.name,
+                sets.len()
+            );
+        };
+        let set = set.clone();
+        let documents = objects.into_iter().map(Object::into_json).collect();
+        Ok(Self {
+            path,
+            source,
+            set,
+            documents,
+        })
+    }
+
+    /// The file's text with `edited` in place of its set.
+    pub fn print(&self, edited: &Object, diagnostics: &mut Diagnostics) -> Result<String> {
+        let (documents, in_place) = self.with(edited);
+        if in_place.is_none() && yaml::has_comments(&self.source.text) {
+            let file = &self.source.name;
+            diagnostics.warning(format_args!(
+                "{file}: printed afresh, without any comments, as its users cannot be edited in place"
+            ));
+        }
+        in_place.map_or_else(|| yaml::print(&documents), Ok)
+    }
+
+    pub fn write(&self, edited: &Object) -> Result<()> {
+        if edited.json() == self.set.json() {
+            return Ok(());
+        }
+        let (documents, in_place) = self.with(edited);
+        ensure!(
+            in_place.is_some() || !yaml::has_comments(&self.source.text),
+            "{} is left as it is: its users cannot be edited in place, as in a List or under an \
+             anchor, and its comments would be lost. Without --write, the set is printed",
+            self.source.name
+        );
+        let text = match in_place {
+            Some(text) => text,
+            None if source::has_extension(self.path, "json") => {
+                documents.iter().map(|it| format!("{it:#}\n")).collect()
+            }
+            None => yaml::print(&documents)?,
+        };
+        save::replace(self.path, &text)
+    }
+
+    /// The documents after the edit, and their text if the edit can be made in place.
+    fn with(&self, edited: &Object) -> (Vec<Value>, Option<String>) {
+        let replace = |it| {
+            if it == self.set.json() {
+                edited.json()
+            } else {
+                it
+            }
+        };
+        let documents = Vec::from_iter(self.documents.iter().map(replace).cloned());
+        let text = yaml::edit(&self.source.text, &self.documents, &documents);
+        (documents, text)
+    }
+}

@@ -1,0 +1,83 @@
+//! An answer that changes nothing. Unlike a Fatal, it lets Crossplane list a resource again.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::call::Call;
+use super::{own_seed, protection};
+use crate::crossplane::{EncodeError, Metadata, Reply, Value};
+use crate::xr::METADATA_PREFIX;
+
+/// The parts of a spec that a step writes. The rest, such as a box's `resourceRefs`, is Crossplane's.
+const SPEC_FIELDS: [&str; 6] = [
+    "deletionPolicy",
+    "forProvider",
+    "initProvider",
+    "managementPolicies",
+    "parameters",
+    "providerConfigRef",
+];
+
+/// The parts of a status that Crossplane writes.
+const CROSSPLANES_STATUS: [&str; 4] = [
+    "claimConditionTypes",
+    "conditions",
+    "connectionDetails",
+    "crossplane",
+];
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Unchanged<'a> {
+    api_version: Value<'a>,
+    kind: Value<'a>,
+    metadata: Metadata<'a>,
+    spec: BTreeMap<&'a str, Value<'a>>,
+}
+
+/// Composes `objects`, the XR's seed and its Usage as they are, and leaves the conditions alone.
+pub fn keep<'a>(
+    call: &Call<'a>,
+    objects: impl Iterator<Item = (&'a str, Value<'a>)>,
+) -> Result<Reply, EncodeError> {
+    let mut reply = Reply::default();
+    reply.incomplete = true;
+    for (key, object) in objects {
+        reply.compose(key.into(), &unchanged(call, object), false)?;
+    }
+    own_seed::repeat(call, &mut reply)?;
+    protection::repeat(call, &mut reply)?;
+    // Crossplane would remove a field that is left out.
+    let status = call.xr().get("status").entries();
+    let status = BTreeMap::from_iter(status.filter(|it| !CROSSPLANES_STATUS.contains(&it.0)));
+    if !status.is_empty() {
+        reply.set_status(&status)?;
+    }
+    Ok(reply)
+}
+
+fn unchanged<'a>(call: &Call<'a>, object: Value<'a>) -> Unchanged<'a> {
+    let [api_version, kind, metadata, spec] =
+        object.pick(["apiVersion", "kind", "metadata", "spec"]);
+    let own = |part| {
+        let entries = metadata.get(part).entries();
+        let own = entries.filter(|(key, _)| key.starts_with(METADATA_PREFIX));
+        own.filter_map(|(key, value)| Some((key, value.text()?)))
+            .collect()
+    };
+    Unchanged {
+        api_version,
+        kind,
+        metadata: Metadata {
+            name: metadata.get("name").text(),
+            namespace: call.scope.namespace(),
+            labels: own("labels"),
+            annotations: own("annotations"),
+        },
+        spec: spec
+            .entries()
+            .filter(|(key, _)| SPEC_FIELDS.contains(key))
+            .collect(),
+    }
+}
