@@ -22,11 +22,8 @@ pub fn provider_would_evaluate(text: &str) -> bool {
 fn is_word(text: &str, max: usize, allowed: impl Fn(u8) -> bool) -> bool {
     let bytes = text.as_bytes();
     let ends = [bytes.first(), bytes.last()];
-    bytes.len() <= max
-        && ends
-            .iter()
-            .all(|end| end.is_some_and(u8::is_ascii_alphanumeric))
-        && text.bytes().all(allowed)
+    let is_end = |end: Option<&u8>| end.is_some_and(u8::is_ascii_alphanumeric);
+    bytes.len() <= max && ends.into_iter().all(is_end) && text.bytes().all(allowed)
 }
 
 pub fn is_label(text: &str) -> bool {
@@ -41,8 +38,15 @@ pub fn is_object_name(text: &str, max: usize) -> bool {
     text.len() <= max && text.split('.').all(|part| is_word(part, max, allowed))
 }
 
-pub fn is_namespace(text: &str) -> bool {
-    is_dns_label(text)
+/// The one of `known` that `word` is most like, if that is at least `alike`, from 0 to 1.
+pub fn nearest<T: AsRef<str>>(
+    word: &str,
+    known: impl IntoIterator<Item = T>,
+    alike: f64,
+) -> Option<T> {
+    let likeness = |it: &T| strsim::jaro_winkler(&word.to_lowercase(), &it.as_ref().to_lowercase());
+    let near = (known.into_iter()).filter(|it| likeness(it) >= alike);
+    near.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 /// What stands between two dots of a host's name.
@@ -77,20 +81,12 @@ pub fn security_group_name(text: &str) -> Cow<'_, str> {
     let allowed =
         |byte: u8| byte.is_ascii_alphanumeric() || b" ._-:/()#,@[]+=&;{}!$*".contains(&byte);
     let is_valid = text.len() <= MAX_AWS_NAME && text.bytes().all(allowed);
-    valid(
-        text,
-        is_valid && !provider_would_evaluate(text),
-        MAX_AWS_NAME,
-    )
+    aws_name(text, is_valid)
 }
 
 pub fn tag_value(text: &str) -> Cow<'_, str> {
     let is_valid = text.chars().count() <= 256 && !text.contains(char::is_control);
-    valid(
-        text,
-        is_valid && !provider_would_evaluate(text),
-        MAX_AWS_NAME,
-    )
+    aws_name(text, is_valid)
 }
 
 /// The name that a set gives a user's new Upbox.
@@ -98,11 +94,15 @@ pub fn box_name(company: &str, owner: &str, user: &str) -> String {
     object_name(&[company, owner, user].join("-"), MAX_LABEL).into_owned()
 }
 
+fn aws_name(text: &str, is_valid: bool) -> Cow<'_, str> {
+    let is_valid = is_valid && !provider_would_evaluate(text);
+    valid(text, is_valid, MAX_AWS_NAME)
+}
+
 fn valid(text: &str, is_valid: bool, max: usize) -> Cow<'_, str> {
-    if is_valid {
-        text.into()
-    } else {
-        slug(text, max).into()
+    match is_valid {
+        true => text.into(),
+        false => slug(text, max).into(),
     }
 }
 
@@ -120,11 +120,7 @@ fn slug(text: &str, max: usize) -> String {
         return slug;
     }
     let digest = Sha256::digest(text);
-    let hash: String = digest
-        .iter()
-        .take(4)
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
+    let hash = String::from_iter(digest.iter().take(4).map(|it| format!("{it:02x}")));
     slug.truncate(max.saturating_sub(hash.len()).saturating_sub(1));
     match slug.trim_end_matches('-') {
         "" => hash,

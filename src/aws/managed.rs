@@ -10,11 +10,6 @@ use crate::crossplane::{Metadata, Scope, Value};
 
 pub type Tags<'a> = BTreeMap<&'a str, &'a str>;
 
-/// A kind's `spec.forProvider`.
-pub trait ForProvider: Serialize {
-    const ROLE: Role;
-}
-
 /// Which API a box's resources are in, and whose credentials they use.
 #[derive(Clone, Copy, Debug)]
 pub struct Provider<'a> {
@@ -25,15 +20,18 @@ pub struct Provider<'a> {
 }
 
 impl<'a> Provider<'a> {
-    pub fn manage<T: ForProvider>(self, metadata: Metadata<'a>, for_provider: T) -> Managed<'a, T> {
+    pub fn manage<T>(
+        self,
+        role: Role,
+        mut metadata: Metadata<'a>,
+        for_provider: T,
+    ) -> Managed<'a, T> {
         let namespaced = self.scope.is_namespaced();
+        metadata.namespace = self.scope.namespace();
         Managed {
-            api_version: T::ROLE.api_version(self.scope),
-            kind: T::ROLE.kind(),
-            metadata: Metadata {
-                namespace: self.scope.namespace(),
-                ..metadata
-            },
+            api_version: role.api_version(self.scope),
+            kind: role.kind(),
+            metadata,
             spec: Spec {
                 deletion_policy: (!namespaced).then_some("Delete"),
                 for_provider,
@@ -48,10 +46,8 @@ impl<'a> Provider<'a> {
     }
 
     pub fn block<T>(self, value: T) -> Block<T> {
-        Block {
-            value,
-            in_list: !self.scope.is_namespaced(),
-        }
+        let in_list = !self.scope.is_namespaced();
+        Block { value, in_list }
     }
 }
 

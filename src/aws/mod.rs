@@ -8,5 +8,5 @@ pub mod resource;
 pub mod route53;
 
 pub use kinds::{Lifetime, Role};
-pub use managed::{Block, ForProvider, Managed, Provider, Tags, read_block};
+pub use managed::{Block, Managed, Provider, Tags, read_block};
 pub use resource::{Existence, Resource};

@@ -68,11 +68,7 @@ pub struct Parts<'a> {
 impl<'a> Resource<'a> {
     /// `None` for an object that another step has composed.
     pub fn of(key: &'a str, object: Value<'a>, scope: Scope) -> Option<(Self, Parts<'a>)> {
-        let Slot {
-            key,
-            role,
-            generation,
-        } = Slot::of(key, object, scope)?;
+        let slot = Slot::of(key, object, scope)?;
         let [metadata, spec, status] = object.pick(["metadata", "spec", "status"]);
         let [name, labels, annotations, deleted_at] =
             metadata.pick(["name", "labels", "annotations", "deletionTimestamp"]);
@@ -84,7 +80,7 @@ impl<'a> Resource<'a> {
         let [external_name, pending, succeeded] =
             annotations.pick([EXTERNAL_NAME, CREATE_PENDING, CREATE_SUCCEEDED]);
         let [id_label, generation_label] = labels.pick([label::ID, label::GENERATION]);
-        let [region, selector, selected] = match role.definition().selector {
+        let [region, selector, selected] = match slot.role.definition().selector {
             Some([selector, selected]) => for_provider.pick(["region", selector, selected]),
             None => [for_provider.get("region"), Value::Null, Value::Null],
         };
@@ -93,27 +89,25 @@ impl<'a> Resource<'a> {
             .pick([label::NETWORK_ID, label::GENERATION]);
         let [config_name, config_kind] = config.pick(["name", "kind"]);
 
-        let mut check = TypeCheck(
-            for_provider
-                .object()
-                .is_none()
-                .then_some("spec.forProvider"),
-        );
+        let lacks_fields = for_provider.object().is_none();
+        let mut check = TypeCheck(lacks_fields.then_some("spec.forProvider"));
+        let is_deleted = !deleted_at.is_null();
+        let ready = if is_deleted {
+            Some(false)
+        } else {
+            ready.status
+        };
         let mut resource = Self {
-            key,
-            role,
-            generation,
+            key: slot.key,
+            role: slot.role,
+            generation: slot.generation,
             existence: Existence::Requested,
             id: at_provider.get("id").filled(),
             external_name: external_name.filled(),
-            ready: if deleted_at.is_null() {
-                ready.status
-            } else {
-                Some(false)
-            },
+            ready,
             failure: [last_operation, synced]
                 .into_iter()
-                .find(Condition::is_false),
+                .find(|it| it.is_false()),
             object_name: name.filled(),
             id_label: id_label.filled(),
             region: check.text("region", region).filter(|it| !it.is_empty()),

@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use crate::aws::{ForProvider, Role};
 use crate::crossplane::{Conditions, Scope, Value};
 
 /// The API version and the kind of what tells whether a cluster has records.
@@ -20,10 +19,6 @@ pub struct Record<'a> {
     #[serde(rename = "type")]
     pub record_type: &'static str,
     pub zone_id: &'a str,
-}
-
-impl ForProvider for Record<'_> {
-    const ROLE: Role = Role::Record;
 }
 
 /// Provider v1 requires `region` in a Record, and v2 has no such field. The API server refuses either slip.

@@ -30,8 +30,9 @@ pub struct Attendee<'a> {
     pub source: &'a Object,
     /// In the set.
     pub entry: Value<'a>,
-    /// The first that the set has for this user, and the first that the box has.
-    pub problems: [Option<Complaint<'a>>; 2],
+    /// The first problem that each has for this user.
+    pub said_by_set: Option<Complaint<'a>>,
+    said_by_box: Option<Complaint<'a>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,21 +68,14 @@ fn find(attendees: &[Attendee], who: &str) -> Result<usize> {
     if found.is_empty() {
         found = matching(&|it| it.names().any(|name| folded(&name) == folded(who)));
     }
-    let label = |it: &Attendee| {
-        it.alias()
-            .map_or(it.user.into(), |alias| format!("{} ({alias})", it.user))
-    };
-    let (who, everyone) = (redact::name(who), attendees.iter().map(|it| it.user));
+    let label = |it: &Attendee| format!("{} ({})", it.user, it.alias().unwrap_or("no box".into()));
+    let candidates = redact::names(&Vec::from_iter(found.iter().map(|it| label(it.1))));
+    let everyone = redact::names(&Vec::from_iter(attendees.iter().map(|it| it.user)));
+    let who = redact::name(who);
     match *found {
         [(place, _)] => Ok(place),
-        [] => bail!(
-            "nobody is called {who}; the users are {}",
-            redact::names(&Vec::from_iter(everyone))
-        ),
-        _ => bail!(
-            "{who} could be {}; name one",
-            redact::names(&Vec::from_iter(found.iter().map(|it| label(it.1))))
-        ),
+        [] => bail!("nobody is called {who}; the users are {everyone}"),
+        _ => bail!("{who} could be {candidates}; name one"),
     }
 }
 
@@ -91,15 +85,12 @@ pub fn all<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Vec<Attende
     let mut attendees = BTreeMap::from_iter(sets.flat_map(of_set).map(|it| (it.key(), it)));
     for mut own in objects.filter(|it| it.is(Kind::Upbox)).map(of_box) {
         // A box knows itself best, but only its set knows of a bad entry that never reached it.
-        if let Some(Attendee {
-            phase,
-            entry,
-            problems: [problem, _],
-            ..
-        }) = attendees.remove(&own.key())
-        {
-            (own.entry, own.problems[0]) = (entry, problem);
-            own.phase = phase.filter(|&it| it == Phase::Deleting).or(own.phase);
+        if let Some(in_set) = attendees.remove(&own.key()) {
+            (own.entry, own.said_by_set) = (in_set.entry, in_set.said_by_set);
+            own.phase = in_set
+                .phase
+                .filter(|&it| it == Phase::Deleting)
+                .or(own.phase);
         }
         attendees.insert(own.key(), own);
     }
@@ -109,13 +100,11 @@ pub fn all<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Vec<Attende
 fn of_box(upbox: &Object) -> Attendee<'_> {
     let view = upbox.as_box();
     let complaints = view.health.complaints.iter().map(|it| it.1);
-    let problem = complaints
-        .chain(view.health.failure())
-        .next()
-        .map(|it| Complaint {
-            reason: it.reason(),
-            message: it.message().into(),
-        });
+    let first = complaints.chain(view.health.failure()).next();
+    let problem = first.map(|it| Complaint {
+        reason: it.reason(),
+        message: it.message().into(),
+    });
     let set = upbox.owner().filter(|it| it.kind == Kind::UpboxSet.name());
     Attendee {
         namespace: upbox.namespace(),
@@ -126,27 +115,23 @@ fn of_box(upbox: &Object) -> Attendee<'_> {
         spec: upbox.spec(&Problems::default()),
         source: upbox,
         entry: Value::Null,
-        problems: [None, problem],
+        said_by_set: None,
+        said_by_box: problem,
     }
 }
 
 fn of_set(set: &Object) -> Vec<Attendee<'_>> {
-    let (view, said_by_the_set) = (set.as_set(), Problems::default());
-    let shared = set.spec(&said_by_the_set);
-    let entries = BTreeMap::from_iter(set.parameters().get(Parameter::Users.name()).entries());
+    let (view, unsaid) = (set.as_set(), Problems::default());
+    let shared = set.spec(&unsaid);
+    let entries = BTreeMap::from_iter(set.parameter(Parameter::Users).entries());
     let mut known = BTreeMap::from_iter(view.users().into_iter().flatten().map(|it| (it.user, it)));
     let users = BTreeSet::from_iter(entries.keys().chain(known.keys()).copied());
     let attendee = |&user| {
-        let (entry, known) = (
-            entries.get(user).copied().unwrap_or_default(),
-            known.remove(user),
-        );
+        let (entry, known) = (entries.get(user).copied(), known.remove(user));
+        let entry = entry.unwrap_or_default();
         let values = Values::pick(entry, Place::User, set.scope());
-        let own = Parameters::read_alone(
-            &values,
-            &Field::root("", entry, &said_by_the_set),
-            Some(&shared),
-        );
+        let field = Field::root("", entry, &unsaid);
+        let own = Parameters::read_alone(&values, &field, Some(&shared));
         let problem = known.as_ref().and_then(|it| it.problem);
         Attendee {
             namespace: set.namespace(),
@@ -158,7 +143,8 @@ fn of_set(set: &Object) -> Vec<Attendee<'_>> {
             spec: own.over(&shared),
             source: set,
             entry,
-            problems: [problem.map(|it| explain(it, user, &users, &view)), None],
+            said_by_set: problem.map(|it| explain(it, user, &users, &view)),
+            said_by_box: None,
         }
     };
     users.iter().map(attendee).collect()
@@ -192,7 +178,7 @@ fn explain<'a>(
 impl<'a> Attendee<'a> {
     /// Of one problem, the set's account is the better: it knows which count is right in the user's entry.
     pub fn problem(&self) -> Option<&Complaint<'a>> {
-        match &self.problems {
+        match [&self.said_by_set, &self.said_by_box] {
             [Some(sets), Some(own)] if sets.reason == own.reason && !sets.message.is_empty() => {
                 Some(sets)
             }
@@ -216,11 +202,8 @@ impl<'a> Attendee<'a> {
     pub fn alias(&self) -> Option<String> {
         let parts = Vec::from_iter([self.view.name?].into_iter().chain(self.namespace));
         // Kubernetes allows no other characters, but a file may hold any.
-        Some(
-            parts
-                .join(".")
-                .replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-"),
-        )
+        let is_unfit = |it: char| !it.is_ascii_alphanumeric() && it != '.';
+        Some(parts.join(".").replace(is_unfit, "-"))
     }
 
     /// Letters, digits and hyphens alone, so that it is neither a pattern nor a name on the internet.
@@ -229,12 +212,8 @@ impl<'a> Attendee<'a> {
     }
 
     fn names(&self) -> impl Iterator<Item = String> {
-        let typed = [
-            Some(self.user),
-            self.display_name(),
-            self.email(),
-            self.view.name,
-        ];
+        let (user, upbox) = (Some(self.user), self.view.name);
+        let typed = [user, upbox, self.display_name(), self.email()];
         let typed = typed.into_iter().flatten().map(String::from);
         typed.chain(self.alias()).chain([self.short_alias()])
     }
@@ -244,10 +223,8 @@ impl<'a> Attendee<'a> {
     }
 
     pub fn url(&self) -> Option<String> {
-        self.view
-            .url
-            .and(self.view.destination())
-            .map(xr::terminal_url)
+        let destination = self.view.url.and(self.view.destination());
+        destination.map(xr::terminal_url)
     }
 
     /// Its namespace and its set.
@@ -256,10 +233,7 @@ impl<'a> Attendee<'a> {
     }
 
     pub fn key(&self) -> Key {
-        (
-            self.namespace.map(Into::into),
-            self.set.clone(),
-            self.user.into(),
-        )
+        let [namespace, set] = self.class().map(|it| it.map(Into::into));
+        (namespace, set, self.user.into())
     }
 }

@@ -115,9 +115,7 @@ impl Class {
             (true, None) => "check --context, and -n for a namespaced one".into(),
             (true, Some(_)) => "check --context and -n, which only a namespaced one takes".into(),
         };
-        bail!(
-            "the cluster has no UpboxSet or Upbox named {}; {hint}",
-            redact::name(name)
-        )
+        let name = redact::name(name);
+        bail!("the cluster has no UpboxSet or Upbox named {name}; {hint}")
     }
 }

@@ -30,11 +30,8 @@ impl<'a> ClassFile<'a> {
         let objects = Object::parse(&source, diagnostics)?;
         let sets = Vec::from_iter(objects.iter().filter(|it| it.is(Kind::UpboxSet)));
         let [set] = *sets else {
-            bail!(
-                "{} holds {} UpboxSets; --set takes one",
-                source.name,
-                sets.len()
-            );
+            let (file, count) = (&source.name, sets.len());
+            bail!("{file} holds {count} UpboxSets; --set takes one");
         };
         let set = set.clone();
         let documents = objects.into_iter().map(Object::into_json).collect();
@@ -81,12 +78,9 @@ impl<'a> ClassFile<'a> {
 
     /// The documents after the edit, and their text if the edit can be made in place.
     fn with(&self, edited: &Object) -> (Vec<Value>, Option<String>) {
-        let replace = |it| {
-            if it == self.set.json() {
-                edited.json()
-            } else {
-                it
-            }
+        let replace = |it| match it == self.set.json() {
+            true => edited.json(),
+            false => it,
         };
         let documents = Vec::from_iter(self.documents.iter().map(replace).cloned());
         let text = yaml::edit(&self.source.text, &self.documents, &documents);

@@ -2,6 +2,8 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::names;
+
 /// How alike two words must be, from 0 to 1. One slip in four letters passes.
 const ALIKE: f64 = 0.85;
 
@@ -25,10 +27,6 @@ pub fn are_alike(one: &str, other: &str) -> bool {
         Vec::from_iter(words.map(String::from))
     };
     let (ones, others) = (words(one), words(other));
-    let is_near = |word: &String| {
-        others
-            .iter()
-            .any(|it| strsim::jaro_winkler(word, it) >= ALIKE)
-    };
+    let is_near = |word: &String| names::nearest(word, &others, ALIKE).is_some();
     folded(one) == folded(other) || ones.iter().any(is_near)
 }

@@ -99,18 +99,13 @@ impl Kubectl {
             Some(Match::MatchName(name)) => (format!("{kind}/{name}"), "--ignore-not-found".into()),
             Some(Match::MatchLabels(wanted)) => {
                 let labels = wanted.labels.iter().map(|(key, it)| format!("{key}={it}"));
-                (
-                    kind,
-                    format!("--selector={}", Vec::from_iter(labels).join(",")),
-                )
+                let labels = Vec::from_iter(labels).join(",");
+                (kind, format!("--selector={labels}"))
             }
             None => return Ok(Vec::new()),
         };
-        let answer = self.get(
-            what,
-            selector.namespace.as_deref().filter(|it| !it.is_empty()),
-            flag,
-        )?;
+        let namespace = selector.namespace.as_deref().filter(|it| !it.is_empty());
+        let answer = self.get(what, namespace, flag)?;
         answers.push((selector.clone(), answer.clone()));
         Ok(answer)
     }
@@ -149,45 +144,27 @@ impl Kubectl {
         let shown = format!("`kubectl {}`", arguments.join(" "));
         let mut command = Command::new("kubectl");
         command.args(arguments).arg(format!("--output={format}"));
-        let output = command
-            .stdin(Stdio::inherit())
-            .stderr(Stdio::inherit())
-            .output();
+        command.stdin(Stdio::inherit()).stderr(Stdio::inherit());
+        let (if_missing, if_failed) = (self.wording.if_missing, self.wording.if_failed);
         let output =
-            output.with_context(|| format!("cannot run kubectl; {}", self.wording.if_missing))?;
-        ensure!(
-            output.status.success(),
-            "{shown} failed, {}",
-            self.wording.if_failed
-        );
+            (command.output()).with_context(|| format!("cannot run kubectl; {if_missing}"))?;
+        ensure!(output.status.success(), "{shown} failed, {if_failed}");
         Ok((shown, output.stdout))
     }
 }
 
 /// Sets one annotation of an object. Many of these may run at a time.
-pub fn annotate(target: &Target, object: &Identity, (key, value): (String, String)) -> Result<()> {
-    let Identity {
-        group,
-        kind,
-        namespace,
-        name,
-    } = object;
+pub fn annotate(target: &Target, object: &Identity, annotation: &str) -> Result<()> {
+    let name = format!("{}.{}/{}", object.kind, object.group, object.name);
+    let namespace = &object.namespace;
     let mut command = Command::new("kubectl");
-    command.args([
-        "annotate",
-        "--overwrite",
-        &format!("{kind}.{group}/{name}"),
-        &format!("{key}={value}"),
-    ]);
+    command.args(["annotate", "--overwrite", &name, annotation]);
     command.args(namespace.iter().map(|it| format!("--namespace={it}")));
     command.args(target.cluster_flags());
     let output = command.output().context("cannot run kubectl")?;
     let said = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "`kubectl annotate` failed: {}",
-        said.trim()
-    );
+    let (has_worked, said) = (output.status.success(), said.trim());
+    ensure!(has_worked, "`kubectl annotate` failed: {said}");
     Ok(())
 }
 

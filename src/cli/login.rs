@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use crate::cli::attendee::Attendee;
 use crate::cli::object::Object;
-use crate::crossplane::Value;
 use crate::first_boot::password_digest;
 use crate::problem::{Field, Problems, redact};
 use crate::spec::env::SecretRef;
@@ -50,13 +49,8 @@ impl Login {
 }
 
 pub fn secret_of(upbox: &Object) -> Option<SecretRef<'_>> {
-    Some(
-        upbox
-            .spec(&Problems::default())
-            .password_secret_ref
-            .ok()??
-            .secret,
-    )
+    let named = upbox.spec(&Problems::default()).password_secret_ref;
+    Some(named.ok()??.secret)
 }
 
 fn password(upbox: &Object, name: SecretRef, secrets: &[Object]) -> Result<Login, String> {
@@ -74,11 +68,7 @@ fn password(upbox: &Object, name: SecretRef, secrets: &[Object]) -> Result<Login
         .ok_or("the box is not built yet, or was built with none")?;
 
     let problems = Problems::default();
-    match secret::seed(
-        secret.fields(),
-        name,
-        &Field::root("", Value::Null, &problems),
-    ) {
+    match secret::seed(secret.fields(), name, &Field::at("", &problems)) {
         Ok(seed) => match seed.password(id) {
             password if password_digest(&password) == built => Ok(Login::Password(password.text())),
             _ => Ok(Login::OtherSeed),
@@ -99,10 +89,8 @@ pub fn warnings<'a>(logins: impl Iterator<Item = (&'a str, &'a Login)> + Clone) 
     let reasons = BTreeSet::from_iter(unknown.clone().map(|it| it.1));
     let line = |reason| {
         let users = Vec::from_iter(unknown.clone().filter(|it| it.1 == reason).map(|it| it.0));
-        format!(
-            "no password is printed for {}: {reason}",
-            redact::names(&users)
-        )
+        let users = redact::names(&users);
+        format!("no password is printed for {users}: {reason}")
     };
     reasons.into_iter().map(line).collect()
 }

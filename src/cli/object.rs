@@ -13,7 +13,7 @@ use super::source::{self, Source};
 use super::yaml;
 use crate::crossplane::{self, KEY_ANNOTATION, Reader, Scope, Struct};
 use crate::problem::{Field, Problems};
-use crate::spec::{Parameters, Place, Values};
+use crate::spec::{Parameter, Parameters, Place, Values};
 use crate::status::{BoxView, SetView};
 use crate::xr::{GROUP, Kind, NAMESPACED_GROUP};
 
@@ -76,14 +76,20 @@ impl Object {
         self.fields().get("spec").get("parameters")
     }
 
+    pub fn parameter(&self, parameter: Parameter) -> crossplane::Value<'_> {
+        self.parameters().get(parameter.name())
+    }
+
+    pub fn place(&self) -> Place {
+        match self.is(Kind::UpboxSet) {
+            true => Place::Set,
+            false => Place::Upbox,
+        }
+    }
+
     /// The parameters of a box or a set, read as the function reads them.
     pub fn spec(&self, problems: &Problems) -> Parameters<'_> {
-        let place = if self.is(Kind::UpboxSet) {
-            Place::Set
-        } else {
-            Place::Upbox
-        };
-        let values = Values::pick(self.parameters(), place, self.scope());
+        let values = Values::pick(self.parameters(), self.place(), self.scope());
         let field = Field::root("spec.parameters", self.parameters(), problems);
         Parameters::read_alone(&values, &field, None)
     }
@@ -184,7 +190,7 @@ impl Object {
     }
 
     pub fn scope(&self) -> Scope<'_> {
-        self.namespace().map_or(Scope::Cluster, Scope::Namespace)
+        Scope::of(self.namespace())
     }
 
     /// Does what `kubectl --namespace` and the API server do.

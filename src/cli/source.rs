@@ -65,11 +65,8 @@ impl Source {
 
     /// Says where the first byte is that could not be decoded, if there is one.
     pub fn bad_byte(&self) -> Option<String> {
-        let mut lines = self
-            .text
-            .lines()
-            .zip(1_usize..)
-            .filter(|_| self.has_bad_byte);
+        let numbered = self.text.lines().zip(1_usize..);
+        let mut lines = numbered.filter(|_| self.has_bad_byte);
         let (_, line) = lines.find(|(line, _)| line.contains(char::REPLACEMENT_CHARACTER))?;
         Some(format!(
             "{}:{line}: a byte is not valid UTF-8, and kubectl reads it as U+FFFD; \
@@ -120,11 +117,8 @@ pub fn ensure_stdin_once<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Re
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
     let entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut paths: Vec<_> = entries
-        .iter()
-        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
-        .map(fs::DirEntry::path)
-        .collect();
+    let is_shown = |it: &&fs::DirEntry| !it.file_name().as_encoded_bytes().starts_with(b".");
+    let mut paths = Vec::from_iter(entries.iter().filter(is_shown).map(fs::DirEntry::path));
     paths.sort();
     Ok(paths)
 }

@@ -78,11 +78,14 @@ impl<'a> Destination<'a> {
 
 /// A host key belongs to an instance. Filed under an address, ssh would ask about it again after
 /// each start, and refuse the box after a reset.
-pub fn host_key_options(instance_id: &str) -> [(&str, &str); 2] {
-    [
-        ("HostKeyAlias", instance_id),
-        ("StrictHostKeyChecking", "accept-new"),
-    ]
+pub fn host_key_options(instance_id: Option<&str>) -> impl Iterator<Item = (&str, &str)> {
+    let of = |id| {
+        [
+            ("HostKeyAlias", id),
+            ("StrictHostKeyChecking", "accept-new"),
+        ]
+    };
+    instance_id.into_iter().flat_map(of)
 }
 
 impl Ssh {
@@ -100,38 +103,29 @@ impl Ssh {
         let mut command = Command::new("ssh");
         command.args(OPTIONS.iter().flat_map(|it| ["-o", it]));
         // The name may still lead to the box's last address.
-        for (name, value) in host_key_options(to.instance_id)
-            .into_iter()
-            .chain([("HostName", to.address)])
+        for (name, value) in
+            host_key_options(Some(to.instance_id)).chain([("HostName", to.address)])
         {
             command.args(["-o", &format!("{name}={value}")]);
         }
         for file in &self.identity {
             command.arg("-i").arg(file);
         }
-        command.args([
-            "-T",
-            "-l",
-            LOGIN,
-            to.host.unwrap_or(to.address),
-            "/bin/bash -s",
-        ]);
+        let host = to.host.unwrap_or(to.address);
+        command.args(["-T", "-l", LOGIN, host, "/bin/bash -s"]);
 
         let (output, writer) = io::pipe()?;
-        command
+        command.stdout(writer.try_clone()?).stderr(writer);
+        let mut ssh = command
             .stdin(Stdio::piped())
-            .stdout(writer.try_clone()?)
-            .stderr(writer);
-        let mut ssh = command.spawn().context("cannot run ssh")?;
+            .spawn()
+            .context("cannot run ssh")?;
         let mut stdin = ssh.stdin.take().context("ssh has no input")?;
 
         // Threads do the reading and writing, so that a box that stalls cannot hold up its worker.
         let (input, texts) = mpsc::channel::<String>();
-        thread::spawn(move || {
-            texts
-                .iter()
-                .try_for_each(|it| stdin.write_all(it.as_bytes()))
-        });
+        let write = move |text: String| stdin.write_all(text.as_bytes());
+        thread::spawn(move || texts.iter().try_for_each(write));
         let (heard, lines) = mpsc::channel();
         thread::spawn(move || {
             let lines = BufReader::new(output.take(MAX_OUTPUT_BYTES)).split(b'\n');
@@ -153,10 +147,8 @@ impl Session {
         let start = Instant::now();
         let mut last = String::from("the shell ended with no word");
         loop {
-            match self
-                .lines
-                .recv_timeout(PATIENCE.saturating_sub(start.elapsed()))
-            {
+            let left = PATIENCE.saturating_sub(start.elapsed());
+            match self.lines.recv_timeout(left) {
                 Ok(line) if line.is_empty() => {}
                 Ok(line) => match wanted.iter().find(|it| **it == line) {
                     Some(found) => return Ok(found),

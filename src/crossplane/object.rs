@@ -23,6 +23,10 @@ pub enum Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
+    pub fn of(namespace: Option<&'a str>) -> Self {
+        namespace.map_or(Self::Cluster, Self::Namespace)
+    }
+
     pub fn namespace(self) -> Option<&'a str> {
         match self {
             Self::Cluster => None,

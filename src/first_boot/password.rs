@@ -32,13 +32,7 @@ impl Seed {
 
     /// Printed cards and running boxes depend on this, so it never changes.
     pub fn password(&self, id: &str) -> Password {
-        let mac: [u8; 32] = self
-            .0
-            .clone()
-            .chain_update(id)
-            .finalize()
-            .into_bytes()
-            .into();
+        let mac = self.0.clone().chain_update(id).finalize().into_bytes();
         Password {
             letters: mac.first_chunk().copied().unwrap_or_default(),
             salt: mac.last_chunk().copied().unwrap_or_default(),
@@ -49,12 +43,7 @@ impl Seed {
 impl Password {
     /// What the attendee types, such as `k7mq-3xva-9dhe-w2rs`.
     pub fn text(&self) -> String {
-        let letter = |byte: &u8| {
-            ALPHABET
-                .get(usize::from(byte & 31))
-                .copied()
-                .map(char::from)
-        };
+        let letter = |byte: &u8| Some(char::from(*ALPHABET.get(usize::from(byte & 31))?));
         let groups = self.letters.chunks(4);
         let groups = groups.map(|group| group.iter().filter_map(letter).collect::<String>());
         Vec::from_iter(groups).join("-")

@@ -51,11 +51,8 @@ impl fmt::Display for Stamp {
         let [boot_script, password] =
             [self.boot_script, self.password].map(|it| it.map_or(NONE.into(), |it| it.to_string()));
         let terminal = if self.has_terminal { TERMINAL } else { NONE };
-        write!(
-            f,
-            "{START}{} {boot_script} {password} {terminal}",
-            self.access
-        )?;
+        let access = self.access;
+        write!(f, "{START}{access} {boot_script} {password} {terminal}")?;
         match self.awaits_sync {
             true => write!(f, " {SYNC}"),
             false => Ok(()),

@@ -20,25 +20,17 @@ pub fn read<'a>(
     let [api_version, kind, metadata, spec, status] =
         xr.pick(["apiVersion", "kind", "metadata", "spec", "status"]);
     let [name, namespace, created] = metadata.pick(["name", "namespace", "creationTimestamp"]);
-    let group = api_version
-        .text()
-        .and_then(|it| it.split_once('/'))
-        .map(|(group, _)| group);
+    let group = (api_version.text()).and_then(|it| Some(it.split_once('/')?.0));
 
-    let input = request
-        .input
-        .as_ref()
-        .map_or(Value::Null, |input| Value::Object(reader.open(input)));
+    let input = (request.input.as_ref()).map_or(Value::Null, |it| Value::Object(reader.open(it)));
     let input = Field::root("input", input, problems);
     let kind = step(&input.get("step"), group, kind);
     let extended_status = match input.get("extendedStatus") {
         field if field.value.is_null() => Ok(false),
         field => read::flag(&field),
     };
-    let scope = scope(
-        group,
-        &Field::root("metadata.namespace", namespace, problems),
-    );
+    let namespace = Field::root("metadata.namespace", namespace, problems);
+    let scope = scope(group, &namespace);
 
     let call = Call {
         request,
@@ -50,6 +42,7 @@ pub fn read<'a>(
         created: created.time(),
         spec,
         conditions: Conditions(status.get("conditions")),
+        requirements: Default::default(),
     };
     Ok((kind?, call))
 }
@@ -63,10 +56,7 @@ fn step(field: &Field, group: Option<&str>, kind: Value) -> Parsed<Kind> {
             "is required, as the XR is not an Upbox or an UpboxSet; set it to upbox or upboxset in the Composition",
         ),
         step => (
-            kinds.find(|it| {
-                step.text()
-                    .is_some_and(|step| step.eq_ignore_ascii_case(it.name()))
-            }),
+            kinds.find(|it| it.name().eq_ignore_ascii_case(step.text().unwrap_or(""))),
             "is not a step; set it to upbox or upboxset in the Composition",
         ),
     };
@@ -81,7 +71,7 @@ fn scope<'a>(group: Option<&str>, namespace: &Field<'a, '_>) -> Parsed<Scope<'a>
         (Some(xr::NAMESPACED_GROUP), true) => Ok(Scope::Namespace("default")),
         (_, true) => Ok(Scope::Cluster),
         (_, false) => match namespace.text()? {
-            name if names::is_namespace(name) => Ok(Scope::Namespace(name)),
+            name if names::is_dns_label(name) => Ok(Scope::Namespace(name)),
             _ => namespace.invalid(
                 "cannot be a namespace; use at most 63 lower-case letters, digits and '-'",
             ),

@@ -5,7 +5,7 @@ mod input;
 use jiff::Timestamp;
 use prost::Message;
 
-use crate::crossplane::proto::{RequestMeta, RunFunctionRequest, RunFunctionResponse, Severity};
+use crate::crossplane::proto::{RunFunctionRequest, RunFunctionResponse, Severity};
 use crate::crossplane::{EncodeError, MAX_RESPONSE_BYTES, Reader};
 use crate::problem::{Problem, Problems, Reason};
 use crate::status::conditions;
@@ -83,14 +83,8 @@ pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
 /// The answer to a call that panicked.
 #[doc(hidden)]
 pub fn internal_error(tag: String) -> Outcome {
-    let meta = RequestMeta {
-        tag,
-        ..RequestMeta::default()
-    };
-    let request = RunFunctionRequest {
-        meta: Some(meta),
-        ..RunFunctionRequest::default()
-    };
+    let mut request = RunFunctionRequest::default();
+    request.meta.get_or_insert_default().tag = tag;
     let message =
         "made the function fail, and nothing was changed; report this with the function's log";
     let problems = Problems::default();

@@ -43,8 +43,7 @@ pub struct Field<'a, 'p> {
 }
 
 impl<'a, 'p> Field<'a, 'p> {
-    pub fn root(path: &'p str, value: Value<'a>, problems: &'p Problems) -> Self {
-        let path = Path::Root(path);
+    fn new(path: Path<'p>, value: Value<'a>, problems: &'p Problems) -> Self {
         Self {
             value,
             path,
@@ -52,14 +51,24 @@ impl<'a, 'p> Field<'a, 'p> {
         }
     }
 
+    pub fn root(path: &'p str, value: Value<'a>, problems: &'p Problems) -> Self {
+        Self::new(Path::Root(path), value, problems)
+    }
+
+    /// One with no value, only to refuse.
+    pub fn at(path: &'p str, problems: &'p Problems) -> Self {
+        Self::root(path, Value::Null, problems)
+    }
+
+    /// The same for the field `key` of this one.
+    pub fn named<'c>(&'c self, key: &'c str) -> Field<'a, 'c> {
+        self.child(key, Value::Null)
+    }
+
     /// `value`, as the field `key` of this one.
     pub fn child<'c>(&'c self, key: &'c str, value: Value<'a>) -> Field<'a, 'c> {
         let path = Path::Key(&self.path, key);
-        Field {
-            value,
-            path,
-            ..*self
-        }
+        Field::new(path, value, self.problems)
     }
 
     pub fn get<'c>(&'c self, key: &'c str) -> Field<'a, 'c> {
@@ -78,11 +87,7 @@ impl<'a, 'p> Field<'a, 'p> {
 
     /// For what the field refers to, such as a Secret's data.
     pub(crate) fn with_value<'v>(&self, value: Value<'v>) -> Field<'v, 'p> {
-        Field {
-            value,
-            path: self.path,
-            problems: self.problems,
-        }
+        Field::new(self.path, value, self.problems)
     }
 
     pub fn problems(&self) -> &'p Problems {
@@ -133,11 +138,7 @@ impl<'a, 'p> Field<'a, 'p> {
         self.at_most(self.value.items())?;
         let items = self.value.items().enumerate().map(|(index, value)| {
             let path = Path::Index(&self.path, index);
-            read(&Field {
-                value,
-                path,
-                ..*self
-            })
+            read(&Field::new(path, value, self.problems))
         });
         items.collect::<Vec<_>>().into_iter().collect()
     }

@@ -3,20 +3,9 @@
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 /// Why something is a problem.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    serde::Serialize,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
+#[rustfmt::skip]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(EnumString, IntoStaticStr, VariantArray)]
 #[strum(const_into_str)]
 pub enum Reason {
     MissingField,

@@ -61,10 +61,8 @@ pub fn cause<'a>(message: &str, secrets: impl IntoIterator<Item = &'a str>) -> S
     ];
     // Bounds the work; a message is cut far shorter below.
     let mut message = shorten(message, 20_000).into_owned();
-    for secret in secrets
-        .into_iter()
-        .filter(|it| it.len() >= MIN_SECRET_BYTES)
-    {
+    let is_telling = |it: &&str| it.len() >= MIN_SECRET_BYTES;
+    for secret in secrets.into_iter().filter(is_telling) {
         message = message.replace(secret, "***");
     }
     if let Some(end) = ENDS.iter().filter_map(|end| message.find(end)).min() {
@@ -92,11 +90,8 @@ fn is_volatile(word: &str) -> bool {
 
 /// At most `max` characters, and an ellipsis if there were more.
 pub fn shorten(text: &str, max: usize) -> Cow<'_, str> {
-    match text
-        .char_indices()
-        .nth(max)
-        .and_then(|(end, _)| text.get(..end))
-    {
+    let end = text.char_indices().nth(max);
+    match end.and_then(|(end, _)| text.get(..end)) {
         Some(start) => format!("{start}…").into(),
         None => text.into(),
     }

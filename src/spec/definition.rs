@@ -114,35 +114,27 @@ impl Definition {
         Self { places, ..self }
     }
 
-    pub(super) const fn required(self) -> Self {
-        Self {
-            required: true,
-            ..self
-        }
+    pub(super) const fn required(mut self) -> Self {
+        self.required = true;
+        self
     }
 
-    pub(super) const fn default(self, text: &'static str) -> Self {
-        Self {
-            default: Some(text),
-            ..self
-        }
+    pub(super) const fn default(mut self, text: &'static str) -> Self {
+        self.default = Some(text);
+        self
     }
 
     pub(super) const fn inherit(self, inherit: Inherit) -> Self {
         Self { inherit, ..self }
     }
 
-    pub(super) const fn refuses_null(self) -> Self {
-        Self {
-            refuses_null: true,
-            ..self
-        }
+    pub(super) const fn refuses_null(mut self) -> Self {
+        self.refuses_null = true;
+        self
     }
 
-    pub(super) const fn namespaced_only(self) -> Self {
-        Self {
-            namespaced_only: true,
-            ..self
-        }
+    pub(super) const fn namespaced_only(mut self) -> Self {
+        self.namespaced_only = true;
+        self
     }
 }

@@ -109,10 +109,8 @@ pub fn read_map<'a>(field: &Field<'a, '_>) -> Parsed<BTreeMap<&'a str, &'a str>>
             None => value,
         }
     })?;
-    let size: usize = variables
-        .iter()
-        .flat_map(|(name, value)| [name.len(), value.len()])
-        .sum();
+    let sizes = (variables.iter()).flat_map(|(name, value)| [name.len(), value.len()]);
+    let size: usize = sizes.sum();
     if size > MAX_USER_DATA_BYTES {
         return Err(too_large(field));
     }
@@ -125,13 +123,8 @@ pub fn read_secret_ref<'a>(field: &Field<'a, '_>) -> Parsed<SecretRef<'a>> {
         part if part.value.is_null() || part.value.text() == Some("") => Ok(None),
         part => read::object_name(&part).map(Some),
     });
-    let missing = || {
-        field
-            .get("name")
-            .refuse(Reason::MissingField, "is required; name the Secret")
-    };
-    Ok(SecretRef {
-        name: name?.ok_or_else(missing)?,
-        namespace: namespace?,
-    })
+    let missing =
+        || (field.get("name")).refuse(Reason::MissingField, "is required; name the Secret");
+    let (name, namespace) = (name?.ok_or_else(missing)?, namespace?);
+    Ok(SecretRef { name, namespace })
 }

@@ -40,15 +40,12 @@ pub fn read_cidrs(field: &Field) -> Parsed<BTreeSet<IpNet>> {
 
 /// Masks the host bits, as AWS does: the provider finds a rule again by its text.
 fn parse_cidr(text: &str) -> Option<IpNet> {
+    let is_someone = |it: &IpAddr| !it.is_unspecified();
     // `IpAddr`, unlike `IpNet`, refuses `010.0.0.0`, which some tools read as octal.
     let cidr = match text.split_once('/') {
         Some((address, prefix)) => IpNet::new(address.parse().ok()?, prefix.parse().ok()?).ok()?,
         // A bare `0.0.0.0` may mean everyone, but as an address it is nobody.
-        None => text
-            .parse()
-            .ok()
-            .filter(|it: &IpAddr| !it.is_unspecified())?
-            .into(),
+        None => IpNet::from(text.parse().ok().filter(is_someone)?),
     };
     Some(cidr.trunc())
 }
@@ -73,10 +70,8 @@ pub(crate) fn with_terminal(
 ) -> Option<Cow<'_, BTreeSet<Ports>>> {
     let mut ports = ports.map(Cow::Borrowed);
     if has_terminal {
-        ports
-            .get_or_insert_default()
-            .to_mut()
-            .insert(Ports::TERMINAL);
+        let ports = ports.get_or_insert_default();
+        ports.to_mut().insert(Ports::TERMINAL);
     }
     ports
 }

@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer};
 
 use super::definition::{Inherit, Place};
 use super::dns::{self, Dns};
-use super::read::{self, MAX_RESET_COUNT, OnExpiry};
+use super::read::{self, DEFAULT_PROVIDER_CONFIG_KIND, MAX_RESET_COUNT, OnExpiry};
 use super::schedule::Parts;
 use super::schedule::calendar::Moment;
 use super::table::{Parameter, Parameters};
@@ -48,10 +48,7 @@ impl<'a> Parameters<'a> {
                 *value = Some(default);
             }
         }
-        fill(
-            &mut self.provider_config_kind,
-            read::DEFAULT_PROVIDER_CONFIG_KIND,
-        );
+        fill(&mut self.provider_config_kind, DEFAULT_PROVIDER_CONFIG_KIND);
         fill(&mut self.tags, Default::default());
         fill(&mut self.open_ports, Default::default());
         fill(&mut self.on_expiry, OnExpiry::Stop);
@@ -115,6 +112,11 @@ impl<'a> Parameters<'a> {
     fn is_kept_on_longer_by(&self, set: &Self) -> bool {
         let zone = self.own_time_zone().unwrap_or(&set.time_zone()).clone();
         set.kept_on_until(&zone) > self.kept_on_until(&zone)
+    }
+
+    /// Each is empty while it is invalid.
+    pub fn company_and_owner(&self) -> [&'a str; 2] {
+        [self.company, self.owner].map(|it| it.ok().flatten().unwrap_or_default())
     }
 
     pub fn own_time_zone(&self) -> Option<&TimeZone> {

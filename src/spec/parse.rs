@@ -6,24 +6,16 @@ use jiff::Timestamp;
 use super::definition::Place;
 use super::env::SecretRef;
 use super::secret::{self, EnvRef, SeedRef};
-use super::table::{Parameter, Parameters};
+use super::table::Parameter::{self, *};
+use super::table::Parameters;
 use super::values::{Reading, Values};
 use super::{firewall, read, user_data};
-use crate::crossplane::{Scope, Value};
+use crate::crossplane::Scope;
 use crate::problem::{Field, Parsed, Reason};
 
-/// What gives the user data, but for a Secret.
-const USER_DATA: [Parameter; 6] = {
-    use Parameter::*;
-    [
-        AdditionalPublicKeys,
-        Env,
-        AnthropicApiKey,
-        BootScript,
-        PasswordSecretRef,
-        WebTerminal,
-    ]
-};
+/// The texts that go into the user data, and what else bears on its size.
+const SCRIPT_TEXTS: &[Parameter] = &[AdditionalPublicKeys, Env, AnthropicApiKey, BootScript];
+const SCRIPT_PARTS: &[Parameter] = &[PasswordSecretRef, WebTerminal];
 
 impl<'a> Parameters<'a> {
     /// Reads and checks the `values` of the map `field`. A user's are checked over the `set`'s.
@@ -43,7 +35,7 @@ impl<'a> Parameters<'a> {
         let mut own = Self::read_alone(values, field, set);
         own.check_expiry(field, created, is_real);
         // Most users have only a key, which no other parameter bears on.
-        if values.for_a_box().any(|(it, _)| it != Parameter::PublicKey) {
+        if values.for_a_box().any(|(it, _)| it != PublicKey) {
             let merged = set.map(|set| own.over(set));
             let refused = (merged.as_ref().unwrap_or(&own)).check_together(values, field, created);
             refused.into_iter().for_each(|it| own.invalidate(it));
@@ -59,7 +51,7 @@ impl<'a> Parameters<'a> {
         set: Option<&Self>,
     ) -> Self {
         // An invalid one counts, or its one mistake would be reported for every user.
-        let has_password = !values.get(Parameter::PasswordSecretRef).is_null()
+        let has_password = !values.get(PasswordSecretRef).is_null()
             || set.is_some_and(|it| !matches!(it.password_secret_ref, Ok(None)));
         let needs_key = values.place != Place::Set && !has_password;
         let mut parameters = Self::read_each(&Reading { values, needs_key }, field);
@@ -73,12 +65,12 @@ impl<'a> Parameters<'a> {
 
     fn place_secrets(&mut self, parent: &Field, scope: Scope<'a>, place: Place) {
         if let Ok(Some(named)) = self.env_secret_ref {
-            let field = parent.get(Parameter::EnvSecretRef.name());
+            let field = parent.get(EnvSecretRef.name());
             self.env_secret_ref = in_its_namespace(named.secret, &field, scope)
                 .map(|secret| Some(EnvRef { secret, ..named }));
         }
         if let Ok(Some(named)) = self.password_secret_ref {
-            let field = parent.get(Parameter::PasswordSecretRef.name());
+            let field = parent.get(PasswordSecretRef.name());
             self.password_secret_ref = match named.create && place == Place::User {
                 true => (field.get(secret::CREATE.name))
                     .invalid("is for a whole class; move passwordSecretRef up to the set"),
@@ -101,7 +93,7 @@ impl<'a> Parameters<'a> {
             && expiry < created
             && !is_real(expiry)
         {
-            self.expires_at = Err(parent.get(Parameter::ExpiresAt.name()).refuse(
+            self.expires_at = Err(parent.get(ExpiresAt.name()).refuse(
                 Reason::InvalidExpiry,
                 format_args!("is before this resource was created ({created}); check the year, or give a later time"),
             ));
@@ -126,10 +118,10 @@ impl<'a> Parameters<'a> {
                 .refuse(Reason::InvalidValue, message)
         };
         if self.web_terminal == Ok(Some(true)) {
-            self.web_terminal = Err(refuse(Parameter::WebTerminal));
+            self.web_terminal = Err(refuse(WebTerminal));
         }
         if let Ok(Some(1..)) = self.spares {
-            self.spares = Err(refuse(Parameter::Spares));
+            self.spares = Err(refuse(Spares));
         }
     }
 
@@ -140,10 +132,8 @@ impl<'a> Parameters<'a> {
         parent: &Field,
         created: Option<Timestamp>,
     ) -> Vec<Parameter> {
-        use Parameter::*;
-
         let is_own = |it: &Parameter| !own.get(*it).is_null();
-        let field = |it: Parameter| parent.child(it.name(), Value::Null);
+        let field = |it: Parameter| parent.named(it.name());
         let mut refused = Vec::new();
         let mut refuse_unless = |check: Parsed<()>, parameters: &[Parameter]| {
             refused.extend(parameters.iter().filter(|_| check.is_err()));
@@ -171,16 +161,14 @@ impl<'a> Parameters<'a> {
             refuse_unless(dns.check(own.place, &field(Dns)), &[Dns]);
         }
         // A box checks this later, when it knows its Secret.
+        let user_data = || SCRIPT_TEXTS.iter().chain(SCRIPT_PARTS);
         if own.place != Place::Upbox
-            && USER_DATA.iter().any(is_own)
-            && !USER_DATA.iter().any(|&it| self.is_invalid(it))
+            && user_data().any(is_own)
+            && !user_data().any(|&it| self.is_invalid(it))
         {
             let no_secret = secret::Variables::default();
             let check = user_data::first_boot(self, &no_secret, parent).map(drop);
-            refuse_unless(
-                check,
-                &[AdditionalPublicKeys, Env, AnthropicApiKey, BootScript],
-            );
+            refuse_unless(check, SCRIPT_TEXTS);
         }
         refused
     }
@@ -188,18 +176,15 @@ impl<'a> Parameters<'a> {
 
 /// Crossplane can read every namespace, so the function must keep a namespaced XR to its own.
 fn in_its_namespace<'a>(
-    secret: SecretRef<'a>,
+    mut secret: SecretRef<'a>,
     field: &Field,
     scope: Scope<'a>,
 ) -> Parsed<SecretRef<'a>> {
     let (reason, message) = match (scope, secret.namespace) {
         (Scope::Cluster, Some(_)) => return Ok(secret),
         (Scope::Namespace(own), named) if named.is_none_or(|named| named == own) => {
-            let namespace = Some(own);
-            return Ok(SecretRef {
-                namespace,
-                ..secret
-            });
+            secret.namespace = Some(own);
+            return Ok(secret);
         }
         (Scope::Cluster, None) => (
             Reason::MissingField,

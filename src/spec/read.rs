@@ -53,10 +53,9 @@ fn matching<'a>(
     message: &str,
 ) -> Parsed<&'a str> {
     let text = field.text()?;
-    if is_valid(text) {
-        Ok(text)
-    } else {
-        field.invalid(message)
+    match is_valid(text) {
+        true => Ok(text),
+        false => field.invalid(message),
     }
 }
 
@@ -95,11 +94,8 @@ pub fn is_name_part(text: &str) -> bool {
 
 pub fn object_name<'a>(field: &Field<'a, '_>) -> Parsed<&'a str> {
     let message = "cannot be a Kubernetes name; use lower-case letters, digits, '-' and '.'";
-    matching(
-        field,
-        |text| names::is_object_name(text, names::MAX_OBJECT_NAME),
-        message,
-    )
+    let is_name = |text: &str| names::is_object_name(text, names::MAX_OBJECT_NAME);
+    matching(field, is_name, message)
 }
 
 pub fn network_id<'a>(field: &Field<'a, '_>) -> Parsed<&'a str> {
@@ -115,18 +111,11 @@ pub fn ami_id<'a>(field: &Field<'a, '_>) -> Parsed<&'a str> {
              give the id that `aws ssm get-parameter --name <parameter>` prints",
         ));
     }
-    let is_hex = |id: &str| {
-        matches!(id.len(), 8 | 17)
-            && id
-                .bytes()
-                .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-    };
+    let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+    let is_hex = |id: &str| matches!(id.len(), 8 | 17) && id.bytes().all(is_digit);
     let message = "is not an AMI id; give 'ami-' and 17 (or 8) lower-case hex digits";
-    matching(
-        field,
-        |text| text.strip_prefix("ami-").is_some_and(is_hex),
-        message,
-    )
+    let is_id = |text: &str| text.strip_prefix("ami-").is_some_and(is_hex);
+    matching(field, is_id, message)
 }
 
 pub fn size<'a>(field: &Field<'a, '_>) -> Parsed<&'a str> {
@@ -163,11 +152,8 @@ pub fn instance_type<'a>(field: &Field<'a, '_>) -> Parsed<&'a str> {
             && is_lower_kebab(size)
             && is_size(family, size)
     };
-    matching(
-        field,
-        is_type,
-        "is not an EC2 instance type; write it like m7g.large",
-    )
+    let message = "is not an EC2 instance type; write it like m7g.large";
+    matching(field, is_type, message)
 }
 
 pub fn zone<'a>(field: &Field<'a, '_>) -> Parsed<&'a str> {
@@ -181,10 +167,8 @@ pub fn zone<'a>(field: &Field<'a, '_>) -> Parsed<&'a str> {
 }
 
 pub fn flag(field: &Field) -> Parsed<bool> {
-    field
-        .value
-        .bool()
-        .ok_or_else(|| field.wrong_type("true or false, without quotes"))
+    let wrong = || field.wrong_type("true or false, without quotes");
+    field.value.bool().ok_or_else(wrong)
 }
 
 fn whole(field: &Field, min: u32, max: u32) -> Parsed<u32> {
@@ -293,11 +277,7 @@ pub fn check_tag_count(count: usize, field: &Field) -> Parsed<()> {
 /// The entries of `users` in order of name, each as it was written.
 pub fn users<'a>(field: &Field<'a, '_>) -> Parsed<Vec<(&'a str, Value<'a>)>> {
     field.map_or_absent()?;
-    let mut users: Vec<_> = field
-        .value
-        .entries()
-        .take(MAX_USERS.saturating_add(1))
-        .collect();
+    let mut users = Vec::from_iter(field.value.entries().take(const { MAX_USERS + 1 }));
     if users.len() > MAX_USERS {
         return Err(field.refuse(
             Reason::TooManyUsers,

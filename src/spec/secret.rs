@@ -65,10 +65,8 @@ pub fn read_env_ref<'a>(field: &Field<'a, '_>) -> Parsed<EnvRef<'a>> {
 pub fn read_seed_ref<'a>(field: &Field<'a, '_>) -> Parsed<SeedRef<'a>> {
     let secret = env::read_secret_ref(field);
     let create = field.optional(CREATE.name, read::flag);
-    Ok(SeedRef {
-        secret: secret?,
-        create: create?.unwrap_or_default(),
-    })
+    let (secret, create) = (secret?, create?.unwrap_or_default());
+    Ok(SeedRef { secret, create })
 }
 
 /// The variables in `secret`, which is null if there is no such Secret. `field` names it.
@@ -77,20 +75,15 @@ pub fn variables<'a>(secret: Value<'a>, name: SecretRef, field: &Field) -> Parse
     let read = |part: &str, decode: fn(&str) -> Option<String>| {
         let field = field.with_value(secret.get(part));
         field.entries(|name, value| {
-            let value = value
-                .text()
-                .and_then(decode)
-                .filter(|text| !text.contains('\0'));
+            let value = (value.text().and_then(decode)).filter(|text| !text.contains('\0'));
             let flaw = match (env::name_flaw(name), value) {
                 (None, Some(value)) => return Ok(value),
                 (None, None) => "holds something other than text; store text in it",
                 (Some(flaw), _) => flaw,
             };
             let name = redact::name(env::shown_name(name));
-            Err(field.refuse(
-                Reason::InvalidSecret,
-                format_args!("the Secret's key {name} {flaw}"),
-            ))
+            let message = format_args!("the Secret's key {name} {flaw}");
+            Err(field.refuse(Reason::InvalidSecret, message))
         })
     };
     let data = read("data", |text| String::from_utf8(decode(text)?).ok());

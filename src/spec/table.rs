@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use ipnet::IpNet;
 use jiff::{SignedDuration, Timestamp};
@@ -327,9 +328,11 @@ impl Parameter {
         let inherited = place == Place::User && places.contains(&Place::Set);
         self.definition().required && places.contains(&place) && !inherited
     }
+}
 
-    /// Its path in an XR.
-    pub fn path(self) -> String {
-        format!("spec.parameters.{}", self.name())
+/// Its path in an XR.
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "spec.parameters.{}", self.name())
     }
 }

@@ -57,10 +57,7 @@ impl Timetable {
         let schedule = spec.schedule.iter().flatten().find_map(|it| it.whole());
         let action = spec.on_expiry.unwrap_or_default().unwrap_or(OnExpiry::Stop);
         Self {
-            expiry: spec
-                .expires_at
-                .unwrap_or_default()
-                .map(|at| Expiry { at, action }),
+            expiry: (spec.expires_at.unwrap_or_default()).map(|at| Expiry { at, action }),
             running: spec.running.unwrap_or_default(),
             kept_on_until: schedule
                 .as_ref()
@@ -91,10 +88,7 @@ impl Timetable {
 
     /// `None` without a schedule, after expiry, and for a box that stays on for good.
     pub fn outlook(&self, now: Timestamp) -> Option<Outlook> {
-        let schedule = self
-            .schedule
-            .as_ref()
-            .filter(|_| self.expired(now).is_none())?;
+        let schedule = (self.schedule.as_ref()).filter(|_| self.expired(now).is_none())?;
         if self.running.is_some() {
             return Some(Outlook::Overridden);
         }

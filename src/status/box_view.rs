@@ -93,24 +93,15 @@ impl<'a> BoxView<'a> {
 
     #[inline]
     fn of(metadata: Value<'a>, parameters: Value<'a>, status: Value<'a>) -> Self {
+        use Parameter::{PublicKey, ResetCount, Running};
         use annotation::{DELETE_AT, EMAIL_DIGEST, RETIRED, RUNNING_UNSET, USER};
 
         let [name, annotations, generation, deletion_began] =
             metadata.pick(["name", "annotations", "generation", "deletionTimestamp"]);
-        let marks = [
-            KEY_ANNOTATION,
-            USER,
-            EMAIL_DIGEST,
-            DELETE_AT,
-            RETIRED,
-            RUNNING_UNSET,
-        ];
+        #[rustfmt::skip]
+        let marks = [KEY_ANNOTATION, USER, EMAIL_DIGEST, DELETE_AT, RETIRED, RUNNING_UNSET];
         let [key, user, email_digest, delete_at, retired, running_unset] = annotations.pick(marks);
-        let wanted = [
-            Parameter::Running,
-            Parameter::ResetCount,
-            Parameter::PublicKey,
-        ];
+        let wanted = [Running, ResetCount, PublicKey];
         let [running, reset_count, public_key] = parameters.pick(wanted.map(Parameter::name));
         #[rustfmt::skip]
         let [conditions, instance_id, public_ip, host, url, pending, next_change, next_action] = status.pick([
@@ -118,6 +109,7 @@ impl<'a> BoxView<'a> {
         ]);
         let (health, [active, has_retired]) = Health::read(conditions, generation);
 
+        let [has_instance, has_address] = [instance_id, public_ip].map(|it| it.filled().is_some());
         // The condition comes first: upstream's XRD has no `status.phase`, and a Fatal leaves it as it was.
         let reported = match active.reason() {
             EXPIRING_SOON => Some(Phase::Running),
@@ -126,21 +118,15 @@ impl<'a> BoxView<'a> {
         let phase = match reported.or_else(|| status.get("phase").text()?.parse().ok()) {
             _ if !deletion_began.is_null() => Phase::Deleting,
             // Crossplane writes the status before the conditions, so a reset takes the instance first.
-            Some(Phase::Running) if reported.is_some() && public_ip.filled().is_none() => {
-                Phase::Creating
-            }
+            Some(Phase::Running) if reported.is_some() && !has_address => Phase::Creating,
             Some(Phase::Running) if instance_id.text() == Some("") => Phase::Creating,
             Some(phase) => phase,
             // Upstream's function has composed it.
-            None => match (
-                health.ready.is_true(),
-                instance_id.filled(),
-                public_ip.filled(),
-            ) {
+            None => match (health.ready.is_true(), has_instance, has_address) {
                 (false, ..) => Phase::Creating,
-                (true, _, Some(_)) => Phase::Running,
-                (true, Some(_), None) => Phase::Stopped,
-                (true, None, None) => Phase::Waiting,
+                (true, _, true) => Phase::Running,
+                (true, true, false) => Phase::Stopped,
+                (true, false, false) => Phase::Waiting,
             },
         };
         // With a Fatal, a box says Running only while it has the address in its status. An address
@@ -186,23 +172,14 @@ impl<'a> BoxView<'a> {
 
     /// What it is called once its user has left and someone else has that name.
     pub fn qualified_user(&self) -> &str {
-        let qualify = || {
-            format!(
-                "{} ({})",
-                self.unqualified_user(),
-                self.name.unwrap_or_default()
-            )
-        };
+        let name = self.name.unwrap_or_default();
+        let qualify = || format!("{} ({name})", self.unqualified_user());
         self.qualified_user.get_or_init(qualify)
     }
 
     pub fn unqualified_user(&self) -> &'a str {
         let user = self.user();
-        let stem = || {
-            user.strip_suffix(')')?
-                .strip_suffix(self.name?)?
-                .strip_suffix(" (")
-        };
+        let stem = || (user.strip_suffix(')')?.strip_suffix(self.name?))?.strip_suffix(" (");
         stem().unwrap_or(user)
     }
 

@@ -33,17 +33,12 @@ pub fn types(kind: Kind) -> &'static [&'static str] {
 
 /// The condition that a problem makes false.
 pub fn condition_for(reason: Reason) -> &'static str {
+    use Reason::*;
+
     match reason {
-        Reason::NetworkNotFound | Reason::NetworkAmbiguous => NETWORK_FOUND,
-        Reason::ResetRequired
-        | Reason::SyncRequired
-        | Reason::CidrsKept
-        | Reason::EditPostponed
-        | Reason::Paused => SPEC_APPLIED,
-        Reason::CloudError
-        | Reason::KeyMismatch
-        | Reason::GroupReplaced
-        | Reason::ProviderNotFound => CLOUD_ACCEPTED,
+        NetworkNotFound | NetworkAmbiguous => NETWORK_FOUND,
+        ResetRequired | SyncRequired | CidrsKept | EditPostponed | Paused => SPEC_APPLIED,
+        CloudError | KeyMismatch | GroupReplaced | ProviderNotFound => CLOUD_ACCEPTED,
         _ => VALID,
     }
 }

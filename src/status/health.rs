@@ -29,15 +29,9 @@ impl<'a> Health<'a> {
     /// Also returns the conditions `Active` and `Retired`, as it reads all of them in one pass.
     #[inline]
     pub(super) fn read(conditions: Value<'a>, generation: Value<'a>) -> (Self, [Condition<'a>; 2]) {
+        #[rustfmt::skip]
         let [ready, synced, active, retired, checks @ ..] = Conditions(conditions).pick([
-            "Ready",
-            "Synced",
-            ACTIVE,
-            RETIRED,
-            VALID,
-            NETWORK_FOUND,
-            CLOUD_ACCEPTED,
-            SPEC_APPLIED,
+            "Ready", "Synced", ACTIVE, RETIRED, VALID, NETWORK_FOUND, CLOUD_ACCEPTED, SPEC_APPLIED,
         ]);
         // A later release may have reasons that this one does not know.
         let usual = [InvalidValue, NetworkNotFound, CloudError, ResetRequired];

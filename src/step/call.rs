@@ -1,5 +1,6 @@
 //! What a step is given.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
@@ -14,7 +15,6 @@ use crate::spec::env::SecretRef;
 use crate::xr::{BOX_KEY_PREFIX, Kind, label};
 
 /// One request, with the XR's outer fields picked out.
-#[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub request: &'a RunFunctionRequest,
     pub reader: &'a Reader,
@@ -26,6 +26,9 @@ pub struct Call<'a> {
     pub created: Option<Timestamp>,
     pub spec: Value<'a>,
     pub conditions: Conditions<'a>,
+    /// What the step has asked for. Crossplane calls until two responses in a row have the same, so an
+    /// answered one is repeated. It stays `None` until then, as even an empty one costs a call.
+    pub requirements: RefCell<Option<Requirements>>,
 }
 
 impl<'a> Call<'a> {
@@ -62,16 +65,13 @@ impl<'a> Call<'a> {
     }
 
     /// Asks, in the dialect of every Crossplane, for objects beside the XR. Returns them once it has.
-    ///
-    /// `requirements` stays `None` until something is asked for, as even an empty one costs a call.
     pub(crate) fn require(
         &self,
         key: String,
         kind: (&str, &str),
         wanted: Match,
-        requirements: &mut Option<Requirements>,
     ) -> Option<impl Iterator<Item = Value<'a>> + use<'a>> {
-        self.require_in(self.scope, key, kind, wanted, requirements)
+        self.require_in(self.scope, key, kind, wanted)
     }
 
     /// The same for objects that may be elsewhere, such as those of a cluster-scoped kind.
@@ -81,7 +81,6 @@ impl<'a> Call<'a> {
         key: String,
         (api_version, kind): (&str, &str),
         wanted: Match,
-        requirements: &mut Option<Requirements>,
     ) -> Option<impl Iterator<Item = Value<'a>> + use<'a>> {
         let selector = ResourceSelector {
             api_version: api_version.into(),
@@ -90,28 +89,21 @@ impl<'a> Call<'a> {
             namespace: scope.namespace().map(Into::into),
         };
         let answer = self.answer(&key);
-        let requirements = requirements.get_or_insert_default();
-        requirements
-            .extra_resources
-            .insert(key.clone(), selector.clone());
-        requirements.resources.insert(key, selector);
+        let mut asked = self.requirements.borrow_mut();
+        let asked = asked.get_or_insert_default();
+        asked.extra_resources.insert(key.clone(), selector.clone());
+        asked.resources.insert(key, selector);
         answer
     }
 
     /// Asks for a Secret. `None` until Crossplane has answered, and null if there is no such Secret.
-    pub(crate) fn require_secret(
-        &self,
-        named: SecretRef,
-        requirements: &mut Option<Requirements>,
-    ) -> Option<Value<'a>> {
-        let key = format!(
-            "secret-{}/{}",
-            named.namespace.unwrap_or_default(),
-            named.name
-        );
+    pub(crate) fn require_secret(&self, named: SecretRef) -> Option<Value<'a>> {
+        let namespace = named.namespace.unwrap_or_default();
+        let key = format!("secret-{namespace}/{}", named.name);
         let answer = self.answer(&key);
         // Not in `extra_resources`: Crossplane v1 drops the namespace, and would fail the step.
-        (requirements.get_or_insert_default().resources).insert(key, named.selector());
+        let mut asked = self.requirements.borrow_mut();
+        (asked.get_or_insert_default().resources).insert(key, named.selector());
         let found = answer?.find(|it| it.is_in(named.namespace));
         Some(found.unwrap_or_default())
     }

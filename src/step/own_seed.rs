@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::call::Call;
-use crate::crossplane::proto::Requirements;
 use crate::crossplane::{EncodeError, Metadata, Reply, Value};
 use crate::problem::{Field, Invalid, Parsed, Problems, Reason, redact};
 use crate::spec::secret::{SEED, SeedRef};
@@ -48,22 +47,19 @@ impl<'a> OwnSeed<'a> {
         call: &Call<'a>,
         spec: &Parameters<'a>,
         has_password: impl FnOnce() -> bool,
-        requirements: &mut Option<Requirements>,
         problems: &Problems,
     ) -> Self {
         let named = spec.password_secret_ref.unwrap_or_default();
         let Some(named) = named.filter(|it| it.create && !call.is_box_of_a_set()) else {
             return Self::Nothing;
         };
-        if call
-            .observed()
-            .contains_key(&key(named.secret.namespace, named.secret.name))
-        {
+        let (namespace, name) = (named.secret.namespace, named.secret.name);
+        if call.observed().contains_key(&key(namespace, name)) {
             return Self::Nothing;
         }
         let own_uid = call.xr().get("metadata").get("uid").text();
         let is_own = |it: Value| own_uid.is_some() && it.get("uid").text() == own_uid;
-        match call.require_secret(named.secret, requirements) {
+        match call.require_secret(named.secret) {
             None => Self::Wait,
             Some(Value::Null) if has_password() => Self::Gone,
             Some(Value::Null) => {
@@ -77,17 +73,13 @@ impl<'a> OwnSeed<'a> {
     pub fn compose(&self, call: &Call<'a>, reply: &mut Reply) -> Result<(), EncodeError> {
         repeat(call, reply)?;
         let secret = match self {
-            Self::Make(SeedRef { secret, .. }, seed) => Secret::new(
-                secret.namespace,
-                Some(secret.name),
-                [(SEED, Value::Text(seed))],
-            ),
+            Self::Make(SeedRef { secret: it, .. }, seed) => {
+                Secret::new(it.namespace, Some(it.name), [(SEED, Value::Text(seed))])
+            }
             Self::TakeBack(secret) => Secret::as_it_is(*secret),
             Self::Nothing | Self::Wait | Self::Gone => return Ok(()),
         };
-        let Metadata {
-            namespace, name, ..
-        } = secret.metadata;
+        let (namespace, name) = (secret.metadata.namespace, secret.metadata.name);
         reply.compose(key(namespace, name.unwrap_or_default()), &secret, true)
     }
 }
@@ -140,11 +132,7 @@ fn random_seed(problems: &Problems) -> Option<String> {
         let message = format_args!(
             "the system gave no random bytes for a seed ({error}); restart the function"
         );
-        problems.add(
-            Reason::InternalError,
-            Parameter::PasswordSecretRef.path(),
-            message,
-        );
+        problems.add(Reason::InternalError, Parameter::PasswordSecretRef, message);
         return None;
     }
     Some(base64_simd::STANDARD.encode_to_string(seed))
@@ -153,33 +141,25 @@ fn random_seed(problems: &Problems) -> Option<String> {
 /// For a box whose class makes its own seed: `secret` is what has that name, or null.
 ///
 /// A file that is copied for a second class names the first one's Secret, which goes with that class.
-pub fn check(call: &Call, secret: Value, field: &Field) -> Parsed<()> {
+pub fn check<'a>(call: &Call<'a>, secret: Value<'a>, field: &Field) -> Parsed<()> {
     if secret.is_null() {
         return Err(report_gone(field));
     }
-    let name_of = |it: Value<'_>| {
-        it.pick(["kind", "name"])
-            .map(|it| it.text().unwrap_or_default().to_owned())
-    };
+    let name_of = |it: Value<'a>| it.pick(["kind", "name"]).map(Value::text);
     let class = match (call.is_box_of_a_set(), call.xr().controller()) {
         (true, Some(set)) => name_of(set),
         // It is back from a backup, and its set has not claimed it yet.
         (true, None) => return Ok(()),
-        (false, _) => {
-            [call.xr().get("kind"), call.name].map(|it| it.text().unwrap_or_default().to_owned())
-        }
+        (false, _) => [call.xr().get("kind"), call.name].map(Value::text),
     };
-    match secret.controller().map(name_of).filter(|it| *it != class) {
-        None => Ok(()),
-        Some([kind, name]) => Err(field.refuse(
-            Reason::NameConflict,
-            format_args!(
-                "the Secret belongs to the {} {}, and is deleted with it; give this one's another name",
-                redact::name(&kind),
-                redact::name(&name)
-            ),
-        )),
-    }
+    let Some(other) = secret.controller().map(name_of).filter(|it| *it != class) else {
+        return Ok(());
+    };
+    let [kind, name] = other.map(|it| redact::name(it.unwrap_or_default()));
+    let message = format_args!(
+        "the Secret belongs to the {kind} {name}, and is deleted with it; give this one's another name"
+    );
+    Err(field.refuse(Reason::NameConflict, message))
 }
 
 pub fn report_gone(field: &Field) -> Invalid {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::call::Call;
 use crate::crossplane::{EncodeError, Metadata, Reply, Scope, Value};
 use crate::problem::{Problems, Reason, redact};
-use crate::spec::{Parameter, Parameters};
+use crate::spec::{Parameter::DeletionProtection, Parameters};
 use crate::xr::{self, annotation};
 
 const KEY: &str = "deletion-protection";
@@ -80,10 +80,7 @@ pub fn compose(
 /// For the reconcile that takes back what `kubectl replace` has dropped from `resourceRefs`. A Usage that
 /// stayed unlisted could never be lifted.
 pub fn take_back(call: &Call, reply: &mut Reply) -> Result<(), EncodeError> {
-    let given = call
-        .spec
-        .get("parameters")
-        .get(Parameter::DeletionProtection.name());
+    let given = (call.spec.get("parameters")).get(DeletionProtection.name());
     match (!given.is_null() || can_be_lifted(call)) && !call.is_box_of_a_set() {
         true => compose_usage(call, reply),
         false => Ok(()),
@@ -110,11 +107,7 @@ pub fn report_if_stuck(call: &Call, spec: &Parameters, problems: &Problems) {
         redact::name(&name(call)),
         namespace.unwrap_or_default(),
     );
-    problems.add(
-        Reason::EditPostponed,
-        Parameter::DeletionProtection.path(),
-        message,
-    );
+    problems.add(Reason::EditPostponed, DeletionProtection, message);
 }
 
 /// Only this project's XRDs are known to have the parameter. Upstream's, for one, would drop it.

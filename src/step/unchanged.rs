@@ -75,9 +75,6 @@ fn unchanged<'a>(call: &Call<'a>, object: Value<'a>) -> Unchanged<'a> {
             labels: own("labels"),
             annotations: own("annotations"),
         },
-        spec: spec
-            .entries()
-            .filter(|(key, _)| SPEC_FIELDS.contains(key))
-            .collect(),
+        spec: BTreeMap::from_iter(spec.entries().filter(|it| SPEC_FIELDS.contains(&it.0))),
     }
 }

@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use super::call::Call;
 use super::ttl::WAITING_TTL;
 use super::{protection, unchanged};
+use crate::crossplane::proto::MatchLabels;
 use crate::crossplane::proto::resource_selector::Match;
-use crate::crossplane::proto::{MatchLabels, Requirements};
 use crate::crossplane::{EncodeError, KEY_ANNOTATION, Reply, Value};
 
 /// Crossplane gives this label to all that an XR composes, with the name of the outermost XR.
@@ -52,18 +52,12 @@ impl<'a> Search<'a> {
     }
 
     /// Asks for the objects that match, and keeps those that the XR controls and does not list.
-    pub fn look_for(
-        &mut self,
-        call: &Call<'a>,
-        (api_version, kind): (&str, &str),
-        wanted: Match,
-        requirements: &mut Option<Requirements>,
-    ) {
+    pub fn look_for(&mut self, call: &Call<'a>, (api_version, kind): (&str, &str), wanted: Match) {
         let key = match &wanted {
             Match::MatchName(name) => format!("unlisted-{kind}/{name}"),
             Match::MatchLabels(_) => format!("unlisted-{kind}"),
         };
-        let Some(answer) = call.require(key, (api_version, kind), wanted, requirements) else {
+        let Some(answer) = call.require(key, (api_version, kind), wanted) else {
             self.is_unanswered = true;
             return;
         };
@@ -102,15 +96,11 @@ impl<'a> Search<'a> {
     }
 
     /// Composes what is observed and what was found, unchanged.
-    pub fn keep_all(
-        self,
-        call: &Call<'a>,
-        requirements: Option<Requirements>,
-    ) -> Result<Reply, EncodeError> {
+    pub fn keep_all(self, call: &Call<'a>) -> Result<Reply, EncodeError> {
         let observed = (call.observed_objects()).filter(|&(key, it)| (self.is_ours)(call, key, it));
         let mut reply = unchanged::keep(call, observed.chain(self.found))?;
         protection::take_back(call, &mut reply)?;
-        reply.requirements = requirements;
+        reply.requirements = call.requirements.take();
         if !self.is_unanswered {
             reply.ttl = Some(WAITING_TTL);
             let message = "resourceRefs had lost some of the composed resources, as it does in `kubectl replace`; \

@@ -29,12 +29,11 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, EncodeError> {
     let spec = parse(call, &last, &observed, problems);
     let present = observed.present(spec.reset_count.unwrap_or_default());
 
-    let mut lookups = lookup::look_up(call, &spec, present, &observed, problems);
+    let lookups = lookup::look_up(call, &spec, present, &observed, problems);
     if lookups.unlisted.blocks_the_step() {
-        return lookups.unlisted.keep_all(call, lookups.requirements);
+        return lookups.unlisted.keep_all(call);
     }
-    let (has_password, requirements) = (|| observed.has_password(), &mut lookups.requirements);
-    let seed = OwnSeed::of(call, &spec, has_password, requirements, problems);
+    let seed = OwnSeed::of(call, &spec, || observed.has_password(), problems);
 
     let mut decision = decide::decide(call, &spec, &last, &observed, &lookups, problems);
     diagnose::diagnose(call, &spec, &observed, &lookups, &mut decision, problems);
@@ -48,7 +47,7 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, EncodeError> {
             protection::compose(call, &spec, || at_stake(call, &spec, &observed), &mut reply)?;
         }
     }
-    report::report(call, &spec, &decision, lookups, problems, &mut reply)?;
+    report::report(call, &spec, &decision, &lookups, problems, &mut reply)?;
     Ok(reply)
 }
 

@@ -7,7 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::life::Situation;
 use crate::aws::ec2::{Machine, Ports, PublicIpFlag, State};
-use crate::aws::{Provider, Tags};
+use crate::aws::{Managed, Provider, Role, Tags};
+use crate::crossplane::Metadata;
 use crate::first_boot::Built;
 use crate::spec::timetable::{Expiry, Outlook};
 use crate::status::Phase;
@@ -258,10 +259,7 @@ impl<'a> PlannedLasting<'a> {
 
     /// Whether the spec asks for an address or a name that lasts, and the box has neither.
     pub fn is_pending(&self) -> bool {
-        let address = self
-            .address
-            .as_ref()
-            .filter(|it| it.delete_at.wanted.is_none());
+        let address = (self.address.as_ref()).filter(|it| it.delete_at.wanted.is_none());
         let is_wanted = address.is_some() || self.records.as_ref().is_none_or(|it| !it.is_empty());
         is_wanted && self.host().is_none() && address.is_none_or(|it| !it.is_on_the_box)
     }
@@ -300,7 +298,20 @@ impl Summary<'_> {
     }
 }
 
+impl<'a> Site<'a> {
+    pub fn manage<T>(self, role: Role, metadata: Metadata<'a>, for_provider: T) -> Managed<'a, T> {
+        self.provider.manage(role, metadata, for_provider)
+    }
+}
+
 impl<T> ManagedAnnotation<T> {
+    pub fn new(wanted: Option<T>, is_observed: bool) -> Self {
+        Self {
+            wanted,
+            is_observed,
+        }
+    }
+
     /// The value to write, if any.
     pub fn text(&self, spell: impl FnOnce(&T) -> String) -> Option<String> {
         annotation::or_blank(self.wanted.as_ref().map(spell), self.is_observed)

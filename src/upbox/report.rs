@@ -23,7 +23,7 @@ pub fn report(
     call: &Call,
     spec: &Parameters,
     decision: &Decision,
-    lookups: Lookups,
+    lookups: &Lookups,
     problems: &Problems,
     reply: &mut Reply,
 ) -> Result<(), EncodeError> {
@@ -35,12 +35,9 @@ pub fn report(
         (NETWORK_FOUND, Network::Unknown | Network::Asked) => conditions::unchecked(condition),
         _ => conditions::from_problems(condition, &worded),
     };
-    reply.conditions = conditions::types(Kind::Upbox)
-        .iter()
-        .map(condition)
-        .collect();
-    let ttl = ttl::of(call, decision, &lookups, problems);
-    reply.requirements = lookups.requirements;
+    reply.conditions = Vec::from_iter(conditions::types(Kind::Upbox).iter().map(condition));
+    let ttl = ttl::of(call, decision, lookups, problems);
+    reply.requirements = call.requirements.take();
 
     if let Decision::Refuse(_) = decision {
         conditions::fail(reply, &worded);
@@ -50,10 +47,7 @@ pub fn report(
         && lasting.is_some_and(|it| it.records.is_some());
     (reply.ttl, reply.incomplete) = (ttl, !is_complete);
     let released_at = lasting.and_then(PlannedLasting::released_at);
-    let disks = plan
-        .into_iter()
-        .chain(retired)
-        .filter_map(|it| fate(it, audience));
+    let disks = (plan.into_iter().chain(retired)).filter_map(|it| fate(it, audience));
     let sentences: Vec<_> = disks.chain(released_at.map(fate_of_address)).collect();
     reply
         .conditions
@@ -137,11 +131,10 @@ fn fate_of_address(delete_at: DeleteAt) -> String {
 }
 
 fn active(call: &Call, summary: Summary) -> DesiredCondition {
-    let is_running = summary.phase() == Phase::Running;
-    let soon = summary
-        .expiry
-        .filter(|_| summary.retirement.is_none())
-        .filter(|it| (it.warns_from()..it.at).contains(&call.now));
+    let phase = summary.phase();
+    let is_running = phase == Phase::Running;
+    let expiry = summary.expiry.filter(|_| summary.retirement.is_none());
+    let soon = expiry.filter(|it| (it.warns_from()..it.at).contains(&call.now));
     let message = soon.map_or_else(
         || with_outlook(summary),
         |expiry| {
@@ -156,11 +149,9 @@ fn active(call: &Call, summary: Summary) -> DesiredCondition {
     DesiredCondition {
         condition: ACTIVE,
         status: Some(is_running),
-        reason: if is_running && soon.is_some() {
-            EXPIRING_SOON
-        } else {
-            summary.phase().into()
-        },
+        reason: soon
+            .filter(|_| is_running)
+            .map_or(phase.into(), |_| EXPIRING_SOON),
         message,
         warns: soon.is_some(),
     }

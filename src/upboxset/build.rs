@@ -47,11 +47,8 @@ pub fn compose(call: &Call, plan: &PlannedSet, reply: &mut Reply) -> Result<(), 
         let annotations = annotations(Some(observed), retired.user, observed.email_digest, marks);
         let keep_for = retired.longer_keep_for.map(|it| format!("{it:#}"));
         let mut kept: BTreeMap<_, _> = observed.parameters.entries().collect();
-        kept.extend(
-            keep_for
-                .as_deref()
-                .map(|it| (Parameter::KeepFor.name(), Value::Text(it))),
-        );
+        let keep_for = keep_for.as_deref().map(Value::Text);
+        kept.extend(keep_for.map(|it| (Parameter::KeepFor.name(), it)));
         if !marks.retired {
             kept.insert(Parameter::Running.name(), Value::Bool(false));
         }
@@ -120,24 +117,26 @@ fn annotations<'a>(
     use annotation::{DELETE_AT, EMAIL_DIGEST, RETIRED, RUNNING_UNSET, USER};
 
     let mut annotations = BTreeMap::new();
-    let mut put = |key, wanted, is_observed: fn(&BoxView) -> bool| {
-        if let Some(value) = annotation::or_blank(wanted, observed.is_some_and(is_observed)) {
-            annotations.insert(key, value);
-        }
+    let mut put = |key, wanted, is_observed| {
+        annotations.extend(annotation::or_blank(wanted, is_observed).map(|it| (key, it)));
     };
-    let is_renamed = observed.is_some_and(|it| it.first_user != Some(user));
-    put(USER, is_renamed.then_some(user), |it| {
-        it.renamed_to.is_some()
-    });
-    put(EMAIL_DIGEST, email_digest, |it| it.email_digest.is_some());
-    put(DELETE_AT, marks.delete_at, |it| {
-        it.marks.delete_at.is_some()
-    });
-    put(RETIRED, marks.retired.then_some("true"), |it| {
-        it.marks.retired
-    });
-    put(RUNNING_UNSET, marks.running_unset.then_some("true"), |it| {
-        it.marks.running_unset
-    });
+    let has = |part: fn(&BoxView) -> bool| observed.is_some_and(part);
+    let had = observed.map(|it| it.marks).unwrap_or_default();
+    let renamed = observed
+        .filter(|it| it.first_user != Some(user))
+        .map(|_| user);
+    put(USER, renamed, has(|it| it.renamed_to.is_some()));
+    put(
+        EMAIL_DIGEST,
+        email_digest,
+        has(|it| it.email_digest.is_some()),
+    );
+    put(DELETE_AT, marks.delete_at, had.delete_at.is_some());
+    put(RETIRED, marks.retired.then_some("true"), had.retired);
+    put(
+        RUNNING_UNSET,
+        marks.running_unset.then_some("true"),
+        had.running_unset,
+    );
     annotations
 }

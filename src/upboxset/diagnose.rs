@@ -1,7 +1,6 @@
 //! The diagnose stage: says on the set what is wrong with its boxes, in the set's own fields.
 
-use super::plan::{PlannedBox, PlannedSet};
-use crate::crossplane::Value;
+use super::plan::{PlannedBox, PlannedSet, RetiredBox};
 use crate::problem::{Audience, Field, Problems, Reason, redact};
 use crate::spec::read::OnExpiry;
 use crate::spec::{self, Parameter, Parameters};
@@ -12,38 +11,23 @@ use crate::step::unlisted::Search;
 const MAX_QUOTED_CHARS: usize = 1000;
 
 pub fn diagnose(plan: &mut PlannedSet, spec: &Parameters, unlisted: &Search, parameters: &Field) {
-    let users = parameters.child(Parameter::Users.name(), Value::Null);
+    let users = parameters.named(Parameter::Users.name());
+    let shared_count = spec.reset_count.unwrap_or_default();
     for planned in &mut plan.listed {
-        let (entry, before) = (
-            users.child(planned.user, Value::Null),
-            users.problems().count(),
-        );
+        let (entry, before) = (users.named(planned.user), users.problems().count());
         match planned.observed {
             // Its complaints are about the spec before this edit, and their remedies may no longer be right.
             Some(_) if planned.is_catching_up() => {}
-            Some(observed) => repeat(
-                observed,
-                spec.reset_count.unwrap_or_default(),
-                parameters,
-                &entry,
-            ),
+            Some(observed) => repeat(observed, shared_count, parameters, &entry),
             None => report_taken_name(planned, unlisted, &entry),
         }
         planned.problem = planned.problem.or(users.problems().reason_since(before));
     }
     // One that cannot stop, for one, would go on running with nobody told.
-    for retired in plan
-        .retired
-        .iter_mut()
-        .filter(|it| it.observed.retired_by_set().is_some())
-    {
-        let before = users.problems().count();
-        repeat(
-            retired.observed,
-            None,
-            parameters,
-            &users.child(retired.user, Value::Null),
-        );
+    let has_heard = |it: &&mut RetiredBox| it.observed.retired_by_set().is_some();
+    for retired in plan.retired.iter_mut().filter(has_heard) {
+        let (entry, before) = (users.named(retired.user), users.problems().count());
+        repeat(retired.observed, None, parameters, &entry);
         retired.problem = users.problems().reason_since(before);
     }
 }
@@ -80,21 +64,15 @@ fn repeat(observed: &BoxView, shared: Option<u32>, parameters: &Field, entry: &F
                 if reason == Reason::ResetRequired
                     && let Some(remedy) = observed.remedy_for_low_count(shared)
                 {
-                    let field = entry.child(Parameter::ResetCount.name(), Value::Null);
+                    let field = entry.named(Parameter::ResetCount.name());
                     field.refuse(reason, remedy.worded_for(Audience::Set));
-                    if observed
-                        .problems()
-                        .filter(|it| it.reason == reason.name())
-                        .count()
-                        == 1
-                    {
+                    let alike = observed.problems().filter(|it| it.reason == reason.name());
+                    if alike.count() == 1 {
                         continue;
                     }
                 }
-                entry.refuse(
-                    reason,
-                    redact::shorten(condition.message(), MAX_QUOTED_CHARS),
-                );
+                let quoted = redact::shorten(condition.message(), MAX_QUOTED_CHARS);
+                entry.refuse(reason, quoted);
             }
         }
     }
@@ -107,6 +85,6 @@ pub fn standing_expiry(boxes: &[BoxView], problems: &Problems) {
         has(it, Parameter::ExpiresAt) && OnExpiry::deletes(it.parameter(Parameter::OnExpiry))
     }) {
         let message = "no edit reaches the boxes, so they will be deleted at the time that they already have; fix the other problems before then";
-        problems.add(Reason::EditPostponed, Parameter::ExpiresAt.path(), message);
+        problems.add(Reason::EditPostponed, Parameter::ExpiresAt, message);
     }
 }

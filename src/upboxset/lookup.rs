@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use super::observe;
-use crate::crossplane::proto::Requirements;
 use crate::crossplane::proto::resource_selector::Match;
 use crate::spec::MAX_USERS;
 use crate::status::conditions::VALID;
@@ -12,8 +11,8 @@ use crate::step::Call;
 use crate::step::unlisted::{self, Search};
 use crate::xr::{self, Kind};
 
-pub fn look_up<'a>(call: &Call<'a>, boxes: &[BoxView]) -> (Search<'a>, Option<Requirements>) {
-    let (mut search, mut requirements) = (Search::new(observe::is_ours), None);
+pub fn look_up<'a>(call: &Call<'a>, boxes: &[BoxView]) -> Search<'a> {
+    let mut search = Search::new(observe::is_ours);
     let kind = (xr::api_version(call.scope), Kind::Upbox.name());
     let last = SetView::read(call.xr());
     // Under upstream's XRD, only our conditions show that the set has been composed before.
@@ -27,15 +26,15 @@ pub fn look_up<'a>(call: &Call<'a>, boxes: &[BoxView]) -> (Search<'a>, Option<Re
             let observed = HashSet::<_>::from_iter(boxes.iter().filter_map(|it| it.name));
             let missing = last.box_names().filter(|it| !observed.contains(it));
             for name in missing.take(MAX_USERS) {
-                search.look_for(call, kind, Match::MatchName(name.into()), &mut requirements);
+                search.look_for(call, kind, Match::MatchName(name.into()));
             }
         }
         // The status has no names, under that XRD or for lack of room. A replace drops every box.
         _ if boxes.is_empty() => {
             let wanted = unlisted::of_the_same_composite(call);
-            search.look_for(call, kind, wanted, &mut requirements);
+            search.look_for(call, kind, wanted);
         }
         _ => {}
     }
-    (search, requirements)
+    search
 }

@@ -23,9 +23,9 @@ use size::Size;
 
 pub fn run(call: &Call, problems: &Problems) -> Result<Reply, EncodeError> {
     let boxes = observe::boxes(call);
-    let (unlisted, mut requirements) = lookup::look_up(call, &boxes);
+    let unlisted = lookup::look_up(call, &boxes);
     if unlisted.blocks_the_step() {
-        return unlisted.keep_all(call, requirements);
+        return unlisted.keep_all(call);
     }
 
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
@@ -43,14 +43,14 @@ pub fn run(call: &Call, problems: &Problems) -> Result<Reply, EncodeError> {
     };
 
     let has_password = || boxes.iter().any(BoxView::may_have_password);
-    let seed = OwnSeed::of(call, &spec, has_password, &mut requirements, problems);
+    let seed = OwnSeed::of(call, &spec, has_password, problems);
     if let OwnSeed::Gone = seed {
         own_seed::report_gone(&field.get(Parameter::PasswordSecretRef.name()));
     }
     diagnose::diagnose(&mut plan, &spec, &unlisted, &field);
 
     let mut reply = Reply::default();
-    reply.requirements = requirements;
+    reply.requirements = call.requirements.take();
     build::compose(call, &plan, &mut reply)?;
     seed.compose(call, &mut reply)?;
     protection::compose(call, &spec, || plan.at_stake(&values, call.now), &mut reply)?;

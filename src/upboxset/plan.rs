@@ -75,10 +75,8 @@ impl<'a> PlannedSet<'a> {
     /// A user may outlast the class. The boxes of those who have left end with it.
     pub fn at_stake(&self, set: &Values<'a>, now: Timestamp) -> AtStake {
         let is_ahead = |expiry: Option<Timestamp>| expiry.is_none_or(|it| now < it);
-        let listed = self
-            .listed
-            .iter()
-            .filter(|it| is_ahead(it.own.value(Parameter::ExpiresAt, set).time()));
+        let expiry = |it: &PlannedBox<'a>| it.own.value(Parameter::ExpiresAt, set).time();
+        let listed = self.listed.iter().filter(|it| is_ahead(expiry(it)));
         let retired = self.retired.iter().filter(|_| is_ahead(self.expires_at));
         let mut boxes = (listed.filter_map(|it| it.observed))
             .chain(retired.map(|it| it.observed))

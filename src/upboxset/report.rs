@@ -65,16 +65,13 @@ fn fates(plan: &PlannedSet) -> Vec<String> {
             disks.map(move |it| (user, it.delete_at))
         })
     };
+    let if_a_slip = "if that was a slip, undo it";
     let sentences = [
         fate("no longer listed", left, "list them again"),
         fate("expired", expired, "move expiresAt"),
         fate("resetCount was raised", replaced(true), "undo that edit"),
         // An undo lowers it too, and then there is nothing to do.
-        fate(
-            "resetCount was lowered",
-            replaced(false),
-            "if that was a slip, undo it",
-        ),
+        fate("resetCount was lowered", replaced(false), if_a_slip),
         addresses_given_up(plan),
     ];
     sentences.into_iter().flatten().collect()
@@ -119,10 +116,7 @@ pub fn report(
     reply: &mut Reply,
 ) -> Result<(), EncodeError> {
     let condition = |&condition| conditions::from_problems(condition, &problems.all());
-    reply.conditions = conditions::types(Kind::UpboxSet)
-        .iter()
-        .map(condition)
-        .collect();
+    reply.conditions = Vec::from_iter(conditions::types(Kind::UpboxSet).iter().map(condition));
     // The boxes answer one by one, and each new message would be a Warning of its own.
     if !plan.listed.iter().any(PlannedBox::is_catching_up) {
         reply

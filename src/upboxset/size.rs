@@ -48,7 +48,7 @@ impl Size {
             let message = format_args!(
                 "brings the set {NEAR_THE_LIMIT}, so it has no room for its new boxes; {REMEDY}"
             );
-            problems.add(Reason::SetTooLarge, Parameter::Users.path(), message);
+            problems.add(Reason::SetTooLarge, Parameter::Users, message);
             return Err(Invalid);
         }
         Ok(Self(bytes))

@@ -24,10 +24,8 @@ pub fn of(call: &Call, plan: &PlannedSet) -> Duration {
     let deletions = plan.retired.iter().filter_map(|it| it.delete_at.time());
     let changes = (plan.listed.iter()).filter_map(|it| Some(it.observed?.next_change?.at));
     let changes = changes.chain(plan.next_change.map(|it| it.at));
-    call.ttl(
-        usual,
-        call.next_of(deletions.chain(changes).chain(plan.expires_at)),
-    )
+    let deadlines = deletions.chain(changes).chain(plan.expires_at);
+    call.ttl(usual, call.next_of(deadlines))
 }
 
 /// Whether some box has lately begun to start, stop or take an edit.

@@ -98,6 +98,23 @@ fn check_the_readers(day: &mut Day, seen: &mut Vec<String>) {
     }
 }
 
+/// The boxes can no longer write their status, and then some of them stop or get another address.
+fn after_a_fatal(day: &Day) -> Day {
+    let mut day = day.clone();
+    for live in day.boxes() {
+        let groups = live
+            .scene
+            .observed
+            .values_mut()
+            .filter(|it| it["kind"] == "SecurityGroup");
+        groups.for_each(|it| it["spec"]["forProvider"]["description"] = json!(7));
+    }
+    day.power_off_by_hand();
+    day.boxes()
+        .for_each(|it| it.provide(|key| !key.starts_with("sg")));
+    day
+}
+
 /// The address of each instance that runs in EC2, after its box's name.
 fn running(class: &Class) -> BTreeSet<[String; 2]> {
     let of = |live: &LiveBox| {
@@ -168,6 +185,7 @@ fn every_reader_agrees_with_the_box() {
             day.go_on();
             check_the_readers(&mut day, &mut seen);
             day.rest();
+            check_the_readers(&mut after_a_fatal(&day), &mut seen);
             let edit = json!({"running": day.rng.choice([Some(true), Some(false), None])});
             check_at_rest(&mut day.class, edit, &mut seen);
         }

@@ -2,17 +2,13 @@
 
 use serde::Serialize;
 
-use crate::aws::{ForProvider, Role, Tags};
+use crate::aws::Tags;
 
 #[derive(Debug, Serialize)]
 pub struct ElasticIp<'a> {
     pub domain: &'static str,
     pub region: &'a str,
     pub tags: &'a Tags<'a>,
-}
-
-impl ForProvider for ElasticIp<'_> {
-    const ROLE: Role = Role::Address;
 }
 
 /// The provider can update nothing in it.
@@ -22,8 +18,4 @@ pub struct Association<'a> {
     pub allocation_id: &'a str,
     pub instance_id: &'a str,
     pub region: &'a str,
-}
-
-impl ForProvider for Association<'_> {
-    const ROLE: Role = Role::Association;
 }

@@ -1,12 +1,13 @@
 //! `Instance`.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::selector::Selector;
-use crate::aws::{Block, ForProvider, Role, Tags};
+use crate::aws::{Block, Tags};
 
 #[skip_serializing_none]
 #[derive(Debug, Serialize)]
@@ -16,7 +17,7 @@ pub struct Instance<'a> {
     pub associate_public_ip_address: Option<bool>,
     pub instance_type: &'a str,
     pub key_name: Option<&'a str>,
-    pub primary_network_interface: Option<Block<NetworkInterface<'a>>>,
+    pub primary_network_interface: Option<Block<BTreeMap<&'a str, &'a str>>>,
     pub region: &'a str,
     pub root_block_device: Option<Block<RootDisk>>,
     pub subnet_id_selector: Selector<'a>,
@@ -59,16 +60,6 @@ impl PublicIpFlag {
 pub fn is_instance_id(text: &str) -> bool {
     let digits = text.strip_prefix("i-");
     digits.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))
-}
-
-impl ForProvider for Instance<'_> {
-    const ROLE: Role = Role::Instance;
-}
-
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct NetworkInterface<'a> {
-    pub network_interface_id: &'a str,
 }
 
 #[skip_serializing_none]

@@ -3,7 +3,6 @@
 use serde::Serialize;
 use strum::{Display, EnumString, IntoStaticStr};
 
-use crate::aws::{ForProvider, Role};
 use crate::crossplane::Value;
 
 #[derive(Debug, Serialize)]
@@ -35,8 +34,4 @@ impl State {
     pub fn is_passing(self) -> bool {
         matches!(self, Self::Pending | Self::Stopping | Self::ShuttingDown)
     }
-}
-
-impl ForProvider for InstanceState<'_> {
-    const ROLE: Role = Role::State;
 }

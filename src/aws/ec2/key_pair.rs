@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::aws::{ForProvider, Role, Tags};
+use crate::aws::Tags;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -12,8 +12,4 @@ pub struct KeyPair<'a> {
     pub region: &'a str,
     #[serde(skip_serializing_if = "Tags::is_empty")]
     pub tags: &'a Tags<'a>,
-}
-
-impl ForProvider for KeyPair<'_> {
-    const ROLE: Role = Role::KeyPair;
 }

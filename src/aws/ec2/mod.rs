@@ -9,7 +9,7 @@ mod security_group_rule;
 mod selector;
 
 pub use elastic_ip::{Association, ElasticIp};
-pub use instance::{Instance, Machine, NetworkInterface, PublicIpFlag, RootDisk, is_instance_id};
+pub use instance::{Instance, Machine, PublicIpFlag, RootDisk, is_instance_id};
 pub use instance_state::{InstanceState, State};
 pub use key_pair::KeyPair;
 pub use security_group::SecurityGroup;

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::selector::Selector;
-use crate::aws::{ForProvider, Role, Tags};
+use crate::aws::Tags;
 
 #[skip_serializing_none]
 #[derive(Debug, Serialize)]
@@ -16,8 +16,4 @@ pub struct SecurityGroup<'a> {
     #[serde(skip_serializing_if = "Tags::is_empty")]
     pub tags: &'a Tags<'a>,
     pub vpc_id_selector: Selector<'a>,
-}
-
-impl ForProvider for SecurityGroup<'_> {
-    const ROLE: Role = Role::Group;
 }

@@ -8,7 +8,6 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::selector::Selector;
-use crate::aws::{ForProvider, Role};
 
 #[skip_serializing_none]
 #[derive(Debug, Serialize)]
@@ -26,10 +25,6 @@ pub struct SecurityGroupRule<'a> {
     pub direction: &'static str,
 }
 
-impl ForProvider for SecurityGroupRule<'_> {
-    const ROLE: Role = Role::Rule;
-}
-
 pub const EVERYWHERE: IpNet = IpNet::V4(Ipv4Net::new_assert(Ipv4Addr::UNSPECIFIED, 0));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,17 +35,14 @@ pub struct Ports {
 }
 
 impl Ports {
-    pub const SSH: Self = Self {
-        protocol: "tcp",
-        from: 22,
-        to: 22,
-    };
+    pub const SSH: Self = Self::new("tcp", 22, 22);
 
-    pub const TERMINAL: Self = Self {
-        protocol: "tcp",
-        from: 443,
-        to: 443,
-    };
+    pub const TERMINAL: Self = Self::new("tcp", 443, 443);
+    pub const ALL: Self = Self::new("-1", 0, 0);
+
+    const fn new(protocol: &'static str, from: u16, to: u16) -> Self {
+        Self { protocol, from, to }
+    }
 
     /// `range` is one port, or two with a `-` between them.
     pub fn parse(range: &str, protocol: &str) -> Option<Self> {

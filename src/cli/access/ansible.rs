@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
 use crate::cli::attendee::Attendee;
 use crate::cli::diagnostics::Diagnostics;
@@ -13,8 +13,8 @@ use crate::xr::LOGIN;
 
 /// It holds no name as it was typed, since Ansible would run one such as `{{ … }}` as a template.
 pub fn print(attendees: &[Attendee], diagnostics: &mut Diagnostics) -> Result<String> {
-    let (mut hosts, mut groups, mut left_out) =
-        (Map::new(), BTreeMap::<_, Map<_, _>>::new(), Vec::new());
+    let (mut hosts, mut left_out) = (Map::new(), Vec::new());
+    let mut groups = BTreeMap::<_, Map<_, _>>::new();
     for attendee in attendees {
         let destination = attendee.view.destination();
         let Some((alias, destination)) = attendee.alias().zip(destination) else {
@@ -24,21 +24,15 @@ pub fn print(attendees: &[Attendee], diagnostics: &mut Diagnostics) -> Result<St
         let mut host = Map::new();
         host.insert("ansible_host".into(), destination.into());
         host.insert("ansible_user".into(), LOGIN.into());
-        let options = attendee
-            .view
-            .instance_id
-            .into_iter()
-            .flat_map(ssh::host_key_options);
+        let options = ssh::host_key_options(attendee.view.instance_id);
         let options = options.map(|(name, it)| format!("-o {name}={it}"));
         let options = Vec::from_iter(options).join(" ");
         host.extend(
             (!options.is_empty()).then(|| ("ansible_ssh_common_args".into(), options.into())),
         );
         if let Some(group) = group(attendee) {
-            groups
-                .entry(group)
-                .or_default()
-                .insert(alias.clone(), json!({}));
+            let members = groups.entry(group).or_default();
+            members.insert(alias.clone(), json!({}));
         }
         hosts.insert(alias, host.into());
     }
@@ -46,21 +40,15 @@ pub fn print(attendees: &[Attendee], diagnostics: &mut Diagnostics) -> Result<St
         let users = redact::names(&left_out);
         diagnostics.warning(format_args!("left out, with no box to log in to: {users}"));
     }
-    let groups = Value::from_iter(
-        groups
-            .into_iter()
-            .map(|(name, it)| (name, json!({"hosts": it}))),
-    );
+    let groups = groups.into_iter().map(|it| (it.0, json!({"hosts": it.1})));
+    let groups = Map::from_iter(groups);
     yaml::print(&[json!({"all": {"hosts": hosts, "children": groups}})])
 }
 
 /// A group for each set. Its name must be a variable's, and a set may be called `all`.
 fn group(attendee: &Attendee) -> Option<String> {
-    let parts = [
-        Some("set"),
-        attendee.namespace,
-        Some(attendee.set.as_deref()?),
-    ];
+    let set = attendee.set.as_deref()?;
+    let parts = [Some("set"), attendee.namespace, Some(set)];
     let name = Vec::from_iter(parts.into_iter().flatten()).join("_");
     Some(name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"))
 }

@@ -29,11 +29,8 @@ const HEADER: [&str; 16] = [
 pub fn print(attendees: &[(&Attendee, &Login)]) -> Result<String> {
     let row = |&(attendee, login): &(&Attendee, &Login)| {
         let (view, problem) = (&attendee.view, attendee.problem());
-        let (ssh, until, url) = (
-            attendee.ssh_command(),
-            retired_until(attendee),
-            attendee.url(),
-        );
+        let (ssh, url) = (attendee.ssh_command(), attendee.url());
+        let until = retired_until(attendee);
         [
             attendee.namespace,
             attendee.set.as_deref(),

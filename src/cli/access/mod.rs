@@ -89,10 +89,8 @@ enum Format {
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    ensure!(
-        options.note.is_none() || options.format == Format::Html,
-        "--note is for --format html"
-    );
+    let has_room = options.note.is_none() || options.format == Format::Html;
+    ensure!(has_room, "--note is for --format html");
     let shows_passwords = matches!(options.format, Format::Csv | Format::Html);
     let (files, classes) = read(options, shows_passwords, diagnostics)?;
     if classes.is_empty() && files.iter().all(|object| object.our_kind().is_none()) {
@@ -113,12 +111,8 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     warn_of_gaps(objects, &attendees, diagnostics);
     warn_of_missing_secrets(&attendees, options.format, diagnostics);
     let secrets = Vec::from_iter(files.iter().filter(|it| it.is_secret()).cloned());
-    let logins = Vec::from_iter(
-        attendees
-            .iter()
-            .filter(|_| shows_passwords)
-            .map(|it| Login::of(it, &secrets)),
-    );
+    let shown = attendees.iter().filter(|_| shows_passwords);
+    let logins = Vec::from_iter(shown.map(|it| Login::of(it, &secrets)));
     if shows_passwords {
         let warnings = login::warnings(attendees.iter().map(|it| it.user).zip(&logins));
         warnings.iter().for_each(|it| diagnostics.warning(it));
@@ -168,15 +162,9 @@ fn warn_of_missing_secrets(attendees: &[Attendee], format: Format, diagnostics: 
     let mut users = BTreeMap::<_, Vec<_>>::new();
     for attendee in attendees {
         let first = attendee.problem().map_or("", |it| &it.message);
-        let own = attendee
-            .view
-            .problems()
-            .find(|it| it.reason == reason)
-            .map(|it| it.message);
-        let message = own.or(attendee
-            .problem()
-            .filter(|it| it.reason == reason)
-            .map(|_| first));
+        let own = attendee.view.problems().find(|it| it.reason == reason);
+        let in_set = attendee.problem().filter(|it| it.reason == reason);
+        let message = own.map(|it| it.message).or(in_set.map(|_| first));
         if let Some(message) = message.filter(|it| format != Format::Table || !first.contains(it)) {
             users.entry(message).or_default().push(attendee.user);
         }
@@ -228,11 +216,8 @@ fn read(
         watch::until_up(find, options.timeout, diagnostics)?;
     }
     let classes: Vec<_> = find()?;
-    for secret in classes
-        .iter()
-        .filter(|_| with_secrets)
-        .flat_map(|it| it.seeds(&kubectl))
-    {
+    let with_seeds = classes.iter().filter(|_| with_secrets);
+    for secret in with_seeds.flat_map(|it| it.seeds(&kubectl)) {
         // Someone who may not read them still gets cards, with no passwords.
         match secret {
             Ok(secret) => objects.extend(secret),

@@ -13,10 +13,8 @@ const OWN_CONFIG: &str = "Match all\nInclude ~/.ssh/config\n";
 
 pub fn print(attendees: &[Attendee], is_standalone: bool) -> String {
     let mut uses = HashMap::<_, usize>::new();
-    for alias in attendees
-        .iter()
-        .flat_map(|it| it.alias().into_iter().chain([it.short_alias()]))
-    {
+    let aliases = |it: &Attendee| it.alias().into_iter().chain([it.short_alias()]);
+    for alias in attendees.iter().flat_map(aliases) {
         let count = uses.entry(alias).or_default();
         *count = count.saturating_add(1);
     }
@@ -33,11 +31,7 @@ fn entry(attendee: &Attendee, short_alias: Option<String>) -> String {
     let Some((alias, address)) = attendee.alias().zip(attendee.view.host_or_address()) else {
         return format!("# {user} has no address: {}\n", attendee.phase_name());
     };
-    let options = attendee
-        .view
-        .instance_id
-        .into_iter()
-        .flat_map(ssh::host_key_options);
+    let options = ssh::host_key_options(attendee.view.instance_id);
     let options = String::from_iter(options.map(|(name, it)| format!("  {name} {it}\n")));
     let aliases = Vec::from_iter([alias].into_iter().chain(short_alias)).join(" ");
     format!("# {user}\nHost {aliases}\n  HostName {address}\n  User {LOGIN}\n{options}")

@@ -82,10 +82,8 @@ fn dates(schedule: &Schedule) -> Option<String> {
 fn set_up_on(xr: &Object, schedule: Option<&Schedule>) -> Option<String> {
     let created: Timestamp = xr.text("/metadata/creationTimestamp")?.parse().ok()?;
     let zone = schedule.map_or(TimeZone::UTC, |it| it.zone.clone());
-    Some(format!(
-        "set up {}",
-        created.to_zoned_datetime(zone).strftime(DATE)
-    ))
+    let date = created.to_zoned_datetime(zone).strftime(DATE);
+    Some(format!("set up {date}"))
 }
 
 /// Such as `Mon–Fri 08:30–19:00 Europe/Berlin`.
@@ -112,18 +110,12 @@ fn days(days: Days) -> String {
 
 /// By the class's clocks, or else with the offset that it was written with.
 fn expiry(expiry: Expiry, attendee: &Attendee, schedule: Option<&Schedule>) -> String {
-    let (written, _) = layers::uppermost(
-        Parameter::ExpiresAt,
-        attendee.source.parameters(),
-        attendee.entry,
-    );
+    let shared = attendee.source.parameters();
+    let (written, _) = layers::uppermost(Parameter::ExpiresAt, shared, attendee.entry);
     let offset = read::offset_in(written.text().unwrap_or_default());
     let zone = schedule.map_or(offset.to_time_zone(), |it| it.zone.clone());
-    let time = expiry
-        .at
-        .to_zoned_datetime(zone)
-        .strftime("%a %-d %b %Y %H:%M %Z")
-        .to_string();
+    let time = expiry.at.to_zoned_datetime(zone);
+    let time = time.strftime("%a %-d %b %Y %H:%M %Z").to_string();
     let time = time.replace(" +", " UTC+").replace(" -", " UTC-");
     match expiry.action {
         OnExpiry::Delete => format!("{time}. Your files are then deleted."),

@@ -78,16 +78,9 @@ fn show_changes(classes: &[Class], elapsed: Duration, shown: &mut HashMap<Key, S
 fn state(attendee: &Attendee) -> String {
     let problem = attendee.problem();
     let problem = problem.map(|it| format!("{}: {}", it.reason, it.message));
-    let parts = [
-        Some(format!("{:8}", attendee.phase_name())),
-        attendee.ssh_command(),
-        problem,
-    ];
-    one_line(
-        Vec::from_iter(parts.into_iter().flatten())
-            .join(GAP)
-            .trim_end(),
-    )
+    let phase = Some(format!("{:8}", attendee.phase_name()));
+    let parts = [phase, attendee.ssh_command(), problem].into_iter();
+    one_line(Vec::from_iter(parts.flatten()).join(GAP).trim_end())
 }
 
 fn of_class(class: &Class) -> Progress {
@@ -98,7 +91,7 @@ fn of_class(class: &Class) -> Progress {
     // Under Crossplane v1, this is the only sign that a status is from before the last apply.
     if let (Some(known), None) = (set.users(), set.health.is_current) {
         let known = HashSet::<_>::from_iter(known.map(|it| it.user));
-        let mut listed = xr.parameters().get(Parameter::Users.name()).entries();
+        let mut listed = xr.parameter(Parameter::Users).entries();
         if !listed.all(|(user, _)| known.contains(user)) {
             return Progress::Coming;
         }
@@ -116,10 +109,8 @@ fn of_class(class: &Class) -> Progress {
 }
 
 fn of_xr(health: &Health) -> Progress {
-    let mut current = health
-        .complaints
-        .iter()
-        .filter(|it| health.is_about_the_spec(it.1));
+    let complaints = health.complaints.iter();
+    let mut current = complaints.filter(|it| health.is_about_the_spec(it.1));
     let needs_a_fix = current.any(|it| [VALID, NETWORK_FOUND].contains(&condition_for(it.0)));
     match (health.is_ready(), needs_a_fix) {
         (true, _) => Progress::Up,

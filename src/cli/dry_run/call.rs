@@ -9,9 +9,8 @@ use serde_json::{Value, json};
 
 use super::cluster::Cluster;
 use crate::cli::object::{Object, text};
-use crate::crossplane::proto::{
-    Capability, RequestMeta, Resource, Resources, RunFunctionRequest, State,
-};
+use crate::crossplane::proto::Capability::{Capabilities, Conditions, RequiredResources};
+use crate::crossplane::proto::{RequestMeta, Resource, Resources, RunFunctionRequest, State};
 use crate::crossplane::{KEY_ANNOTATION, Struct};
 use crate::function::{self, Outcome};
 use crate::problem::Problem;
@@ -102,11 +101,7 @@ fn first_request(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<RunFu
         .composed_by(&xr.identity())
         .map(|(key, object)| Ok((key.into(), resource(&observed(object))?)))
         .collect::<Result<_>>()?;
-    let capabilities = [
-        Capability::Capabilities,
-        Capability::RequiredResources,
-        Capability::Conditions,
-    ];
+    let capabilities = [Capabilities, RequiredResources, Conditions];
     let input = json!({
         "apiVersion": "upbox.fn.crossplane.io/v1alpha1",
         "kind": "Input",

@@ -36,21 +36,14 @@ impl Findings {
     /// The problems of the XR in the file.
     pub fn add(&mut self, problems: Vec<Problem>, xr: &Object) {
         let users = xr.map("/spec/parameters/users");
-        for Problem {
-            reason,
-            field,
-            message,
-        } in problems
-        {
-            let (field, user) =
-                match split_user(&field, |user| users.is_some_and(|it| it.contains_key(user))) {
-                    Some((user, rest)) => (Field::OfUser(rest.into()), Some(user.into())),
-                    None => (Field::Whole(field), None),
-                };
-            self.causes
-                .entry((field, reason, message))
-                .or_default()
-                .extend(user);
+        let is_user = |user: &str| users.is_some_and(|it| it.contains_key(user));
+        for it in problems {
+            let (field, user) = match split_user(&it.field, is_user) {
+                Some((user, rest)) => (Field::OfUser(rest.into()), Some(user.into())),
+                None => (Field::Whole(it.field), None),
+            };
+            let users = self.causes.entry((field, it.reason, it.message));
+            users.or_default().extend(user);
         }
     }
 
@@ -61,12 +54,8 @@ impl Findings {
         let count = shared.get(Parameter::ResetCount.name());
         let low_count = upbox.remedy_for_low_count(count.whole().or(count.is_null().then_some(0)));
         let has_zones = shared.get(Parameter::Zones.name()).items().next().is_some();
-        for Problem {
-            reason,
-            field,
-            mut message,
-        } in problems
-        {
+        for problem in problems {
+            let (reason, field, mut message) = (problem.reason, problem.field, problem.message);
             let path = field.strip_prefix(PARAMETERS).unwrap_or_default();
             let parameter = path.split(['.', '[']).next().and_then(Parameter::named);
             let field = match (parameter, low_count) {
@@ -77,7 +66,9 @@ impl Findings {
                 (Some(it), _) if layers::uppermost(it, shared, entry).1 == Place::User => {
                     Field::OfUser(format!(".{path}"))
                 }
-                (Some(Parameter::Zone), _) if has_zones => Field::Whole(Parameter::Zones.path()),
+                (Some(Parameter::Zone), _) if has_zones => {
+                    Field::Whole(Parameter::Zones.to_string())
+                }
                 _ => Field::Whole(field),
             };
             let users = self.causes.entry((field, reason, message)).or_default();
@@ -143,8 +134,6 @@ fn hint(reason: Reason, cluster: &Cluster) -> String {
     };
     let given = cluster.offered().take(MAX_NAMED);
     let given = given.map(|it| format!("; found {} of {}", it.identity(), it.api_version()));
-    format!(
-        " (for a preview, pass {remedy}{})",
-        String::from_iter(given)
-    )
+    let given = String::from_iter(given);
+    format!(" (for a preview, pass {remedy}{given})")
 }

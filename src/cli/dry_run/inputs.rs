@@ -68,10 +68,8 @@ impl Inputs {
                 bail!("{file}: {identity}: metadata.name is missing or is not text");
             } else {
                 let served = xr::api_version(object.scope());
-                ensure!(
-                    object.api_version() == served,
-                    "{file}: {identity}: apiVersion must be {served}"
-                );
+                let is_served = object.api_version() == served;
+                ensure!(is_served, "{file}: {identity}: apiVersion must be {served}");
                 composites.push(object);
             }
         }

@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::fold::folded;
 use crate::cli::object::{Object, USERS};
+use crate::names;
 use crate::problem::redact;
 use crate::spec::{Parameter, Place, Schema};
-use crate::xr::Kind;
 
 /// How alike two names must be, from 0 to 1, to suggest one for the other.
 const ALIKE: f64 = 0.85;
@@ -19,19 +19,13 @@ pub fn check(xr: &Object, diagnostics: &mut Diagnostics) {
         let (file, identity) = (&xr.file, xr.identity());
         diagnostics.warning(format_args!("{file}: {identity}: {field}: {advice}"));
     };
-    let place = match xr.our_kind() {
-        Some(Kind::UpboxSet) => Place::Set,
-        _ => Place::Upbox,
-    };
-    let namespaced = xr.is_namespaced();
+    let (place, namespaced) = (xr.place(), xr.is_namespaced());
 
     for name in xr.map("/spec").into_iter().flat_map(Map::keys) {
         if Parameter::named(name).is_some() {
-            warn(
-                format!("spec.{name}"),
-                "move it under spec.parameters".into(),
-            );
-        } else if name != "parameters" && likeness(name, "parameters") >= ALIKE {
+            let advice = "move it under spec.parameters";
+            warn(format!("spec.{name}"), advice.into());
+        } else if name != "parameters" && nearest(name, ["parameters"]).is_some() {
             let advice = "unknown field; did you mean parameters?";
             warn(format!("spec.{}", shown(name)), advice.into());
         }
@@ -79,10 +73,7 @@ fn strays(
         for key in keys.filter(|&key| known().all(|it| it != key)) {
             let advice = match nearest(key, known()) {
                 Some(nearest) => format!("unknown field; did you mean {nearest}?"),
-                None => format!(
-                    "unknown field; the fields are {}",
-                    Vec::from_iter(known()).join(", ")
-                ),
+                None => format!("unknown field; the fields are {}", parts.join(", ")),
             };
             strays.push((format!("{name}.{}", shown(key)), advice));
         }
@@ -90,11 +81,8 @@ fn strays(
     strays
 }
 
-fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
-    let alike = known
-        .map(|it| (likeness(name, it), it))
-        .filter(|it| it.0 >= ALIKE);
-    alike.max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+fn nearest(name: &str, known: impl IntoIterator<Item = &'static str>) -> Option<&'static str> {
+    names::nearest(shown(name), known, ALIKE)
 }
 
 fn advice(name: &str, place: Place, namespaced: bool) -> Option<String> {
@@ -114,10 +102,6 @@ fn advice(name: &str, place: Place, namespaced: bool) -> Option<String> {
         Place::User => "a single user",
     };
     Some(format!("not a parameter of {whose}"))
-}
-
-fn likeness(a: &str, b: &str) -> f64 {
-    strsim::jaro_winkler(&shown(a).to_lowercase(), &b.to_lowercase())
 }
 
 /// A missing space, as in `{anthropicApiKey:abc}`, makes a secret part of the name.

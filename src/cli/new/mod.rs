@@ -112,15 +112,10 @@ impl Options {
         ensure!(from <= until, "--until is before --from");
         // Late on the last day, the class's end has passed, and the set would be refused.
         let set_up_until = now.checked_add(SET_UP_TIME)?;
-        let end = until
-            .to_datetime(STOP)
-            .to_zoned_datetime(zone.clone())?
-            .max(set_up_until.clone());
+        let last_stop = until.to_datetime(STOP).to_zoned_datetime(zone.clone())?;
+        let end = last_stop.max(set_up_until.clone());
 
-        let scope = self
-            .namespace
-            .as_deref()
-            .map_or(Scope::Cluster, Scope::Namespace);
+        let scope = Scope::of(self.namespace.as_deref());
         let name = yaml::inline(&self.name)?;
         let secret_name = format!("{}-password", self.name);
         let (own_namespace, secret_namespace) = match scope {
@@ -162,11 +157,8 @@ impl Options {
 fn key_in(file: &Source) -> Result<String> {
     let key = public_key::parse_authorized(file.text.trim());
     let key = key.map_err(|it| anyhow!("{}: {}", file.name, it.message))?;
-    ensure!(
-        key.lines().any(|it| public_key::blob_in(it).is_some()),
-        "{} holds no key",
-        file.name
-    );
+    let has_key = key.lines().any(|it| public_key::blob_in(it).is_some());
+    ensure!(has_key, "{} holds no key", file.name);
     yaml::inline(&key)
 }
 

@@ -109,13 +109,8 @@ pub fn undecided(file: &Object, live: &Object) -> Vec<String> {
     if (has_no_record || appliers.count() > 1)
         && let Some((file, had)) = file.map(PARAMETERS).zip(live.map(PARAMETERS))
     {
-        ApplyMode::ServerSide.merge(
-            &mut file.clone(),
-            had,
-            &Writers::file(None),
-            "",
-            &mut lacking,
-        );
+        let nobody = Writers::file(None);
+        ApplyMode::ServerSide.merge(&mut file.clone(), had, &nobody, "", &mut lacking);
     }
     lacking
 }
@@ -131,26 +126,16 @@ pub fn conflicts(file: &Object, live: &Object) -> Vec<String> {
         }
         for (name, record) in fields {
             if let Some(values) = wanted.get(name).zip(had.get(name)) {
-                differing(
-                    record,
-                    values.into(),
-                    &format!("{path}.{}", redact::name(name)),
-                    found,
-                );
+                let path = format!("{path}.{}", redact::name(name));
+                differing(record, values.into(), &path, found);
             }
         }
     }
     let mut conflicts = Vec::new();
-    let values = file
-        .json()
-        .pointer(PARAMETERS)
-        .zip(live.json().pointer(PARAMETERS));
-    for ((entry, record), values) in records(live)
-        .filter(|it| !is_an_apply(it.0))
-        .zip(values.into_iter().cycle())
-    {
+    let values = [file, live].map(|it| it.json().pointer(PARAMETERS).unwrap_or(&Value::Null));
+    for (entry, record) in records(live).filter(|it| !is_an_apply(it.0)) {
         let (mut paths, writer) = (Vec::new(), text(entry, "/manager").unwrap_or_default());
-        differing(record, values.into(), "", &mut paths);
+        differing(record, values, "", &mut paths);
         conflicts.extend(paths.iter().map(|it| format!("{it} ({writer})")));
     }
     conflicts

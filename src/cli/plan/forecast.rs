@@ -13,17 +13,14 @@ use super::seeds::ReplacedSeeds;
 use super::upbox::{self, Snapshot};
 use crate::cli::dry_run::{Answer, Cluster, Findings, call};
 use crate::cli::object::{Identity, Object, USERS};
-use crate::problem::{Problem, Reason, redact};
+use crate::problem::Reason::{self, CloudError, GroupReplaced, KeyMismatch};
+use crate::problem::{Problem, redact};
 use crate::spec::Parameter;
 use crate::status::BoxView;
 use crate::xr::Kind;
 
 /// The state of AWS, which no file causes. `access` shows these.
-const NOT_OF_THE_FILE: [Reason; 3] = [
-    Reason::CloudError,
-    Reason::KeyMismatch,
-    Reason::GroupReplaced,
-];
+const NOT_OF_THE_FILE: [Reason; 3] = [CloudError, KeyMismatch, GroupReplaced];
 
 #[derive(Debug)]
 pub struct Forecast {
@@ -100,23 +97,22 @@ impl Forecast {
         harmed.map(|it| it.user.clone()).collect()
     }
 
+    pub fn effects(&self) -> impl Iterator<Item = &Effect> {
+        self.attendees.iter().flat_map(|it| &it.effects)
+    }
+
     /// How many disks would be lost, and how many retired.
     pub fn harm(&self) -> (usize, usize) {
-        let effects = || self.attendees.iter().flat_map(|it| &it.effects);
+        let count = |is_it: fn(&&Effect) -> bool| self.effects().filter(is_it).count();
         (
-            effects()
-                .filter(|it| matches!(it, Effect::DiskLost { .. }))
-                .count(),
-            effects()
-                .filter(|it| matches!(it, Effect::Retired { .. }))
-                .count(),
+            count(|it| matches!(it, Effect::DiskLost { .. })),
+            count(|it| matches!(it, Effect::Retired { .. })),
         )
     }
 
     /// How many effects `plan && kubectl apply` must stop at.
     pub fn losses(&self) -> usize {
-        let effects = self.attendees.iter().flat_map(|it| &it.effects);
-        effects.filter(|it| it.is_a_loss()).count()
+        self.effects().filter(|it| it.is_a_loss()).count()
     }
 
     /// Marks each box that has its password from a seed that the apply replaces.
@@ -127,10 +123,8 @@ impl Forecast {
                 name: attendee.box_name.clone(),
                 ..self.xr.clone()
             };
-            if cluster
-                .live(&upbox)
-                .is_some_and(|it| seeds.take_the_password_of(it))
-            {
+            let live = cluster.live(&upbox);
+            if live.is_some_and(|it| seeds.take_the_password_of(it)) {
                 attendee.effects.push(Effect::PasswordLost);
                 attendee.effects.sort();
             }
@@ -244,7 +238,7 @@ impl Forecast {
         self.schedules.add(view, resources.is_some());
 
         problems.retain(|it| !NOT_OF_THE_FILE.contains(&it.reason));
-        let count = Parameter::ResetCount.path();
+        let count = Parameter::ResetCount.to_string();
         if (problems.iter()).any(|it| it.reason == Reason::EditPostponed && it.field == count) {
             self.waiting.push(view.user().into());
         }

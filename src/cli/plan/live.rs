@@ -9,7 +9,7 @@ use crate::aws::{Lifetime, Resource, Role};
 use crate::cli::class;
 use crate::cli::kubectl::Kubectl;
 use crate::cli::object::{self, Identity, Object, text};
-use crate::crossplane::Scope;
+use crate::crossplane::{Conditions, Scope};
 use crate::status::conditions::VALID;
 use crate::xr::{self, Kind};
 
@@ -19,7 +19,7 @@ const REMEDY: &str = "pass all of `kubectl get upboxset,upbox,managed -o yaml --
 pub fn read(kubectl: &Kubectl, composites: &[Object]) -> Result<Vec<Object>> {
     let mut objects = Vec::new();
     for namespace in BTreeSet::from_iter(composites.iter().map(Object::namespace)) {
-        let scope = namespace.map_or(Scope::Cluster, Scope::Namespace);
+        let scope = Scope::of(namespace);
         let ours = class::xrs_in(kubectl, scope)?;
         if ours.iter().any(|it| it.is(Kind::Upbox)) {
             objects.extend(class::resources_in(kubectl, scope, Role::ALL, &ours)?);
@@ -54,8 +54,9 @@ pub fn ensure_complete(observed: &[Object], composites: &[Object]) -> Result<()>
             object.file
         );
         if let Some(id) = object.our_kind().and_then(|_| object.as_box().instance_id) {
+            let is_seen = instances.contains(&(identity.clone(), id));
             ensure!(
-                instances.contains(&(identity.clone(), id)),
+                is_seen,
                 "{identity} has the instance {id}, which is not observed; {REMEDY}"
             );
         }
@@ -75,10 +76,8 @@ fn parts(xr: &Object) -> impl Iterator<Item = Identity> {
         Some(Kind::UpboxSet) => (xr::api_version(xr.scope()), vec![Kind::Upbox.name()]),
         Some(Kind::Upbox) => {
             let roles = Role::with_lifetime(Lifetime::Generation).chain([Role::Address]);
-            (
-                Role::Instance.api_version(xr.scope()),
-                roles.map(Role::kind).collect(),
-            )
+            let kinds = roles.map(Role::kind).collect();
+            (Role::Instance.api_version(xr.scope()), kinds)
         }
         None => ("", Vec::new()),
     };
@@ -88,10 +87,7 @@ fn parts(xr: &Object) -> impl Iterator<Item = Identity> {
         is_ours.then_some((text(it, "/kind")?, text(it, "/name")?))
     });
     // `kubectl replace` drops that list and keeps the status.
-    let boxes = xr
-        .our_kind()
-        .into_iter()
-        .flat_map(|_| xr.as_set().box_names());
+    let boxes = xr.as_set().box_names();
     let remembered = boxes.map(|it| (Kind::Upbox.name(), it));
     let parts = listed
         .chain(remembered)
@@ -107,15 +103,11 @@ fn parts(xr: &Object) -> impl Iterator<Item = Identity> {
 /// Checks that it is this function that would act on the edit.
 pub fn ensure_predictable(observed: &[Object], composites: &[Object]) -> Result<()> {
     let applied: HashSet<_> = composites.iter().map(Object::identity).collect();
-    for live in observed
-        .iter()
-        .filter(|it| applied.contains(&it.identity()))
-    {
+    let is_applied = |it: &&Object| applied.contains(&it.identity());
+    for live in observed.iter().filter(is_applied) {
         let identity = live.identity();
-        let has = |name| {
-            live.list("/status/conditions")
-                .any(|it| text(it, "/type") == Some(name))
-        };
+        let conditions = Conditions(live.fields().get("status").get("conditions"));
+        let has = |name: &str| conditions.iter().any(|it| it.0 == name.as_bytes());
         ensure!(
             !live.is_being_deleted(),
             "{identity} is being deleted with its disks, and no edit stops that; wait until it is gone"

@@ -9,7 +9,7 @@ use crate::cli::object::{Identity, Object};
 use crate::crossplane::PAUSED_ANNOTATION;
 use crate::problem::redact;
 use crate::spec::Parameter;
-use crate::status::BoxView;
+use crate::status::{BoxView, NextChange};
 
 /// What `keepFor` covers in one class after the apply.
 #[derive(Debug, Default)]
@@ -63,30 +63,23 @@ impl Schedules {
     pub fn add(&mut self, upbox: &BoxView, is_composed: bool) {
         self.boxes = self.boxes.saturating_add(1);
         let has = |parameter| !upbox.parameter(parameter).is_null();
-        if !has(Parameter::Schedule)
-            || !is_composed
-            || upbox.phase.is_over()
-            || upbox.retired_by_set().is_some()
-        {
+        let is_over = upbox.phase.is_over() || upbox.retired_by_set().is_some();
+        if !has(Parameter::Schedule) || !is_composed || is_over {
             return;
         }
         let outlook = match (upbox.running, upbox.next_change) {
             (Some(_), _) => "running is set, so the schedule does nothing".into(),
-            (None, Some(it)) => format!(
-                "the schedule next {} the box at {}",
-                it.action.verb(),
-                it.text
-            ),
+            (None, Some(NextChange { action, text, .. })) => {
+                format!("the schedule next {} the box at {text}", action.verb())
+            }
             (None, None) => "the schedule has no further start or stop".into(),
         };
         let lasts =
             upbox.parameter(Parameter::StableAddress).bool() == Some(true) || has(Parameter::Dns);
         let moves = "each start gives a new address, as there is no stableAddress or dns";
         for remark in [outlook].into_iter().chain((!lasts).then(|| moves.into())) {
-            self.remarks
-                .entry(remark)
-                .or_default()
-                .push(upbox.user().into());
+            let users = self.remarks.entry(remark).or_default();
+            users.push(upbox.user().into());
         }
     }
 
@@ -110,16 +103,10 @@ pub fn paused(xr: &Identity, cluster: &Cluster) -> Option<String> {
 }
 
 pub fn unprotected(xr: &Object) -> Option<String> {
-    let is_lifted = !xr
-        .parameters()
-        .get(Parameter::DeletionProtection.name())
-        .bool()?;
-    is_lifted.then(|| {
-        format!(
-            "deletionProtection is false, so deleting the {} deletes every disk at once",
-            xr.kind()
-        )
-    })
+    let (kind, given) = (xr.kind(), xr.parameter(Parameter::DeletionProtection));
+    let note =
+        format!("deletionProtection is false, so deleting the {kind} deletes every disk at once");
+    (!given.bool()?).then_some(note)
 }
 
 pub fn staying(parameters: &[String]) -> Option<String> {

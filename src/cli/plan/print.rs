@@ -51,10 +51,8 @@ pub fn json(forecasts: &[Forecast]) -> Result<String> {
 }
 
 fn affected(forecast: &Forecast) -> impl Iterator<Item = &AttendeePlan> {
-    forecast
-        .attendees
-        .iter()
-        .filter(|it| !it.effects.is_empty())
+    let attendees = forecast.attendees.iter();
+    attendees.filter(|it| !it.effects.is_empty())
 }
 
 fn unchanged(forecasts: &[Forecast]) -> usize {
@@ -63,16 +61,13 @@ fn unchanged(forecasts: &[Forecast]) -> usize {
 }
 
 fn summary(forecasts: &[Forecast]) -> String {
-    let attendees = forecasts.iter().flat_map(|it| &it.attendees);
-    let mut effects: Vec<_> = attendees.flat_map(|it| &it.effects).collect();
+    let mut effects = Vec::from_iter(forecasts.iter().flat_map(Forecast::effects));
     effects.sort();
     let counts = effects.chunk_by(|a, b| a.word() == b.word());
     let counts = counts.filter_map(|alike| {
         let first = alike.first()?;
-        Some(paint(
-            style(first),
-            &format!("{} {}", alike.len(), first.word()),
-        ))
+        let count = format!("{} {}", alike.len(), first.word());
+        Some(paint(style(first), &count))
     });
     let counts: Vec<_> = counts
         .chain([format!("{} unchanged", unchanged(forecasts))])

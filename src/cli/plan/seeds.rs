@@ -19,18 +19,14 @@ impl ReplacedSeeds {
         let applied = Vec::from_iter(files.iter().filter(|it| it.is_secret()).cloned());
         let stored = kubectl.map(|kubectl| {
             let names = applied.iter().filter_map(|it| {
-                Some(SecretRef {
-                    name: it.name()?,
-                    namespace: it.namespace(),
-                })
+                let (name, namespace) = (it.name()?, it.namespace());
+                Some(SecretRef { name, namespace })
             });
             let found = names.filter_map(|it| kubectl.secret(it).transpose());
             found.collect::<Result<_>>()
         });
-        Ok(Self {
-            stored: stored.transpose()?,
-            applied,
-        })
+        let stored = stored.transpose()?;
+        Ok(Self { applied, stored })
     }
 
     pub fn stored(&self) -> impl Iterator<Item = &Object> {
@@ -40,10 +36,8 @@ impl ReplacedSeeds {
     /// Whether the password of the live `upbox` can be worked out now, and cannot after the apply.
     pub fn take_the_password_of(&self, upbox: &Object) -> bool {
         let login = |secrets: &[Object]| Login::of_box(upbox, secrets);
-        let is_known = self
-            .stored
-            .as_ref()
-            .is_none_or(|it| login(it).password().is_some());
+        let stored = self.stored.as_ref();
+        let is_known = stored.is_none_or(|it| login(it).password().is_some());
         is_known && matches!(login(&self.applied), Login::OtherSeed)
     }
 }

@@ -10,7 +10,8 @@ use crate::aws::ec2::State;
 use crate::aws::resource::Parts;
 use crate::aws::{Resource, Role, keys};
 use crate::cli::object::Object;
-use crate::problem::{Problem, Problems, Reason};
+use crate::problem::Reason::{self, CidrsKept, ResetRequired, SyncRequired};
+use crate::problem::{Problem, Problems};
 use crate::spec::read::OnExpiry;
 use crate::spec::timetable::{Action, Timetable};
 use crate::spec::{self, Parameter, Parameters, layers};
@@ -19,11 +20,7 @@ use crate::status::{BoxView, Phase};
 use crate::xr::annotation;
 
 /// These are warnings: the file is valid, and the box takes the rest of it.
-pub const HOLDS_AN_EDIT: [Reason; 3] = [
-    Reason::ResetRequired,
-    Reason::SyncRequired,
-    Reason::CidrsKept,
-];
+pub const HOLDS_AN_EDIT: [Reason; 3] = [ResetRequired, SyncRequired, CidrsKept];
 
 /// An Upbox and its resources, before the apply or after it.
 pub struct Snapshot<'a> {
@@ -64,10 +61,7 @@ impl<'a> Snapshot<'a> {
     }
 
     fn all(&self, role: Role) -> impl Iterator<Item = (&'a str, &Resource<'a>, &Parts<'a>)> {
-        let own = self
-            .resources
-            .iter()
-            .filter(move |(_, it)| it.0.role == role);
+        let own = (self.resources.iter()).filter(move |(_, it)| it.0.role == role);
         own.map(|(&key, (resource, parts))| (key, resource, parts))
     }
 
@@ -125,31 +119,26 @@ pub fn on_disks(before: &Snapshot, after: Option<&Snapshot>, now: Timestamp) -> 
         .filter(|(_, it, _)| it.is_begun());
     let effects = disks.filter_map(|(key, instance, _)| {
         let instance_id = instance.known_id().map(Into::into);
-        Some(
-            match (
-                before.fate(key),
-                after.map_or(Fate::Gone, |it| it.fate(key)),
-            ) {
-                (Fate::Retired(old) | Fate::RetiredWithBox(old), Fate::Gone)
-                    if old.time().is_some_and(|it| it <= now) =>
-                {
-                    let cause = Cause::TimeIsUp;
-                    Effect::DiskLost { cause, instance_id }
-                }
-                (_, Fate::Gone) => Effect::DiskLost { cause, instance_id },
-                // A user who is listed again may be reset by the same file, and so not get the disk back.
-                (Fate::InUse | Fate::RetiredWithBox(_), Fate::Retired(delete_at))
-                | (Fate::InUse, Fate::RetiredWithBox(delete_at)) => Effect::Retired {
-                    cause,
-                    instance_id,
-                    until: delete_at.time(),
-                },
-                (Fate::Retired(_) | Fate::RetiredWithBox(_), Fate::InUse) => {
-                    Effect::Restored { instance_id }
-                }
-                _ => return None,
+        let later = after.map_or(Fate::Gone, |it| it.fate(key));
+        let is_due = |it: DeleteAt| it.time().is_some_and(|it| it <= now);
+        Some(match (before.fate(key), later) {
+            (Fate::Retired(old) | Fate::RetiredWithBox(old), Fate::Gone) if is_due(old) => {
+                let cause = Cause::TimeIsUp;
+                Effect::DiskLost { cause, instance_id }
+            }
+            (_, Fate::Gone) => Effect::DiskLost { cause, instance_id },
+            // A user who is listed again may be reset by the same file, and so not get the disk back.
+            (Fate::InUse | Fate::RetiredWithBox(_), Fate::Retired(delete_at))
+            | (Fate::InUse, Fate::RetiredWithBox(delete_at)) => Effect::Retired {
+                cause,
+                instance_id,
+                until: delete_at.time(),
             },
-        )
+            (Fate::Retired(_) | Fate::RetiredWithBox(_), Fate::InUse) => {
+                Effect::Restored { instance_id }
+            }
+            _ => return None,
+        })
     });
     effects.collect()
 }
@@ -221,16 +210,12 @@ pub fn lost_address_and_dns(before: &Snapshot, after: Option<&Snapshot>) -> Vec<
 /// The parameters that the box does not follow until a reset, a `sync` or a further edit.
 pub fn held(before: &Snapshot, after: &Snapshot, problems: &[Problem]) -> Vec<String> {
     // The function cannot tell which of the keys and variables differs. The edit shows it, if it is this one.
-    let synced = || {
-        (Parameter::ALL.iter().copied())
-            .filter(|&it| it.can_be_synced() && it != Parameter::PublicKey)
-    };
-    let edited = Vec::from_iter(synced().filter(|&it| !before.spec.agree_on(&after.spec, it)));
+    let is_synced = |it: &Parameter| it.can_be_synced() && *it != Parameter::PublicKey;
+    let synced = Parameter::ALL.iter().copied().filter(is_synced);
+    let edited = Vec::from_iter(synced.filter(|&it| !before.spec.agree_on(&after.spec, it)));
     let mut names = Vec::new();
-    for problem in problems
-        .iter()
-        .filter(|it| HOLDS_AN_EDIT.contains(&it.reason))
-    {
+    let holds = |it: &&Problem| HOLDS_AN_EDIT.contains(&it.reason);
+    for problem in problems.iter().filter(holds) {
         match problem.field.strip_prefix("spec.parameters.") {
             Some(name) => names.push(name),
             None if edited.is_empty() => names.push("keys or variables"),

@@ -59,10 +59,8 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let composites = inputs.take_composites(diagnostics)?;
 
     let is_live = !options.observed_resources.is_empty();
-    let elsewhere = options
-        .region
-        .clone()
-        .map_or(Elsewhere::Nowhere, Elsewhere::StandInVpc);
+    let region = options.region.clone();
+    let elsewhere = region.map_or(Elsewhere::Nowhere, Elsewhere::StandInVpc);
     let cluster = Cluster::new(inputs, elsewhere, &composites, diagnostics);
     let mut documents = Vec::new();
     let mut rendered = HashMap::new();
@@ -99,12 +97,8 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
 /// Words and a number, as in `us-gov-west-1`. No list is kept, as AWS adds regions.
 fn region(text: &str) -> Result<String> {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase());
-    let is_region = text.rsplit_once('-').is_some_and(|(area, number)| {
-        area.contains('-') && area.split('-').all(is_word) && number.parse::<u8>().is_ok()
-    });
-    ensure!(
-        is_region,
-        "give a region such as eu-west-1, with no zone letter"
-    );
+    let (area, number) = text.rsplit_once('-').unwrap_or_default();
+    let fits = area.contains('-') && area.split('-').all(is_word) && number.parse::<u8>().is_ok();
+    ensure!(fits, "give a region such as eu-west-1, with no zone letter");
     Ok(text.into())
 }

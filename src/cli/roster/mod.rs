@@ -76,15 +76,11 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     options.check_files()?;
     let set = options.set.as_deref();
     let set = set.map(|it| ClassFile::read(it, diagnostics)).transpose()?;
+    let seed = set
+        .as_ref()
+        .map(|it| it.set.parameter(Parameter::PasswordSecretRef));
     let rules = Rules {
-        has_passwords: set.iter().any(|it| {
-            it.set
-                .parameters()
-                .get(Parameter::PasswordSecretRef.name())
-                .get("name")
-                .filled()
-                .is_some()
-        }),
+        has_passwords: seed.is_some_and(|it| it.get("name").filled().is_some()),
         // To name one person's key is to ask for it, as long as nothing is overwritten.
         replaces_keys: options.replace_keys || (options.is_one_key() && !options.write),
     };

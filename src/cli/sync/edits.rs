@@ -35,10 +35,8 @@ pub fn once_passed_on(kubectl: &Kubectl, name: &str) -> Result<Class> {
             (Synced::NotYet, ..) => bail!("{identity} has no boxes yet"),
             (_, Some(failure), _) if health.is_about_the_spec(failure) => {
                 let cause = Some(failure.message()).filter(|it| !it.is_empty());
-                bail!(
-                    "{identity} is not synced, so its edits have not reached the boxes: {}",
-                    cause.unwrap_or(failure.reason())
-                )
+                let cause = cause.unwrap_or(failure.reason());
+                bail!("{identity} is not synced, so its edits have not reached the boxes: {cause}")
             }
             (_, None, Some(true)) => true,
             // Crossplane v1 does not say which generation it has seen.
@@ -63,13 +61,9 @@ fn has_reached(set: &Object, class: &Class) -> Result<bool> {
     let desired = dry_run::call(set, &cluster, Timestamp::now())?.resources;
     let is_the_same = |desired: &Object| {
         let mut synced = Parameter::ALL.iter().filter(|it| it.can_be_synced());
-        cluster
-            .live(&desired.identity())
-            .map_or(class.xr.is(Kind::Upbox), |live| {
-                synced.all(|it| {
-                    live.parameters().get(it.name()) == desired.parameters().get(it.name())
-                })
-            })
+        let live = cluster.live(&desired.identity());
+        let agrees = |live: &Object| synced.all(|&it| live.parameter(it) == desired.parameter(it));
+        live.map_or(class.xr.is(Kind::Upbox), agrees)
     };
     Ok(desired.is_some_and(|it| it.values().filter(|it| it.is(Kind::Upbox)).all(is_the_same)))
 }
@@ -88,8 +82,7 @@ pub fn refused(class: &Class, attendees: &[Attendee]) -> Vec<(String, Error)> {
             .collect();
     }
     let refused = attendees.iter().filter_map(|attendee| {
-        let [sets, _] = &attendee.problems;
-        let reason: Reason = sets.as_ref()?.reason.parse().ok()?;
+        let reason: Reason = attendee.said_by_set.as_ref()?.reason.parse().ok()?;
         let error = anyhow!(
             "has the problem {}, so an edit may not have reached the box; `function-upbox access` explains it",
             reason.name()

@@ -60,10 +60,8 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
 
     let mut attendees = class.attendees();
     options.who.narrow(&mut attendees)?;
-    attendees.retain(|it| {
-        !matches!(it.view.phase, Phase::Retired | Phase::Deleting)
-            && it.view.retired_by_set().is_none()
-    });
+    attendees.retain(|it| !matches!(it.view.phase, Phase::Retired | Phase::Deleting));
+    attendees.retain(|it| it.view.retired_by_set().is_none());
     let mut failures = edits::refused(&class, &attendees);
     attendees.retain(|it| it.source.is(Kind::Upbox));
     let mut jobs = Vec::new();
@@ -107,11 +105,9 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
 
 fn finish(job: &Job, options: &Options) -> Result<Installed> {
     let installed = install::on(job, &options.ssh)?;
-    let receipt = (
-        annotation::synced(job.destination.instance_id),
-        job.wanted.receipt.to_string(),
-    );
-    kubectl::annotate(&options.target, &job.upbox, receipt).context(
+    let key = annotation::synced(job.destination.instance_id);
+    let receipt = format!("{key}={}", job.wanted.receipt);
+    kubectl::annotate(&options.target, &job.upbox, &receipt).context(
         "the box has the new keys and variables, but goes on reporting that it lacks them",
     )?;
     Ok(installed)

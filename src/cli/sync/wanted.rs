@@ -44,16 +44,10 @@ impl<'a> Job<'a> {
         let key_pair = of_kind(Role::KeyPair)
             .find(|it| it.name() == instance.text("/spec/forProvider/keyName"));
         // These differ where upstream has passed on an edit that EC2 never took.
-        let imported = [
-            "/status/atProvider/publicKey",
-            "/spec/forProvider/publicKey",
-        ];
-        let imported = imported
-            .into_iter()
-            .filter_map(|it| public_key::parse(key_pair?.text(it)?).ok());
-        let first_keys = imported
-            .map(PublicKey::into_text)
-            .chain([built.keys().into()]);
+        let imported = ["status/atProvider", "spec/forProvider"].into_iter();
+        let imported = imported.filter_map(|it| key_pair?.text(&format!("/{it}/publicKey")));
+        let imported = imported.filter_map(|it| Some(public_key::parse(it).ok()?.into_text()));
+        let first_keys = imported.chain([built.keys().into()]);
 
         let wanted = wanted(attendee.source, kubectl)?;
         ensure!(
@@ -85,29 +79,18 @@ fn wanted(upbox: &Object, kubectl: &Kubectl) -> Result<Wanted> {
         Some(named) => {
             from_secret = kubectl.secret(named.secret)?;
             let object = from_secret.as_ref().map_or(Value::Null, Object::fields);
-            let path = Parameter::EnvSecretRef.path();
-            secret::variables(
-                object,
-                named.secret,
-                &Field::root(&path, Value::Null, &problems),
-            )
+            let path = Parameter::EnvSecretRef.to_string();
+            secret::variables(object, named.secret, &Field::at(&path, &problems))
         }
         None => Ok(Default::default()),
     };
     let variables = variables.map_err(explain)?;
     let access = user_data::access(&spec, &variables).map_err(explain)?;
-    let key = spec
-        .public_key
-        .as_ref()
-        .map_err(|&it| explain(it))?
-        .as_ref();
-    let texts = key
-        .map(PublicKey::text)
-        .into_iter()
-        .chain(access.keys.iter().copied());
-    let lines = texts
-        .flat_map(str::lines)
-        .filter(|it| public_key::blob_in(it).is_some());
+    let key = spec.public_key.clone().map_err(explain)?;
+    let key = key.as_ref();
+    let texts = key.map(PublicKey::text).into_iter();
+    let lines = texts.chain(access.keys.clone()).flat_map(str::lines);
+    let lines = lines.filter(|it| public_key::blob_in(it).is_some());
     let variables = access.all_variables();
     Ok(Wanted {
         keys: lines.map(Into::into).collect(),

@@ -90,11 +90,8 @@ impl<'a> Reader<'a> {
         let (event, span) = next.map_err(|error| {
             self.at = *error.marker();
             let hint = no_break_space(&self.source.text, self.at.line());
-            anyhow!(
-                "not valid YAML or JSON: {}{}",
-                error.info(),
-                hint.unwrap_or_default()
-            )
+            let hint = hint.unwrap_or_default();
+            anyhow!("not valid YAML or JSON: {}{hint}", error.info())
         })?;
         self.at = span.start;
         Ok(event)

@@ -48,16 +48,13 @@ pub fn script(
     let mut script = format!("{}\n{stamp}\n", short::FIRST_LINE);
     let boot_script = wanted.boot_script.map(runnable);
     let host = (whereabouts.host.map(|it| format!("\"{it}\""))).unwrap_or_default();
+    let names = wanted.has_terminal.then_some(&*host);
     for (assignment, value, packing) in [
         // `sync` reads the keys back from here.
         (KEYS, Some(&*wanted.access.keys.join("\n")), Packing::Plain),
         ("exports=", Some(&*exports(&wanted.variables())), packing),
         ("boot_script=", boot_script.as_deref(), packing),
-        (
-            "certified_names=",
-            wanted.has_terminal.then_some(&*host),
-            Packing::Plain,
-        ),
+        ("certified_names=", names, Packing::Plain),
     ] {
         if let Some(value) = value {
             script.extend([assignment, &packing.word(value)?, "\n"]);

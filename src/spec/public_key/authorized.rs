@@ -10,12 +10,8 @@ use crate::problem::{Field, Parsed};
 use crate::spec::env;
 
 pub fn read_authorized<'a>(field: &Field<'a, '_>) -> Parsed<Vec<Cow<'a, str>>> {
-    let size: usize = field
-        .value
-        .items()
-        .filter_map(Value::text)
-        .map(str::len)
-        .sum();
+    let texts = field.value.items().filter_map(Value::text);
+    let size: usize = texts.map(str::len).sum();
     if size > MAX_USER_DATA_BYTES {
         return Err(env::too_large(field));
     }
@@ -40,10 +36,8 @@ pub fn parse(text: &str) -> Result<Cow<'_, str>, Refusal> {
         return Ok(text.into());
     }
     let text = scan::normalize(text);
-    let lines: Result<Vec<_>, _> = records(text.trim())
-        .iter()
-        .map(|record| mend(record))
-        .collect();
+    let records = records(text.trim());
+    let lines: Result<Vec<_>, _> = records.iter().map(|record| mend(record)).collect();
     Ok(lines?.join("\n").into())
 }
 
@@ -51,17 +45,15 @@ fn holds_no_key(line: &str) -> bool {
     matches!(line.trim_ascii_start().bytes().next(), None | Some(b'#'))
 }
 
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(' ').filter(|word| !word.is_empty())
+}
+
 fn is_valid_as_typed(line: &str) -> bool {
     let spaced = line.replace('\t', " ");
     let is_key = |key: scan::Key| {
-        let words = || spaced.split(' ').filter(|word| !word.is_empty());
         // Mending must have had nothing to do.
-        are_options(key.options)
-            && key
-                .line()
-                .split(' ')
-                .filter(|word| !word.is_empty())
-                .eq(words())
+        are_options(key.options) && words(&key.line()).eq(words(&spaced))
     };
     !line.contains(scan::is_control)
         && (holds_no_key(line) || scan::find_key(&spaced).is_ok_and(is_key))
@@ -110,11 +102,8 @@ fn mend(record: &str) -> Result<String, Refusal> {
     let key = scan::find_key(record)?;
     // A line after the key is its wrapped comment only if it has no other.
     let has_stray_line = key.comment.contains('\n') && !record.contains(scan::BEGIN);
-    if record
-        .lines()
-        .skip(1)
-        .any(|line| line.contains(key.comment) && scan::is_fingerprint(line))
-    {
+    let mut later_lines = record.lines().skip(1);
+    if later_lines.any(|line| line.contains(key.comment) && scan::is_fingerprint(line)) {
         Err(Refusal::FINGERPRINT)
     } else if has_stray_line || !are_options(key.options) {
         Err(Refusal::NOT_A_KEY)

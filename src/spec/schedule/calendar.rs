@@ -58,10 +58,8 @@ impl Schedule {
             // Its windows all touch, and there may be years of them.
             Some(_) if self.days == Days::ALL && self.length() == DAY => {
                 let last = self.until.and_then(|it| self.window(it));
-                (
-                    true,
-                    last.and_then(|(_, stop)| first_reached(&self.zone, stop)),
-                )
+                let end = last.and_then(|(_, stop)| first_reached(&self.zone, stop));
+                (true, end)
             }
             Some((_, mut stop)) => {
                 while let Some((_, later)) = windows.next().filter(|&(start, _)| start <= stop) {

@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 use jiff::civil::{Date, Time, Weekday};
 
+use crate::names;
 use crate::spec::read;
 use crate::spec::schedule::calendar::{DAY, Days, Moment};
 
@@ -93,12 +94,8 @@ fn day(word: &str) -> Result<Weekday, Option<&'static str>> {
     let stem = word.strip_suffix('s').unwrap_or(word);
     let begins = |name: &str| stem.len() >= 2 && name.to_lowercase().starts_with(stem);
     let found = WEEK.into_iter().find(|(name, _)| begins(name));
-    found.map(|it| it.1).ok_or_else(|| {
-        let likeness = |name: &str| strsim::jaro_winkler(word, &name.to_lowercase());
-        let names = WEEK.into_iter().map(|(name, _)| (likeness(name), name));
-        let nearest = names.max_by(|a, b| a.0.total_cmp(&b.0));
-        nearest.filter(|it| it.0 >= ALIKE).map(|it| it.1)
-    })
+    let nearest = || names::nearest(word, WEEK.map(|it| it.0), ALIKE);
+    found.map(|it| it.1).ok_or_else(nearest)
 }
 
 fn short(text: &str) -> Option<&str> {

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::aws::ec2::{
-    Instance, InstanceState, KeyPair, NetworkInterface, PublicIpFlag, SecurityGroup,
-    SecurityGroupRule, Selector,
+    Instance, InstanceState, KeyPair, PublicIpFlag, SecurityGroup, SecurityGroupRule, Selector,
 };
 use crate::aws::{Managed, Role, Tags, keys};
 use crate::crossplane::{EncodeError, Metadata, PAUSED_ANNOTATION, Reply};
@@ -13,7 +12,8 @@ use crate::upbox::plan::{
     PlannedGeneration, PlannedGroup, PlannedInstance, PlannedInstanceState, PlannedKeyPair,
     PlannedRule, PublicIp,
 };
-use crate::xr::{annotation, label};
+use crate::xr::annotation::*;
+use crate::xr::label;
 
 /// A key, and its value if it is to be set.
 type Annotation = (&'static str, Option<String>);
@@ -24,17 +24,14 @@ pub fn compose(plan: &PlannedGeneration, reply: &mut Reply) -> Result<(), Encode
     let generation = (plan.has_generation_label).then(|| plan.generation.to_string());
     let group_labels = generation.iter().map(|it| (label::GENERATION, it.as_str()));
     let own_group = Selector::sibling(group_labels.collect());
-    let recheck = || (annotation::RECHECK, plan.recheck.map(|it| it.to_string()));
+    let recheck = || (RECHECK, plan.recheck.map(|it| it.to_string()));
 
     if let Some(wanted) = &plan.key_pair {
         let key_pair = key_pair(plan, wanted);
         reply.compose(key(Role::KeyPair.key()), &key_pair, ready(wanted.ready))?;
     }
     if let Some(wanted) = &plan.group {
-        let notes = [(
-            annotation::ALLOWED_CIDRS,
-            wanted.allowed_cidrs.text(String::clone),
-        )];
+        let notes = [(ALLOWED_CIDRS, wanted.allowed_cidrs.text(String::clone))];
         let group = group(plan, wanted, &own_group, &notes);
         reply.compose(key(Role::Group.key()), &group, ready(wanted.ready))?;
     }
@@ -47,32 +44,17 @@ pub fn compose(plan: &PlannedGeneration, reply: &mut Reply) -> Result<(), Encode
         let mut tags = plan.tags.clone();
         tags.insert("Name", &plan.names.name_tag);
         let notes = [
-            (
-                annotation::KEEP_FOR,
-                wanted.keep_for.text(|it| format!("{it:#}")),
-            ),
-            (
-                annotation::DELETE_AT,
-                wanted.delete_at.text(DeleteAt::to_string),
-            ),
-            (
-                annotation::ADDRESS,
-                wanted.elastic_ip.text(<&str>::to_string),
-            ),
+            (KEEP_FOR, wanted.keep_for.text(|it| format!("{it:#}"))),
+            (DELETE_AT, wanted.delete_at.text(DeleteAt::to_string)),
+            (ADDRESS, wanted.elastic_ip.text(<&str>::to_string)),
             (PAUSED_ANNOTATION, wanted.paused.text(bool::to_string)),
-            (
-                annotation::POWER,
-                wanted.last_state.map(|it| it.to_string()),
-            ),
-            (
-                annotation::REPLACES,
-                wanted.replacement.map(|it| it.replaces.into()),
-            ),
+            (POWER, wanted.last_state.map(|it| it.to_string())),
+            (REPLACES, wanted.replacement.map(|it| it.replaces.into())),
             match wanted.public_ip {
                 PublicIp::Always | PublicIp::AtCreation => ("", None),
-                PublicIp::DuringResize(time) => (annotation::RESIZED_AT, Some(time.to_string())),
+                PublicIp::DuringResize(time) => (RESIZED_AT, Some(time.to_string())),
                 PublicIp::Claim(time) | PublicIp::Release(time) => {
-                    (annotation::CLAIMED_AT, Some(time.to_string()))
+                    (CLAIMED_AT, Some(time.to_string()))
                 }
             },
             recheck(),
@@ -103,16 +85,13 @@ fn instance<'a>(
     };
     let flag = wanted.public_ip.flag();
     let interface = wanted.replacement.and_then(|it| it.interface_id);
+    let interface = interface.map(|id| BTreeMap::from([("networkInterfaceId", id)]));
     let instance = Instance {
         ami: machine.ami,
         associate_public_ip_address: (flag != PublicIpFlag::InitProvider).then_some(true),
         instance_type: &machine.machine_type,
         key_name: plan.names.instance_key.as_deref(),
-        primary_network_interface: interface.map(|network_interface_id| {
-            provider.block(NetworkInterface {
-                network_interface_id,
-            })
-        }),
+        primary_network_interface: interface.map(|it| provider.block(it)),
         region: plan.site.region,
         root_block_device: machine.disk.map(|disk| provider.block(disk)),
         subnet_id_selector: Selector::labels([
@@ -126,7 +105,9 @@ fn instance<'a>(
         vpc_security_group_id_selector: own_group.clone(),
     };
     let at_creation = (flag != PublicIpFlag::ForProvider).then_some(PublicIpFlag::FIELD);
-    provider.manage(metadata, instance).at_creation(at_creation)
+    provider
+        .manage(Role::Instance, metadata, instance)
+        .at_creation(at_creation)
 }
 
 fn key_pair<'a>(
@@ -143,7 +124,7 @@ fn key_pair<'a>(
         region: plan.site.region,
         tags: &plan.tags,
     };
-    plan.site.provider.manage(metadata, key_pair)
+    plan.site.manage(Role::KeyPair, metadata, key_pair)
 }
 
 fn group<'a>(
@@ -163,7 +144,7 @@ fn group<'a>(
         tags: &plan.tags,
         vpc_id_selector: Selector::labels([(label::NETWORK_ID, plan.site.network_id)]),
     };
-    plan.site.provider.manage(metadata, group)
+    plan.site.manage(Role::Group, metadata, group)
 }
 
 fn rule<'a>(
@@ -184,7 +165,7 @@ fn rule<'a>(
         to_port: wanted.ports.to,
         direction: wanted.direction,
     };
-    plan.site.provider.manage(Metadata::default(), rule)
+    plan.site.manage(Role::Rule, Metadata::default(), rule)
 }
 
 fn state<'a>(
@@ -197,13 +178,11 @@ fn state<'a>(
         region: plan.site.region,
         state: wanted.state.into(),
     };
-    plan.site.provider.manage(annotated(annotations), state)
+    plan.site.manage(Role::State, annotated(annotations), state)
 }
 
 fn annotated(annotations: &[Annotation]) -> Metadata<'_> {
-    let set = annotations
-        .iter()
-        .filter_map(|(key, it)| Some((*key, it.as_deref()?)));
+    let set = (annotations.iter()).filter_map(|(key, it)| Some((*key, it.as_deref()?)));
     Metadata {
         annotations: set.collect(),
         ..Metadata::default()

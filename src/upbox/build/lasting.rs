@@ -33,7 +33,7 @@ pub fn compose(
             annotations: BTreeMap::from_iter(delete_at.map(|it| (annotation::DELETE_AT, it))),
             ..metadata()
         };
-        let managed = wanted.site.provider.manage(metadata, address);
+        let managed = wanted.site.manage(Role::Address, metadata, address);
         let managed = managed.late_initialized(wanted.late_initializes);
         reply.compose(Role::Address.key().into(), &managed, wanted.ready)?;
     }
@@ -43,7 +43,9 @@ pub fn compose(
             instance_id: wanted.instance_id,
             region: present.site.region,
         };
-        let managed = present.site.provider.manage(metadata(), association);
+        let managed = present
+            .site
+            .manage(Role::Association, metadata(), association);
         let key = keys::for_instance(Role::Association, wanted.instance_id);
         reply.compose(key, &managed, wanted.ready)?;
     }
@@ -56,7 +58,7 @@ pub fn compose(
             record_type: "A",
             zone_id: wanted.zone_id,
         };
-        let managed = wanted.site.provider.manage(metadata(), record);
+        let managed = wanted.site.manage(Role::Record, metadata(), record);
         let key = keys::record(wanted.zone_id, &wanted.host);
         reply.compose(key, &managed, wanted.ready)?;
     }

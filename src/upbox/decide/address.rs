@@ -89,13 +89,9 @@ pub fn pause_until_allocated(cx: &Context) -> ManagedAnnotation<bool> {
     let is_paused = instance.is_some_and(|it| it.is_paused && !it.resource.is_begun());
     let is_coming = cx.spec.stable_address == Ok(Some(true))
         && (cx.elastic_ip).is_none_or(|it| it.public_ip.is_none() && it.resource.failure.is_none());
-    let waits = is_coming
-        && matches!(cx.spec.boot_script, Ok(Some(_)))
-        && (instance.is_none() || is_paused);
-    ManagedAnnotation {
-        wanted: waits.then_some(true),
-        is_observed: is_paused,
-    }
+    let has_script = matches!(cx.spec.boot_script, Ok(Some(_)));
+    let waits = is_coming && has_script && (instance.is_none() || is_paused);
+    ManagedAnnotation::new(waits.then_some(true), is_paused)
 }
 
 fn address<'a>(
@@ -120,10 +116,7 @@ fn address<'a>(
         site: identity::lasting_site(seen.map(|it| &it.resource), present.site),
         late_initializes: allocation_id.is_none(),
         association: None,
-        delete_at: ManagedAnnotation {
-            wanted: delete_at,
-            is_observed: seen.is_some_and(|it| it.delete_at.is_some()),
-        },
+        delete_at: ManagedAnnotation::new(delete_at, seen.is_some_and(|it| it.delete_at.is_some())),
         is_on_the_box: false,
         ready: false,
     };

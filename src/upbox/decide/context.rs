@@ -52,7 +52,7 @@ impl Context<'_, '_> {
     }
 
     pub fn report(&self, reason: Reason, parameter: Parameter, message: impl Display) {
-        self.problems.add(reason, parameter.path(), message);
+        self.problems.add(reason, parameter, message);
     }
 
     /// What `sync` has installed on the generation's instance, if it has been there.

@@ -28,19 +28,14 @@ fn encryption(cx: &Context, built: Option<&ObservedInstance>) -> Parsed<Option<b
             instance.disk.encrypted.filter(|&on| on)
         }
     };
-    hold(
-        cx,
-        Parameter::EncryptDisk,
-        wanted,
-        Some(sent),
-        |wanted, &sent| {
-            Edit::none_if(match wanted {
-                Some(_) => [sent, instance.in_aws.disk.encrypted].contains(&Some(true)),
-                // If a later step writes to the block, it may be the one that asks for encryption.
-                None => sent != Some(true) || instance.disk_writer != DiskWriter::Function,
-            })
-        },
-    )
+    let compare = |wanted: &Option<bool>, &sent: &Option<bool>| {
+        Edit::none_if(match wanted {
+            Some(_) => [sent, instance.in_aws.disk.encrypted].contains(&Some(true)),
+            // If a later step writes to the block, it may be the one that asks for encryption.
+            None => sent != Some(true) || instance.disk_writer != DiskWriter::Function,
+        })
+    };
+    hold(cx, Parameter::EncryptDisk, wanted, Some(sent), compare)
 }
 
 fn size(cx: &Context, built: Option<&ObservedInstance>) -> Parsed<Option<u32>> {
@@ -70,8 +65,7 @@ fn size(cx: &Context, built: Option<&ObservedInstance>) -> Parsed<Option<u32>> {
         return Ok(None);
     }
     let compare = |wanted: &Option<u32>, sent: &Option<u32>| match wanted {
-        Some(_) if *wanted >= present => Edit::InPlace,
-        Some(_) => Edit::NeedsReset,
+        Some(_) => Edit::in_place_if(*wanted >= present),
         None => Edit::none_if(sent.is_none()),
     };
     hold(cx, Parameter::DiskGiB, Ok(wanted), Some(sent), compare)

@@ -19,10 +19,8 @@ use crate::upbox::plan::{ManagedAnnotation, PlannedGeneration, PlannedInstance, 
 const TIME_TO_SET_UP: SignedDuration = SignedDuration::from_mins(15);
 
 pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<PlannedGeneration<'a>> {
-    let cx = &Context {
-        retirement: cx.retirement.or_else(|| keep::after_expiry(cx)),
-        ..*cx
-    };
+    let retirement = cx.retirement.or_else(|| keep::after_expiry(cx));
+    let cx = &Context { retirement, ..*cx };
     let (spec, observed) = (cx.spec, cx.observed);
     let instance = observed.instance.as_ref();
     let power = Power::of(observed, cx.last_phase);
@@ -53,25 +51,22 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<PlannedGeneration<'a>> {
 
     situation.awaited = awaited(cx, &site, &machine)?;
     let compose = situation.row().compose;
-    let machine = machine
-        .unwrap_or_default()
-        .filter(|_| compose != Compose::Nothing);
-    let misplaced_group = observed
-        .group
-        .as_ref()
-        .filter(|it| is_misplaced(&it.resource, &site));
+    let machine = (machine.unwrap_or_default()).filter(|_| compose != Compose::Nothing);
+    let group = observed.group.as_ref();
+    let misplaced_group = group.filter(|it| is_misplaced(&it.resource, &site));
 
     let (mut names, key_pair) = (names?, key_pair?);
     if key_pair.is_none() && observed.begun_instance().is_none() {
         names.instance_key = None;
     }
 
+    let had_address = instance.is_some_and(|it| it.elastic_ip.is_some());
     let switch = Switch::of(cx, compose, power);
     let loss = loss::of(cx, power).filter(|_| situation.want != Want::Delete);
     Ok(PlannedGeneration {
         generation: observed.number,
         has_generation_label: observed.number > 0
-            || (observed.group.as_ref()).is_some_and(|it| it.resource.has_our_mark),
+            || group.is_some_and(|it| it.resource.has_our_mark),
         site,
         names,
         key_pair,
@@ -86,18 +81,9 @@ pub fn plan<'a>(cx: &Context<'a, '_>) -> Parsed<PlannedGeneration<'a>> {
             public_ip: switch.public_ip,
             last_state: observed.own_state().and_then(|it| it.state),
             replacement: loss.map(|it| it.replacement),
-            keep_for: ManagedAnnotation {
-                wanted: keep::to_remember(cx),
-                is_observed: observed.keep_for().is_some(),
-            },
-            delete_at: ManagedAnnotation {
-                wanted: keep::on_the_instance(cx),
-                is_observed: observed.delete_at().is_some(),
-            },
-            elastic_ip: ManagedAnnotation {
-                wanted: None,
-                is_observed: instance.is_some_and(|it| it.elastic_ip.is_some()),
-            },
+            keep_for: ManagedAnnotation::new(keep::to_remember(cx), observed.keep_for().is_some()),
+            delete_at: keep::on_the_instance(cx),
+            elastic_ip: ManagedAnnotation::new(None, had_address),
             paused: address::pause_until_allocated(cx),
             ready: instance.is_some_and(|it| it.resource.is_ready()),
         }),
@@ -158,11 +144,8 @@ fn setting_up_until(cx: &Context, power: Power) -> Option<Timestamp> {
     let instance = cx.observed.instance.as_ref()?;
     let is_left_on = matches!(power, Power::Starting | Power::Running)
         && (cx.observed.own_state()).is_none_or(|it| it.asked != Some(State::Stopped));
-    let end = (instance
-        .resource
-        .creation_began()?
-        .checked_add(TIME_TO_SET_UP))
-    .ok()?;
+    let began = instance.resource.creation_began()?;
+    let end = began.checked_add(TIME_TO_SET_UP).ok()?;
     (is_left_on && cx.call.now < end && instance.built.takes_time()).then_some(end)
 }
 
@@ -183,10 +166,8 @@ pub fn summary<'a>(cx: &Context<'a, '_>, situation: Situation) -> Summary<'a> {
     let row = situation.row();
     let instance = (cx.observed.instance.as_ref()).filter(|_| row.compose != Compose::Nothing);
     // In any other state the Instance's address is an old one, and may be a stranger's by now.
-    let has_address = matches!(
-        (row.phase, situation.power),
-        (Phase::Running, _) | (Phase::Creating, Power::Starting)
-    );
+    let is_starting = (row.phase, situation.power) == (Phase::Creating, Power::Starting);
+    let has_address = row.phase == Phase::Running || is_starting;
     Summary {
         situation,
         instance_id: instance.and_then(|it| it.resource.id),

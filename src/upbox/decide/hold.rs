@@ -18,12 +18,18 @@ pub enum Edit {
 }
 
 impl Edit {
+    pub fn in_place_if(is_possible: bool) -> Self {
+        match is_possible {
+            true => Self::InPlace,
+            false => Self::NeedsReset,
+        }
+    }
+
     /// For a field that cannot change in place.
     pub fn none_if(is_same: bool) -> Self {
-        if is_same {
-            Self::None
-        } else {
-            Self::NeedsReset
+        match is_same {
+            true => Self::None,
+            false => Self::NeedsReset,
         }
     }
 }
@@ -73,18 +79,14 @@ pub fn report(cx: &Context, parameter: Parameter) {
 /// One digest covers these, so the function cannot tell which of them has changed.
 #[cold]
 pub fn report_keys_or_variables(cx: &Context) {
-    let message = format_args!(
-        "one of additionalPublicKeys, anthropicApiKey, env and envSecretRef {}",
-        by_sync(cx)
-    );
+    let fields = "additionalPublicKeys, anthropicApiKey, env and envSecretRef";
+    let message = format_args!("one of {fields} {}", by_sync(cx));
     (cx.problems).add(Reason::ResetRequired, "spec.parameters", message);
 }
 
 fn by_sync(cx: &Context) -> String {
-    let (command, reset) = (
-        sync_command(cx),
-        Remedy::Reset.worded_for(cx.call.audience()),
-    );
+    let command = sync_command(cx);
+    let reset = Remedy::Reset.worded_for(cx.call.audience());
     format!(
         "differs from what the box has; run `{command}` to install it with no restart, undo the edit, or {reset}"
     )

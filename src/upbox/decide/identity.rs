@@ -81,10 +81,7 @@ pub fn names<'a>(cx: &Context<'a, '_>) -> Parsed<Names<'a>> {
     let group = begun.and_then(|it| it.group.as_ref()?.name);
     let name_tag = begun.and_then(|it| it.instance.as_ref()?.name_tag);
     // Crossplane keeps an observed object's name whatever we say, so `keyName` must follow it.
-    let key_pair = observed
-        .key_pair
-        .as_ref()
-        .and_then(|it| it.resource.object_name);
+    let key_pair = (observed.key_pair.as_ref()).and_then(|it| it.resource.object_name);
 
     let suffix = keys::in_generation("", observed.number);
     let built_name = name_tag.or(group).or(begun.and(key_pair));
@@ -92,31 +89,16 @@ pub fn names<'a>(cx: &Context<'a, '_>) -> Parsed<Names<'a>> {
         .map(|name| name.strip_suffix(&suffix).unwrap_or(name))
         .or(id);
     let derive = |stem: &str| derive(stem, observed.number);
-    let stem = cx.or_as_it_is(stem(cx), || {
-        Some(
-            observed
-                .first(|it| it.id_label)
-                .filter(|_| begun.is_none())?
-                .into(),
-        )
-    });
+    let requested = || observed.first(|it| it.id_label).filter(|_| begun.is_none());
+    let stem = cx.or_as_it_is(stem(cx), || requested().map(Into::into));
     let compare = |wanted: &Names, _: &Names| {
         let agrees = id.is_none_or(|id| id == wanted.id)
             && group.is_none_or(|group| Some(group) == wanted.group.as_deref());
-        if agrees {
-            Edit::InPlace
-        } else {
-            Edit::NeedsReset
-        }
+        Edit::in_place_if(agrees)
     };
     let built = built_stem.map(derive);
-    let mut names = hold(
-        cx,
-        Parameter::Company,
-        stem.map(|it| derive(&it)),
-        built,
-        compare,
-    )?;
+    let wanted = stem.map(|it| derive(&it));
+    let mut names = hold(cx, Parameter::Company, wanted, built, compare)?;
 
     for (name, observed) in [
         (&mut names.id, id),
@@ -150,12 +132,8 @@ fn stem(cx: &Context) -> Parsed<String> {
         // A namespace has no dot, so no two namespaces, and no cluster-scoped box, share a stem.
         Scope::Namespace(namespace) => {
             let name = [company, name].join("-");
-            [
-                "upbox",
-                namespace,
-                &names::object_name(&name, MAX_NAMESPACED_STEM),
-            ]
-            .join(".")
+            let name = names::object_name(&name, MAX_NAMESPACED_STEM);
+            ["upbox", namespace, &name].join(".")
         }
     })
 }

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use ipnet::IpNet;
 
 use crate::aws::ec2::{EVERYWHERE, Ports};
-use crate::crossplane::Value;
 use crate::problem::{Field, Invalid, Parsed, Problems, Reason, redact};
 use crate::spec::{Parameter, Parameters, firewall};
 use crate::upbox::observe::{Generation, Observed};
@@ -30,10 +29,7 @@ impl<'a> Inbound<'a> {
         let had_cidrs = || generations().find_map(Generation::allowed_cidrs);
         let had_ports = || {
             let with_rules = generations().filter(|it| !it.rules.is_empty()).take(1);
-            with_rules
-                .flat_map(Generation::inbound)
-                .map(|it| it.0)
-                .collect()
+            BTreeSet::from_iter(with_rules.flat_map(Generation::inbound).map(|it| it.0))
         };
         let as_it_is = || Self {
             ports: Cow::Owned(had_ports()),
@@ -62,8 +58,8 @@ impl<'a> Inbound<'a> {
         if !is_valid || matches!(inbound.cidrs, Some(Cow::Owned(_))) {
             let ports =
                 firewall::with_terminal(Some(&inbound.ports), spec.web_terminal == Ok(Some(true)));
-            let path = Parameter::OpenPorts.path();
-            let field = Field::root(&path, Value::Null, problems);
+            let path = Parameter::OpenPorts.to_string();
+            let field = Field::at(&path, problems);
             if firewall::check_rule_count(&field, ports.as_deref(), inbound.cidrs.as_deref())
                 .is_err()
             {
@@ -79,5 +75,5 @@ fn report_kept(cidrs: &BTreeSet<IpNet>, problems: &Problems) {
     let message = format_args!(
         "is unset, and the box goes on letting in only [{listed}]; write that list again, or [0.0.0.0/0] to let everyone in"
     );
-    problems.add(Reason::CidrsKept, Parameter::AllowedCidrs.path(), message);
+    problems.add(Reason::CidrsKept, Parameter::AllowedCidrs, message);
 }

@@ -12,17 +12,13 @@ use crate::spec::{Parameter, Parameters};
 use crate::status::retirement::{DeleteAt, Guard};
 use crate::upbox::life::{Power, Want};
 use crate::upbox::observe::{Generation, Observed};
-use crate::upbox::plan::{Retirement, RetirementCause};
+use crate::upbox::plan::{ManagedAnnotation, Retirement, RetirementCause};
 
 /// A retired Instance counts too, so that a second reset finds the guard that the first took out.
 pub fn guard(spec: &Parameters, observed: &Observed) -> Guard {
-    Guard {
-        wanted: spec.keep_for,
-        had: observed
-            .all()
-            .filter_map(Generation::keep_for_in_force)
-            .max(),
-    }
+    let had = observed.all().filter_map(Generation::keep_for_in_force);
+    let (wanted, had) = (spec.keep_for, had.max());
+    Guard { wanted, had }
 }
 
 pub fn after_expiry<'a>(cx: &Context<'a, '_>) -> Option<Retirement<'a>> {
@@ -54,11 +50,10 @@ pub fn retire<'a>(
 }
 
 /// The Instance's `delete-at`. When the user has left, the one that counts is on the Upbox.
-pub fn on_the_instance<'a>(cx: &Context<'a, '_>) -> Option<DeleteAt<'a>> {
-    let own = cx
-        .retirement
-        .filter(|it| it.cause != RetirementCause::UserLeft);
-    own.map(|it| it.delete_at)
+pub fn on_the_instance<'a>(cx: &Context<'a, '_>) -> ManagedAnnotation<DeleteAt<'a>> {
+    let own = (cx.retirement).filter(|it| it.cause != RetirementCause::UserLeft);
+    let is_observed = cx.observed.delete_at().is_some();
+    ManagedAnnotation::new(own.map(|it| it.delete_at), is_observed)
 }
 
 /// The Instance's `keep-for`. It follows the spec down only while no deletion is in sight. The default

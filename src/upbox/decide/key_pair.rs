@@ -9,16 +9,11 @@ use crate::upbox::plan::PlannedKeyPair;
 
 pub fn key_pair<'a>(cx: &Context<'a, '_>) -> Parsed<Option<PlannedKeyPair<'a>>> {
     let observed = cx.observed.key_pair.as_ref();
-    let planned = |public_key| PlannedKeyPair {
-        public_key,
-        ready: observed.is_some_and(|it| it.resource.is_ready()),
-    };
+    let ready = observed.is_some_and(|it| it.resource.is_ready());
+    let planned = |public_key| PlannedKeyPair { public_key, ready };
     let wanted = (cx.spec.public_key.as_ref().map(Option::as_ref)).map_err(|_| Invalid);
     let key = wanted.unwrap_or_default();
-    let is_wanted = |other: Option<&str>| {
-        key.zip(other)
-            .is_some_and(|(it, other)| it.is_same_as(other))
-    };
+    let is_wanted = |other: Option<&str>| key.zip(other).is_some_and(|it| it.0.is_same_as(it.1));
 
     let built = match observed.filter(|it| it.resource.is_begun()) {
         // As with the AMI, this is the undo of an edit that upstream passed on.

@@ -61,10 +61,7 @@ fn machine_type<'a>(
     let Ok((parameter, wanted)) = wanted_type(cx.spec) else {
         return built.ok_or(Invalid);
     };
-    let compare = |wanted: &Cow<str>, built: &Cow<str>| match is_same_family(wanted, built) {
-        true => Edit::InPlace,
-        false => Edit::NeedsReset,
-    };
+    let compare = |new: &Cow<str>, old: &Cow<str>| Edit::in_place_if(is_same_family(new, old));
     hold(cx, parameter, Ok(wanted), built, compare)
 }
 

@@ -32,10 +32,7 @@ pub fn plan<'a>(
         Ok(None) => return Some(Vec::new()),
         Ok(Some(dns)) => Vec::from_iter(zone_and_host(cx, dns)),
         Err(Invalid) if records.is_empty() => return None,
-        Err(Invalid) => records
-            .iter()
-            .map(|it| (it.zone_id, it.host.into()))
-            .collect(),
+        Err(Invalid) => Vec::from_iter(records.iter().map(|it| (it.zone_id, it.host.into()))),
     };
     let Route53::Installed(shape) = route53 else {
         return None;

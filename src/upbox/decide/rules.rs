@@ -19,11 +19,10 @@ pub fn group<'a>(cx: &Context<'a, '_>) -> PlannedGroup<'a> {
     // With no rule to show it, a closed box would look like an open one whose rule is yet to be made.
     let cidrs = cx.inbound.ok().and_then(|it| it.cidrs.as_ref());
     let to_remember = cidrs.filter(|it| matches!(it, Cow::Owned(_)) || it.is_empty());
+    let to_remember = to_remember.map(|it| firewall::to_annotation(it));
+    let is_noted = observed.is_some_and(|it| it.allowed_cidrs.is_some());
     PlannedGroup {
-        allowed_cidrs: ManagedAnnotation {
-            wanted: to_remember.map(|it| firewall::to_annotation(it)),
-            is_observed: observed.is_some_and(|it| it.allowed_cidrs.is_some()),
-        },
+        allowed_cidrs: ManagedAnnotation::new(to_remember, is_noted),
         description: built.map_or(Some("Allow all access"), |it| it.description),
         ready: observed.is_some_and(|it| it.resource.is_ready()),
     }
@@ -59,12 +58,7 @@ pub fn rules<'a>(cx: &Context<'a, '_>) -> Parsed<Vec<PlannedRule<'a>>> {
         }
     };
     // The provider removes AWS's default outbound rule when it creates a group.
-    let all = Ports {
-        protocol: "-1",
-        from: 0,
-        to: 0,
-    };
-    let outbound = rule(keys::OUTBOUND_RULE.into(), "egress", all, EVERYWHERE);
+    let outbound = rule(keys::OUTBOUND_RULE.into(), "egress", Ports::ALL, EVERYWHERE);
     let ports = firewall::with_terminal(Some(ports), opens_terminal(cx));
     let inbound = firewall::inbound(ports.as_deref(), cidrs.as_deref())
         .map(|(ports, cidr)| rule(keys::inbound_rule(ports, cidr), "ingress", ports, cidr));

@@ -7,7 +7,8 @@ use super::machine;
 use crate::aws::ec2::{PublicIpFlag, State};
 use crate::problem::{Reason, redact};
 use crate::spec::Parameter;
-use crate::upbox::life::{Compose, Power};
+use crate::upbox::life::Compose;
+use crate::upbox::life::Power::{self, Gone, Missing, Starting, Stopped, Stopping};
 use crate::upbox::observe::{Generation, ObservedInstance, ObservedInstanceState};
 use crate::upbox::plan::{PlannedInstanceState, PublicIp};
 
@@ -30,16 +31,12 @@ pub struct Switch<'a> {
 impl<'a> Switch<'a> {
     pub fn of(cx: &Context<'a, '_>, compose: Compose, power: Power) -> Self {
         let observed = cx.observed;
-        let standing = observed
-            .instance
-            .as_ref()
-            .map(|it| (it.public_ip_flag, it.resized_at));
+        let has_moved_flag = |it: &ObservedInstance| {
+            it.public_ip_flag != PublicIpFlag::ForProvider && it.resized_at.is_none()
+        };
         // Once the function stops or starts an instance, it manages it until the next reset.
-        let is_managed = !observed.states.is_empty()
-            || matches!(
-                standing,
-                Some((PublicIpFlag::InitProvider | PublicIpFlag::Both, None))
-            );
+        let is_managed =
+            !observed.states.is_empty() || observed.instance.iter().any(has_moved_flag);
         let state = compose.state(is_managed);
         let public_ip = match (state, observed.begun_instance()) {
             (Some(_), Some(it)) if it.public_ip_flag == PublicIpFlag::Both => reclaim(cx, it),
@@ -49,10 +46,7 @@ impl<'a> Switch<'a> {
             }
             (None, None) => PublicIp::Always,
         };
-        let is_unsettled = matches!(
-            power,
-            Power::Starting | Power::Stopping | Power::Stopped | Power::Gone | Power::Missing
-        );
+        let is_unsettled = matches!(power, Starting | Stopping | Stopped | Gone | Missing);
         let waits_until = match public_ip {
             PublicIp::Claim(since) | PublicIp::Release(since) => {
                 since.checked_add(CLAIM_GRACE).ok()
@@ -107,17 +101,11 @@ fn states<'a>(observed: &Generation<'a>, state: State) -> Vec<PlannedInstanceSta
         // Until the provider has the new state, it may still act on the old one.
         ready: seen.is_some_and(|it| it.resource.is_ready() && it.asked == Some(state)),
     };
-    let Some((instance, id)) = observed
-        .instance
-        .as_ref()
-        .and_then(|it| Some((it, it.id()?)))
-    else {
+    let instance = observed.instance.as_ref();
+    let Some((instance, id)) = instance.and_then(|it| Some((it, it.id()?))) else {
         // Until the instance's id is known, any of them may be its own.
-        return observed
-            .states
-            .iter()
-            .map(|it| planned(it.instance_id, Some(it)))
-            .collect();
+        let states = observed.states.iter();
+        return states.map(|it| planned(it.instance_id, Some(it))).collect();
     };
     // Stopping it any sooner would leave the provider wanting to replace it.
     let may_add = instance.public_ip_flag == PublicIpFlag::InitProvider;
@@ -130,18 +118,12 @@ fn states<'a>(observed: &Generation<'a>, state: State) -> Vec<PlannedInstanceSta
 /// alone, it would read again only at its next poll, which is up to ten minutes away.
 fn has_stale_reading(observed: &Generation) -> bool {
     // The provider retries a failed resource by itself.
-    let Some(instance) = observed
-        .instance
-        .as_ref()
-        .filter(|it| it.resource.failure.is_none())
-    else {
+    let instance = observed.instance.as_ref();
+    let Some(instance) = instance.filter(|it| it.resource.failure.is_none()) else {
         return false;
     };
-    let readings = (
-        instance.in_aws.state,
-        observed.own_state().and_then(|it| it.state),
-    );
-    match readings {
+    let by_state = observed.own_state().and_then(|it| it.state);
+    match (instance.in_aws.state, by_state) {
         // The power annotation is about to change, which has the same effect.
         (_, Some(by_state)) if instance.power_annotation != Some(by_state) => false,
         (Some(by_instance), Some(by_state)) if by_instance != by_state => true,

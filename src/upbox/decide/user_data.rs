@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::context::Context;
-use super::wanted_boot::{WantedBoot, report_no_trainer_key};
+use super::wanted_boot::WantedBoot;
 use super::{address, hold, record};
 use crate::first_boot::password::Password;
 use crate::first_boot::{Built, FirstBoot, Whereabouts};
@@ -34,10 +34,8 @@ pub fn user_data<'a>(
             report_missing_secret(cx);
         }
         let host = record::host(cx);
-        let whereabouts = Whereabouts {
-            host: host.as_deref(),
-            address: address::for_first_boot(cx, region),
-        };
+        let (host, address) = (host.as_deref(), address::for_first_boot(cx, region));
+        let whereabouts = Whereabouts { host, address };
         let script = wanted.script(password.as_ref(), whereabouts);
         return Ok(script.map_err(|_| Invalid)?.map(Cow::from));
     };
@@ -70,22 +68,13 @@ fn report_differences(cx: &Context, wanted: &FirstBoot, password: Option<&Passwo
 }
 
 fn report_missing_secret(cx: &Context) {
-    match (cx.want(), cx.wanted_boot) {
-        // The class is over, and `sync` cannot reach a box that is off.
-        (Ok(Want::Expire | Want::Delete), _) => {}
-        (
-            _,
-            WantedBoot::Known {
-                lacks_trainer_key: true,
-                ..
-            },
-        ) => report_no_trainer_key(cx.problems),
-        _ => {
-            let message = format_args!(
-                "the box does not have the Secret's present values; once it runs, run `{}` to install them",
-                hold::sync_command(cx)
-            );
-            cx.report(Reason::SyncRequired, Parameter::EnvSecretRef, message);
-        }
+    // Once the class is over, `sync` cannot reach a box that is off.
+    let is_over = matches!(cx.want(), Ok(Want::Expire | Want::Delete));
+    if !is_over && !cx.wanted_boot.lacks_trainer_key(cx.problems) {
+        let message = format_args!(
+            "the box does not have the Secret's present values; once it runs, run `{}` to install them",
+            hold::sync_command(cx)
+        );
+        cx.report(Reason::SyncRequired, Parameter::EnvSecretRef, message);
     }
 }

@@ -1,9 +1,8 @@
 //! The first boot that the spec and its Secrets ask for, once for all of a box's generations.
 
-use crate::crossplane::Value;
 use crate::first_boot::FirstBoot;
 use crate::first_boot::password::Seed;
-use crate::problem::{Field, Problems, Reason};
+use crate::problem::{Field, Problems, Reason::NoTrainerKey};
 use crate::spec::secret::Variables;
 use crate::spec::{Parameter, Parameters, public_key, user_data};
 use crate::step::Call;
@@ -30,7 +29,7 @@ impl<'a> WantedBoot<'a> {
         secrets: &'a Secrets,
         problems: &Problems,
     ) -> Self {
-        let field = Field::root("spec.parameters", Value::Null, problems);
+        let field = Field::at("spec.parameters", problems);
         if let (Secret::Found(variables), Secret::Found(seed)) = (&secrets.variables, &secrets.seed)
         {
             let wanted = user_data::first_boot(spec, variables, &field);
@@ -56,20 +55,22 @@ impl<'a> WantedBoot<'a> {
         }
     }
 
-    /// Whether a new instance may be built. One that `sync` cannot reach would never get the Secret's
-    /// values, and only a reset could give it the missing key.
     pub fn can_build(&self, problems: &Problems) -> bool {
-        match self {
-            Self::Known {
-                lacks_trainer_key: true,
-                ..
-            } => {
-                report_no_trainer_key(problems);
-                false
-            }
-            Self::Known { .. } => true,
-            Self::WaitsForSecret | Self::WaitsForSeed | Self::Invalid => false,
+        matches!(self, Self::Known { .. }) && !self.lacks_trainer_key(problems)
+    }
+
+    /// Also says so. An instance that `sync` cannot reach would never get the Secret's values, and only a
+    /// reset could give it the missing key.
+    pub fn lacks_trainer_key(&self, problems: &Problems) -> bool {
+        let is_lacking =
+            matches!(self, Self::Known { lacks_trainer_key, .. } if *lacks_trainer_key);
+        if is_lacking && problems.all().iter().all(|it| it.reason != NoTrainerKey) {
+            let message = "has no key, so nobody could log in to run `sync`, which brings the values of envSecretRef; \
+                           add your own key, or set envSecretRef.delivery to UserData to copy them into each Instance. \
+                           A box that exists gets either at its next reset";
+            problems.add(NoTrainerKey, Parameter::AdditionalPublicKeys, message);
         }
+        is_lacking
     }
 }
 
@@ -78,21 +79,4 @@ fn has_trainer_key(call: &Call, spec: &Parameters, wanted: &FirstBoot) -> bool {
     let mut lines = wanted.access.keys.iter().flat_map(|it| it.lines());
     lines.any(|it| public_key::blob_in(it).is_some())
         || (!call.is_box_of_a_set() && !matches!(spec.public_key, Ok(None)))
-}
-
-pub fn report_no_trainer_key(problems: &Problems) {
-    let message = "has no key, so nobody could log in to run `sync`, which brings the values of envSecretRef; \
-                   add your own key, or set envSecretRef.delivery to UserData to copy them into each Instance. \
-                   A box that exists gets either at its next reset";
-    if problems
-        .all()
-        .iter()
-        .all(|it| it.reason != Reason::NoTrainerKey)
-    {
-        problems.add(
-            Reason::NoTrainerKey,
-            Parameter::AdditionalPublicKeys.path(),
-            message,
-        );
-    }
 }

@@ -27,11 +27,7 @@ pub fn check_cidrs(spec: &Parameters, present: Option<&Generation>, problems: &P
     } else {
         return;
     };
-    problems.add(
-        Reason::InvalidValue,
-        Parameter::AllowedCidrs.path(),
-        message,
-    );
+    problems.add(Reason::InvalidValue, Parameter::AllowedCidrs, message);
 }
 
 /// Returns the keys of the resources that it has reported, and makes them unready in `plan`.
@@ -48,7 +44,7 @@ pub fn check<'a>(
              {}, with a key pair of a new name",
             Remedy::Reset.worded_for(call.audience())
         );
-        problems.add(Reason::KeyMismatch, Parameter::PublicKey.path(), message);
+        problems.add(Reason::KeyMismatch, Parameter::PublicKey, message);
     }
     let strays = outside_the_group(observed);
     for resource in &strays {
@@ -82,10 +78,7 @@ fn outside_the_group<'o, 'a>(observed: &'o Generation<'a>) -> Vec<&'o Resource<'
     let Some(id) = observed.group.as_ref().and_then(|it| it.resource.id) else {
         return Vec::new();
     };
-    let rules = observed
-        .rules
-        .iter()
-        .filter(|it| it.group_id.is_some_and(|other| other != id));
+    let rules = (observed.rules.iter()).filter(|it| it.group_id.is_some_and(|other| other != id));
     let mut strays: Vec<_> = rules.map(|it| &it.resource).collect();
     let instance = observed.instance.as_ref().filter(|it| {
         (it.has_selected_group || !strays.is_empty())

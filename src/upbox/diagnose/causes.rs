@@ -67,12 +67,10 @@ pub fn explain(
     let own = RECORD_CAUSES.iter().filter(|_| role == Role::Record);
     let is_it = |(marks, ..): &&Cause| marks.iter().any(|it| message.contains(it));
     let &(_, parameter, remedy) = own.chain(CAUSES).find(is_it)?;
+    let reset = Remedy::Reset.worded_for(audience);
     Some(match parameter {
         Some(Size) if spec.instance_type != Ok(None) => (Some(InstanceType), remedy.into()),
-        Some(ResetCount) => (
-            parameter,
-            format!("{remedy}, or {}", Remedy::Reset.worded_for(audience)),
-        ),
+        Some(ResetCount) => (parameter, format!("{remedy}, or {reset}")),
         _ => (parameter, remedy.into()),
     })
 }

@@ -9,7 +9,7 @@ use crate::upbox::plan::PlannedLasting;
 
 pub fn check_names(observed: &ObservedLasting, planned: &PlannedLasting, problems: &Problems) {
     if records(observed, planned).any(ObservedRecord::is_misnamed) {
-        let field = format_args!("{}.{}", Parameter::Dns.path(), dns::DOMAIN);
+        let field = format_args!("{}.{}", Parameter::Dns, dns::DOMAIN);
         let message = format_args!("is not in the hosted zone; {OUTSIDE_ZONE}");
         problems.add(Reason::InvalidValue, field, message);
     }

@@ -35,10 +35,8 @@ pub fn diagnose(
         Decision::Wait(_) | Decision::Refuse(_) => (None, None),
     };
     // A reset is about to replace the generation, and its faults with it.
-    let present = present.filter(|it| {
-        plan.as_ref()
-            .is_none_or(|plan| plan.generation == it.number)
-    });
+    let generation = plan.as_ref().map(|it| it.generation);
+    let present = present.filter(|it| generation.is_none_or(|planned| planned == it.number));
     access::check_cidrs(spec, present, problems);
     if let Some(planned) = planned {
         lasting::check_names(lasting, planned, problems);
@@ -46,12 +44,8 @@ pub fn diagnose(
     let Some(present) = present else { return };
 
     let explained = access::check(call, present, plan.as_deref_mut(), problems);
-    let own = present
-        .resources()
-        .filter(|it| !explained.contains(&it.key));
-    let lasting = planned
-        .into_iter()
-        .flat_map(|it| lasting::that_stay(lasting, it));
+    let own = (present.resources()).filter(|it| !explained.contains(&it.key));
+    let lasting = (planned.into_iter()).flat_map(|it| lasting::that_stay(lasting, it));
     let secret = &lookups.secrets.variables;
     for resource in own.chain(lasting).filter(|it| it.failure.is_some()) {
         if !provider_errors::passes_by_itself(resource, present, plan.as_deref()) {

@@ -41,7 +41,7 @@ pub fn report(
         }
         None => (None, "fix that cause, and the provider tries again".into()),
     };
-    let field = parameter.map_or("spec.parameters".to_owned(), Parameter::path);
+    let field = parameter.map_or("spec.parameters".to_owned(), |it| it.to_string());
     let what = match resource.role {
         Role::Rule => resource.key,
         role => role.definition().noun,
@@ -52,18 +52,15 @@ pub fn report(
 
 fn is_unresolved(resource: &Resource, target: &str) -> bool {
     let names_target = |message: &str| message.to_ascii_lowercase().contains(target);
-    resource.failed_with("cannot resolve references")
-        && resource
-            .failure
-            .is_some_and(|it| names_target(it.message()))
+    let names_target = resource
+        .failure
+        .is_some_and(|it| names_target(it.message()));
+    resource.failed_with("cannot resolve references") && names_target
 }
 
 /// A box's resources are created side by side, so these come and go in every healthy start.
 fn waits_for_sibling(resource: &Resource, observed: &Generation) -> bool {
-    let key_is_ready = observed
-        .key_pair
-        .as_ref()
-        .is_some_and(|it| it.resource.is_ready());
+    let key_is_ready = observed.key_pair.iter().any(|it| it.resource.is_ready());
     // The function pauses a new Instance until its Elastic IP is allocated.
     let was_paused = resource
         .failure
@@ -95,16 +92,12 @@ fn mends(plan: &PlannedGeneration, resource: &Resource) -> bool {
 }
 
 fn subnet_remedy(observed: &Generation) -> String {
-    let zone = observed
-        .instance
-        .as_ref()
-        .and_then(|it| it.zone)
-        .unwrap_or_default();
+    let zone = observed.instance.as_ref().and_then(|it| it.zone);
     let network = observed.first(|it| it.network_id).unwrap_or_default();
     format!(
         "it needs a ready Subnet with the labels {}={}, access=public and zone={}; create one, or choose another zone",
         label::NETWORK_ID,
         redact::name(network),
-        redact::name(zone),
+        redact::name(zone.unwrap_or_default()),
     )
 }

@@ -64,11 +64,8 @@ impl Power {
         let has_address = instance.resource.is_ready() && instance.in_aws.public_ip.is_some();
         // When the InstanceState says stopped and the Instance running, which has read last? Just
         // after a stop, the InstanceState. Otherwise a resize has started the instance since.
-        let was_just_stopped = instance.power_annotation != Some(Stopped)
-            || matches!(
-                phase,
-                Some(Phase::Stopped | Phase::Expired | Phase::Retired)
-            );
+        let was_off = phase.is_some_and(|it| it == Phase::Stopped || it.is_over());
+        let was_just_stopped = was_off || instance.power_annotation != Some(Stopped);
 
         match (instance.in_aws.state, by_state) {
             (Some(ShuttingDown | Terminated), _) | (_, Some(ShuttingDown | Terminated)) => {

@@ -65,10 +65,8 @@ impl Timing {
             timetable.kept_on_until = announced_stop.map(|it| it.at);
         }
         let stop = announced_stop.filter(|_| lacks_schedule);
-        let is_off = present
-            .own_state()
-            .is_some_and(|it| it.asked == Some(State::Stopped))
-            || stop.is_some_and(|it| it.at <= now);
+        let asked = present.own_state().and_then(|it| it.asked);
+        let is_off = asked == Some(State::Stopped) || stop.is_some_and(|it| it.at <= now);
         let want = match (timetable.expired(now), timetable.running) {
             (Some(OnExpiry::Delete), _) => Want::Delete,
             (Some(OnExpiry::Stop), _) => Want::Expire,

@@ -11,7 +11,6 @@ pub use secret::{Secret, Secrets};
 use super::observe::{self, Generation, Observed};
 use crate::aws::{Lifetime, Role};
 use crate::crossplane::Value;
-use crate::crossplane::proto::Requirements;
 use crate::problem::Problems;
 use crate::spec::Parameters;
 use crate::step::Call;
@@ -23,8 +22,6 @@ pub struct Lookups<'a> {
     pub secrets: Secrets<'a>,
     pub route53: Route53,
     pub unlisted: Search<'a>,
-    /// Crossplane calls until two responses in a row have the same, so an answered one is repeated.
-    pub requirements: Option<Requirements>,
 }
 
 pub fn look_up<'a>(
@@ -34,40 +31,25 @@ pub fn look_up<'a>(
     observed: &Observed,
     problems: &Problems,
 ) -> Lookups<'a> {
-    let mut requirements = None;
     // Only a new generation needs the VPC: a resource that is in AWS knows its region.
     let needs_network = present
         .is_none_or(|it| !it.is_begun() || Some(it.number) < spec.reset_count.unwrap_or_default());
     let network = match spec.network_id {
         _ if !needs_network => Network::NotNeeded,
-        Ok(Some(id)) => network::find(call, id, &mut requirements, problems),
+        Ok(Some(id)) => network::find(call, id, problems),
         _ => Network::Unknown,
     };
-    let secrets = Secrets::find(
-        call,
-        spec,
-        observed.has_password(),
-        &mut requirements,
-        problems,
-    );
+    let secrets = Secrets::find(call, spec, observed.has_password(), problems);
     let lost_id = remembered_id(call, present);
     let had_host = lost_id.is_some() && call.xr().get("status").get("host").filled().is_some();
-    let route53 = route53::find(
-        call,
-        spec,
-        &observed.lasting,
-        had_host,
-        &mut requirements,
-        problems,
-    );
+    let route53 = route53::find(call, spec, &observed.lasting, had_host, problems);
     Lookups {
         network,
         secrets,
         route53,
         unlisted: lost_id.map_or(Search::new(observe::is_ours), |id| {
-            unlisted(call, spec, id, route53, &mut requirements)
+            unlisted(call, spec, id, route53)
         }),
-        requirements,
     }
 }
 
@@ -76,29 +58,20 @@ fn remembered_id<'a>(call: &Call<'a>, present: Option<&Generation>) -> Option<&'
     if present.is_some_and(|it| it.instance.is_some()) {
         return None;
     }
-    let [id, instance_id] = call
-        .xr()
-        .get("status")
-        .pick(["id", "instanceId"])
-        .map(Value::filled);
+    let status = call.xr().get("status");
+    let [id, instance_id] = status.pick(["id", "instanceId"]).map(Value::filled);
     id.filter(|_| present.is_none() || instance_id.is_some())
 }
 
-fn unlisted<'a>(
-    call: &Call<'a>,
-    spec: &Parameters,
-    id: &str,
-    route53: Route53,
-    requirements: &mut Option<Requirements>,
-) -> Search<'a> {
+fn unlisted<'a>(call: &Call<'a>, spec: &Parameters, id: &str, route53: Route53) -> Search<'a> {
     let mut search = Search::new(observe::is_ours);
-    let mut look_for = |search: &mut Search<'a>, role: Role| {
+    let look_for = |search: &mut Search<'a>, role: Role| {
         let wanted = match role.definition().has_id_label {
             true => with_label(label::ID, id),
             false => unlisted::of_the_same_composite(call),
         };
         let kind = (role.api_version(call.scope), role.kind());
-        search.look_for(call, kind, wanted, requirements);
+        search.look_for(call, kind, wanted);
     };
     for role in Role::with_lifetime(Lifetime::Generation) {
         look_for(&mut search, role);

@@ -2,7 +2,6 @@
 
 use crate::aws::Role;
 use crate::crossplane::Value;
-use crate::crossplane::proto::Requirements;
 use crate::names;
 use crate::problem::{Problems, Reason, redact};
 use crate::spec::Parameter;
@@ -24,17 +23,11 @@ pub enum Network<'a> {
     },
 }
 
-pub(super) fn find<'a>(
-    call: &Call<'a>,
-    id: &str,
-    requirements: &mut Option<Requirements>,
-    problems: &Problems,
-) -> Network<'a> {
+pub(super) fn find<'a>(call: &Call<'a>, id: &str, problems: &Problems) -> Network<'a> {
     // Crossplane may answer a key from the previous reconcile's selector, so the key holds the id.
     let key = format!("vpc-{id}");
     let kind = (Role::Group.api_version(call.scope), "VPC");
-    let Some(answer) = call.require(key, kind, with_label(label::NETWORK_ID, id), requirements)
-    else {
+    let Some(answer) = call.require(key, kind, with_label(label::NETWORK_ID, id)) else {
         return Network::Asked;
     };
     let namespace = call.scope.namespace();
@@ -66,7 +59,7 @@ pub(super) fn find<'a>(
             ),
         ),
     };
-    problems.add(reason, Parameter::NetworkId.path(), message);
+    problems.add(reason, Parameter::NetworkId, message);
     network
 }
 
@@ -77,10 +70,5 @@ fn first_names(objects: &[Value]) -> String {
         .filter_map(|it| it.get("metadata").get("name").text());
     let mut names: Vec<_> = names.collect();
     names.sort_unstable();
-    names
-        .into_iter()
-        .take(5)
-        .map(redact::name)
-        .collect::<Vec<_>>()
-        .join(", ")
+    redact::names(&names)
 }

@@ -3,7 +3,6 @@
 
 use crate::aws::route53::{self, Shape};
 use crate::crossplane::Scope;
-use crate::crossplane::proto::Requirements;
 use crate::crossplane::proto::resource_selector::Match;
 use crate::problem::{Problems, Reason};
 use crate::spec::{Parameter, Parameters};
@@ -24,7 +23,6 @@ pub(super) fn find(
     spec: &Parameters,
     lasting: &ObservedLasting,
     may_have_unlisted: bool,
-    requirements: &mut Option<Requirements>,
     problems: &Problems,
 ) -> Route53 {
     // The CRD is over 100 KB, and a record that exists shows the same.
@@ -37,13 +35,7 @@ pub(super) fn find(
     }
     let name = route53::crd_name(call.scope);
     let wanted = Match::MatchName(name.into());
-    let answer = call.require_in(
-        Scope::Cluster,
-        name.into(),
-        route53::CRD,
-        wanted,
-        requirements,
-    );
+    let answer = call.require_in(Scope::Cluster, name.into(), route53::CRD, wanted);
     match answer.map(|mut found| found.find_map(Shape::of_crd)) {
         None => Route53::Asked,
         Some(Some(shape)) => Route53::Installed(shape),
@@ -53,7 +45,7 @@ pub(super) fn find(
                 "the cluster has no {name}, so the box has no name in DNS and works at its address; \
                  install provider-aws-route53, and on Crossplane v2 have an activation policy name that kind"
             );
-            problems.add(Reason::ProviderNotFound, Parameter::Dns.path(), message);
+            problems.add(Reason::ProviderNotFound, Parameter::Dns, message);
             Route53::Missing
         }
     }

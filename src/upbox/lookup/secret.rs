@@ -1,7 +1,6 @@
 //! Asks for the Secrets that `envSecretRef` and `passwordSecretRef` name.
 
 use crate::crossplane::Value;
-use crate::crossplane::proto::Requirements;
 use crate::first_boot::password::Seed;
 use crate::problem::{Field, Invalid, Parsed, Problems, Reason};
 use crate::spec::secret::{self, Variables};
@@ -27,17 +26,16 @@ impl<'a> Secrets<'a> {
         call: &Call<'a>,
         spec: &Parameters,
         has_password: bool,
-        requirements: &mut Option<Requirements>,
         problems: &Problems,
     ) -> Self {
-        let parameters = Field::root("spec.parameters", Value::Null, problems);
-        let field = |parameter: Parameter| parameters.child(parameter.name(), Value::Null);
+        let parameters = Field::at("spec.parameters", problems);
+        let field = |parameter: Parameter| parameters.named(parameter.name());
         let variables = find(spec.env_secret_ref, |named| {
-            let object = call.require_secret(named.secret, requirements)?;
+            let object = call.require_secret(named.secret)?;
             Some(secret::variables(object, named.secret, &field(Parameter::EnvSecretRef)).into())
         });
         let seed = find(spec.password_secret_ref, |named| {
-            let object = call.require_secret(named.secret, requirements)?;
+            let object = call.require_secret(named.secret)?;
             let field = field(Parameter::PasswordSecretRef);
             Some(match (named.create, object) {
                 (true, Value::Null) if !has_password => Secret::BeingMade,
@@ -55,17 +53,12 @@ impl<'a> Secrets<'a> {
     }
 
     pub fn is_any_asked(&self) -> bool {
-        matches!(
-            (&self.variables, &self.seed),
-            (Secret::Asked, _) | (_, Secret::Asked)
-        )
+        matches!(self.variables, Secret::Asked) || matches!(self.seed, Secret::Asked)
     }
 
     pub fn is_any_missing(&self) -> bool {
-        matches!(
-            (&self.variables, &self.seed),
-            (Secret::Unusable, _) | (_, Secret::Unusable | Secret::BeingMade)
-        )
+        matches!(self.variables, Secret::Unusable)
+            || matches!(self.seed, Secret::Unusable | Secret::BeingMade)
     }
 
     /// Crossplane v1 never answers for a Secret, so the response that asks for one also says that it
@@ -76,7 +69,7 @@ impl<'a> Secrets<'a> {
             let message = format_args!(
                 "Crossplane has not delivered the Secret, and before v2 it cannot; upgrade it, or use {instead}"
             );
-            problems.add(Reason::SecretNotFound, parameter.path(), message);
+            problems.add(Reason::SecretNotFound, parameter, message);
         };
         if let Secret::Asked = self.variables {
             report(Parameter::EnvSecretRef, Parameter::Env.name());

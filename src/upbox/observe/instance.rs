@@ -9,7 +9,8 @@ use crate::crossplane::{PAUSED_ANNOTATION, Value};
 use crate::first_boot::Built;
 use crate::spec::read;
 use crate::status::retirement::DeleteAt;
-use crate::xr::{annotation, label};
+use crate::xr::annotation::*;
+use crate::xr::label;
 
 #[derive(Debug)]
 pub struct ObservedInstance<'a> {
@@ -70,51 +71,15 @@ pub struct InAws<'a> {
 
 impl<'a> ObservedInstance<'a> {
     pub(super) fn read(mut resource: Resource<'a>, parts: &Parts<'a>) -> Self {
-        let [
-            ami,
-            machine_type,
-            key_name,
-            tags,
-            volume_tags,
-            user_data,
-            subnet,
-            disk,
-            public_ip,
-            interface,
-            group_ids,
-            group_refs,
-        ] = parts.for_provider.pick([
-            "ami",
-            "instanceType",
-            "keyName",
-            "tags",
-            "volumeTags",
-            "userData",
-            "subnetIdSelector",
-            "rootBlockDevice",
-            PublicIpFlag::FIELD,
-            "primaryNetworkInterface",
-            "vpcSecurityGroupIds",
-            "vpcSecurityGroupIdRefs",
-        ]);
-        let [
-            power,
-            replaces,
-            resized_at,
-            claimed_at,
-            delete_at,
-            keep_for,
-            elastic_ip,
-            paused,
-        ] = parts.annotations.pick([
-            annotation::POWER,
-            annotation::REPLACES,
-            annotation::RESIZED_AT,
-            annotation::CLAIMED_AT,
-            annotation::DELETE_AT,
-            annotation::KEEP_FOR,
-            annotation::ADDRESS,
-            PAUSED_ANNOTATION,
+        #[rustfmt::skip]
+        let [ami, machine_type, key_name, tags, volume_tags, user_data, subnet, disk, public_ip, interface, group_ids, group_refs] =
+            parts.for_provider.pick([
+                "ami", "instanceType", "keyName", "tags", "volumeTags", "userData", "subnetIdSelector", "rootBlockDevice",
+                PublicIpFlag::FIELD, "primaryNetworkInterface", "vpcSecurityGroupIds", "vpcSecurityGroupIdRefs",
+            ]);
+        #[rustfmt::skip]
+        let [power, replaces, resized_at, claimed_at, delete_at, keep_for, elastic_ip, paused] = parts.annotations.pick([
+            POWER, REPLACES, RESIZED_AT, CLAIMED_AT, DELETE_AT, KEEP_FOR, ADDRESS, PAUSED_ANNOTATION,
         ]);
         let check = &mut resource.types;
         let disk = read_block(disk);
@@ -171,16 +136,13 @@ impl<'a> ObservedInstance<'a> {
 
 /// Whether `object` is an Instance that may have an InstanceState.
 pub fn may_have_been_stopped(object: Value) -> bool {
-    !object
-        .get("spec")
-        .get("initProvider")
-        .get(PublicIpFlag::FIELD)
-        .is_null()
+    let at_creation = object.get("spec").get("initProvider");
+    !at_creation.get(PublicIpFlag::FIELD).is_null()
 }
 
 /// Whether `object` is an Instance that may have an EIP.
 pub fn has_had_elastic_ip(object: Value) -> bool {
-    object.annotation(annotation::ADDRESS).is_some()
+    object.annotation(ADDRESS).is_some()
 }
 
 impl DiskWriter {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::crossplane::Value;
 use crate::problem::{Field, Reason, redact};
 use crate::status::BoxView;
 use crate::upboxset::plan::{PlannedBox, RetiredBox};
@@ -27,7 +26,7 @@ pub(super) fn refuse_taken(
     for planned in listed.iter_mut().filter(|it| it.observed.is_none()) {
         let holder = (keys.get(planned.user)).or_else(|| names.get(planned.name.as_deref()?));
         if let Some(holder) = holder {
-            users.child(planned.user, Value::Null).refuse(
+            users.named(planned.user).refuse(
                 Reason::NameConflict,
                 format_args!(
                     "the box of {} was made under this name, and keeps it; give this user another name, or if that box is theirs, the email and the key that they had",
@@ -56,10 +55,7 @@ pub(super) fn refuse_shared_names(
             claims.entry(name).or_default().push(planned);
         }
     }
-    for (name, claimants) in claims
-        .into_iter()
-        .filter(|(_, claimants)| claimants.len() > 1)
-    {
+    for (name, claimants) in claims.into_iter().filter(|it| it.1.len() > 1) {
         let is_taken = claimants.iter().any(|it| it.observed.is_some());
         let rivals: Vec<_> = claimants.iter().take(2).map(|it| it.user).collect();
         for planned in claimants {
@@ -67,17 +63,11 @@ pub(super) fn refuse_shared_names(
             if planned.observed.is_some() || (is_as_typed && !is_taken) {
                 continue;
             }
-            let rival = rivals
-                .iter()
-                .find(|&&rival| rival != planned.user)
-                .copied()
-                .unwrap_or_default();
-            users.child(planned.user, Value::Null).refuse(
+            let rival = rivals.iter().find(|&&rival| rival != planned.user);
+            let rival = redact::name(rival.unwrap_or(&""));
+            users.named(planned.user).refuse(
                 Reason::NameConflict,
-                format_args!(
-                    "would share the box name {name} with the user {}; give this user another name",
-                    redact::name(rival)
-                ),
+format_args!("would share the box name {name} with the user {rival}; give this user another name"),
             );
             (planned.name, planned.problem) = (None, Some(Reason::NameConflict));
         }

@@ -41,11 +41,8 @@ pub(super) fn name<'a>(
             // It has no `dns`, or keeps what it has while a part is invalid.
             _ => return None,
         };
-        Some(Claim {
-            planned,
-            own,
-            name: None,
-        })
+        let name = None;
+        Some(Claim { planned, own, name })
     });
     let mut claims: Vec<_> = claims.collect();
     if claims.is_empty() {
@@ -63,10 +60,8 @@ pub(super) fn name<'a>(
     give_new_names(&mut claims, &mut holders);
     for Claim { planned, own, name } in claims {
         let name = name.unwrap_or_default();
-        planned.own.put(
-            Parameter::Dns,
-            Setting::Named(set.get(Parameter::Dns), own, name),
-        );
+        let named = Setting::Named(set.get(Parameter::Dns), own, name);
+        planned.own.put(Parameter::Dns, named);
     }
 }
 
@@ -94,14 +89,10 @@ fn chosen<'a>(
     if holder == user {
         return Some(name);
     }
-    let entry = users.child(planned.user, Value::Null);
-    entry.get(Parameter::Dns.name()).get(dns::NAME).refuse(
-        Reason::NameConflict,
-        format_args!(
-            "is the name of the box of {}; choose another",
-            redact::name(holder)
-        ),
-    );
+    let entry = users.named(planned.user);
+    let holder = redact::name(holder);
+    let message = format_args!("is the name of the box of {holder}; choose another");
+    (entry.get(Parameter::Dns.name()).get(dns::NAME)).refuse(Reason::NameConflict, message);
     planned.problem.get_or_insert(Reason::NameConflict);
     None
 }

@@ -18,21 +18,16 @@ pub(super) fn retire<'a>(
     now: Timestamp,
     problems: &Problems,
 ) -> Option<RetiredBox<'a>> {
-    let guard = Guard {
-        wanted: spec.keep_for,
-        had: Some(observed.keep_for()),
-    };
+    let (wanted, had) = (spec.keep_for, Some(observed.keep_for()));
+    let guard = Guard { wanted, had };
     let standing = observed.retired_by_set();
     let kept = guard.keeps_until(standing, now);
     // What the box has itself retired goes with it, and none of that may go before its time.
     let replaced = observed.retired_disks().filter_map(|it| it.delete_at);
     // Once the box is retired, its status only repeats the annotation.
     let expired = observed.disk_deleted_at().filter(|_| standing.is_none());
-    let last = (replaced
-        .chain(expired)
-        .chain(observed.address_released_at()))
-    .max()
-    .filter(|&it| it > now);
+    let times = (replaced.chain(expired)).chain(observed.address_released_at());
+    let last = times.max().filter(|&it| it > now);
     let delete_at = match kept {
         Some(kept) if kept.time().is_none_or(|it| Some(it) >= last) => kept,
         _ => DeleteAt::Time(last?, None),

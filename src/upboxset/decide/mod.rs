@@ -13,7 +13,6 @@ mod zones;
 use jiff::Timestamp;
 
 use super::plan::PlannedSet;
-use crate::crossplane::Value;
 use crate::problem::{Field, Invalid, Parsed, Reason};
 use crate::spec::timetable::{Change, Timetable};
 use crate::spec::{Parameter, Parameters, Values, read};
@@ -76,7 +75,7 @@ pub fn decide<'a>(
     let now = all.as_ref().map_or(Timestamp::MIN, |_| call.now);
     let mut retired = Vec::new();
     for (user, observed) in pairing.left_by_name(users) {
-        let entry = users_field.child(user, Value::Null);
+        let entry = users_field.named(user);
         let doubt = pairing.report_undecided(observed, &unread, &entry);
         let doubt = doubt.then_some(Reason::EditPostponed);
         match doubt.or(list_problem.filter(|_| observed.retired_by_set().is_none())) {

@@ -50,10 +50,8 @@ fn in_entry(entry: Value<'_>) -> (Option<Digest>, Option<&str>) {
 }
 
 fn on_box<'a>(observed: &BoxView<'a>) -> (Option<Digest>, Option<&'a str>) {
-    (
-        observed.email_digest.and_then(Digest::read),
-        observed.public_key,
-    )
+    let email = observed.email_digest.and_then(Digest::read);
+    (email, observed.public_key)
 }
 
 fn are_two(one: Option<Digest>, other: Option<Digest>) -> bool {
@@ -124,28 +122,19 @@ impl<'a> Pairing<'a> {
         let by_email = Index::of(&listed, &had, |it| it.email);
         let by_key = Index::of(&listed, &had, |it| it.key.clone());
         let by_name = Index::of(&listed, &had, |it| Some(it.name));
-        let [company, owner] =
-            [spec.company, spec.owner].map(|it| it.ok().flatten().unwrap_or_default());
-        let by_box_name = Index::of(&listed, &had, |it| {
-            Some(names::box_name(company, owner, it.name))
-        });
+        let [company, owner] = spec.company_and_owner();
+        let box_name = |user| names::box_name(company, owner, user);
+        let by_box_name = Index::of(&listed, &had, |it| Some(box_name(it.name)));
 
-        let mut pairing = Self {
-            listed: vec![None; users.len()],
-            ..Self::default()
-        };
+        let mut pairing = Self::default();
+        pairing.listed.resize(users.len(), None);
         let mut left = Vec::from_iter(had.iter());
-        let may_be = |index: &usize, was: &Person| {
-            listed
-                .get(index)
-                .is_some_and(|it| !are_two(it.email, was.email))
-        };
+        let email_of = |index: &usize| listed.get(index)?.email;
+        let may_be = |index: &usize, was: &Person| !are_two(email_of(index), was.email);
         for rule in Rule::IN_ORDER {
             left.retain(|(observed, was)| {
-                let (key, name) = (
-                    by_key.only_user(&was.key),
-                    by_name.users(&Some(was.name)).first(),
-                );
+                let key = by_key.only_user(&was.key);
+                let name = by_name.users(&Some(was.name)).first();
                 let is_free = |index: &&usize| matches!(pairing.listed.get(**index), Some(None));
                 let heir = match (rule, is_in_use(observed)) {
                     _ if observed.phase == Phase::Deleting => {
@@ -159,10 +148,7 @@ impl<'a> Pairing<'a> {
                     (Rule::Spelling, _) => {
                         // A renamed box has a name that is no longer its user's.
                         let own = observed.name.filter(|_| observed.renamed_to.is_none());
-                        let names = [
-                            own.map(Into::into),
-                            Some(names::box_name(company, owner, was.name)),
-                        ];
+                        let names = [own.map(Into::into), Some(box_name(was.name))];
                         let alike = names.iter().flat_map(|it| by_box_name.users(it));
                         let alike = alike.filter(is_free).filter(|it| may_be(it, was));
                         alike.min_by_key(|it| listed.get(it).is_none_or(|it| it.key != was.key))
@@ -185,23 +171,17 @@ impl<'a> Pairing<'a> {
 
         for (observed, was) in left {
             pairing.left.push(observed);
-            let email = by_email
-                .users_of_one_box(&was.email)
-                .iter()
-                .map(|it| (it, Parameter::Email));
-            let key = by_key
-                .users_of_one_box(&was.key)
-                .iter()
-                .filter(|it| may_be(it, was));
+            let email = by_email.users_of_one_box(&was.email).iter();
+            let email = email.map(|it| (it, Parameter::Email));
+            let key = by_key.users_of_one_box(&was.key).iter();
+            let key = key.filter(|it| may_be(it, was));
             let claims = email.chain(key.map(|it| (it, Parameter::PublicKey)));
             for (&index, parameter) in
                 claims.filter(|_| is_in_use(observed) && observed.phase != Phase::Deleting)
             {
                 let holder = observed.user();
-                pairing
-                    .doubts
-                    .entry(index)
-                    .or_insert(Doubt { parameter, holder });
+                let doubt = Doubt { parameter, holder };
+                pairing.doubts.entry(index).or_insert(doubt);
             }
         }
         Ok(pairing)
@@ -274,10 +254,7 @@ impl<T: Eq + std::hash::Hash> Index<T> {
         part: impl Fn(&Person<'a>) -> Option<T>,
     ) -> Self {
         let mut holders = HashMap::<_, (Vec<_>, usize)>::new();
-        for (&index, part) in listed
-            .iter()
-            .filter_map(|(index, it)| Some((index, part(it)?)))
-        {
+        for (&index, part) in listed.iter().filter_map(|it| Some((it.0, part(it.1)?))) {
             holders.entry(part).or_default().0.push(index);
         }
         for part in had.iter().filter_map(|it| part(&it.1)) {

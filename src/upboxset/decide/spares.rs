@@ -31,11 +31,7 @@ pub(super) fn add_to<'a, 'u>(
 ) -> Parsed<Cow<'u, Users<'a>>> {
     let spares: Vec<_> = match spec.spares {
         Ok(None) => return Ok(listed.into()),
-        Ok(Some(count)) => NAMES
-            .iter()
-            .take(count as usize)
-            .map(String::as_str)
-            .collect(),
+        Ok(Some(count)) => NAMES.iter().take(count as usize).map(|it| &**it).collect(),
         // A mistyped count must not take a box from a walk-in.
         Err(Invalid) => (boxes.iter().filter(|it| it.retired_by_set().is_none()))
             .map(BoxView::user)

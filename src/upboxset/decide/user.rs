@@ -80,10 +80,9 @@ impl<'a, 's> Set<'a, 's> {
     ) -> PlannedBox<'a> {
         let values = Values::pick(Value::Null, Place::User, self.call.scope);
         let layer = (&values, &Parameters::all_invalid());
-        PlannedBox {
-            is_postponed: true,
-            ..self.plan(user, layer, Some(problem), Some(observed), entry)
-        }
+        let mut planned = self.plan(user, layer, Some(problem), Some(observed), entry);
+        planned.is_postponed = true;
+        planned
     }
 
     fn plan(
@@ -118,8 +117,7 @@ impl<'a, 's> Set<'a, 's> {
         planned.name = Some(match planned.observed.and_then(|it| it.name) {
             Some(name) => name.into(),
             None => {
-                let [company, owner] = [self.spec.company, self.spec.owner]
-                    .map(|it| it.ok().flatten().unwrap_or_default());
+                let [company, owner] = self.spec.company_and_owner();
                 names::box_name(company, owner, user).into()
             }
         });
@@ -180,15 +178,12 @@ impl<'a, 's> Set<'a, 's> {
     fn postpone_what_destroys(&self, planned: &mut PlannedBox<'a>, entry: &Field) {
         let postpone = |parameter: Parameter, message| {
             entry
-                .child(parameter.name(), Value::Null)
+                .named(parameter.name())
                 .refuse(Reason::EditPostponed, message);
         };
         // An undo cannot wait, as the disk that it asks for has its time running.
         let count = planned.reset_count(self.values);
-        let mut disks = planned
-            .observed
-            .into_iter()
-            .flat_map(BoxView::retired_disks);
+        let mut disks = planned.observed.iter().flat_map(|it| it.retired_disks());
         if !disks.any(|it| it.reset_count >= count) {
             if planned.is_being_reset(self.values) {
                 planned.is_postponed = true;
@@ -207,11 +202,8 @@ impl<'a, 's> Set<'a, 's> {
         }
 
         if OnExpiry::deletes(planned.own.value(Parameter::OnExpiry, self.values)) {
-            if !planned
-                .own
-                .value(Parameter::ExpiresAt, self.values)
-                .is_null()
-            {
+            let expiry = planned.own.value(Parameter::ExpiresAt, self.values);
+            if !expiry.is_null() {
                 postpone(
                     Parameter::OnExpiry,
                     "expiry only stops the box while a field is invalid; fix that field to have it deleted",

@@ -31,7 +31,7 @@ pub(super) fn spread<'a>(
                     Remedy::Reset.worded_for(Audience::Set)
                 );
                 users
-                    .child(planned.user, Value::Null)
+                    .named(planned.user)
                     .refuse(Reason::ResetRequired, message);
                 planned.problem.get_or_insert(Reason::ResetRequired);
                 observed

@@ -11,6 +11,7 @@ use crate::provider::{Kind, SOLD_OUT_TYPE, Version};
 
 const USERS: [&str; 3] = ["user-01", "user-02", "walk-in"];
 
+#[derive(Clone)]
 pub struct Day {
     pub class: Class,
     /// It gets each edit that the set gets.
@@ -105,7 +106,7 @@ impl Day {
     }
 
     /// The provider sees it at its next poll.
-    fn power_off_by_hand(&mut self) {
+    pub fn power_off_by_hand(&mut self) {
         let mut rng = self.rng.fork();
         for live in self.boxes().filter(|_| rng.bool()) {
             let ec2 = &mut live.provider.terraform.ec2;
