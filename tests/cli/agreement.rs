@@ -83,7 +83,7 @@ fn check_the_readers(day: &mut Day, seen: &mut Vec<String>) {
         seen.push(word[1].clone());
     }
     assert_eq!(
-        by_access(&[day.alone.scene.xr.clone()]),
+        by_access(std::slice::from_ref(&day.alone.scene.xr)),
         [as_handed_out(&day.alone)].into()
     );
 

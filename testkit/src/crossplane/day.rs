@@ -28,7 +28,7 @@ impl Day {
                 "schedule": {"timeZone": "UTC", "start": "08:00", "stop": "12:00"},
                 "expiresAt": scene_time(30 * 60),
                 "keepFor": ([None, Some("90m"), Some("0s")][seed as usize % 3]),
-                "stableAddress": seed % 4 > 0,
+                "stableAddress": !seed.is_multiple_of(4),
                 "additionalPublicKeys": [public_key("trainer")],
             }));
             scene.in_both_apis()[seed as usize % 2].clone()
