@@ -39,6 +39,7 @@ pub enum Reason {
     EditPostponed,
     Paused,
     CloudError,
+    InstanceNotFound,
     KeyMismatch,
     GroupReplaced,
     ProviderNotFound,

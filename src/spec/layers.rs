@@ -205,8 +205,12 @@ impl<'a> Overrides<'a> {
     }
 
     pub fn put(&mut self, parameter: Parameter, setting: Setting<'a>) {
-        self.0.retain(|(it, _)| *it != parameter);
+        self.inherit(parameter);
         self.0.push((parameter, setting));
+    }
+
+    pub fn inherit(&mut self, parameter: Parameter) {
+        self.0.retain(|(it, _)| *it != parameter);
     }
 }
 

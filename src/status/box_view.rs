@@ -220,6 +220,11 @@ impl<'a> BoxView<'a> {
         self.retired("deleteAt").time()
     }
 
+    /// The last valid `expiresAt` of a box alone.
+    pub fn expires_at(&self) -> Option<Timestamp> {
+        self.status.get("expiresAt").time()
+    }
+
     /// When the stable address that it has given up is released.
     pub fn address_released_at(&self) -> Option<Timestamp> {
         self.retired("releaseAt").time()

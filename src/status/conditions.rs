@@ -38,7 +38,9 @@ pub fn condition_for(reason: Reason) -> &'static str {
     match reason {
         NetworkNotFound | NetworkAmbiguous => NETWORK_FOUND,
         ResetRequired | SyncRequired | CidrsKept | EditPostponed | Paused => SPEC_APPLIED,
-        CloudError | KeyMismatch | GroupReplaced | ProviderNotFound => CLOUD_ACCEPTED,
+        CloudError | InstanceNotFound | KeyMismatch | GroupReplaced | ProviderNotFound => {
+            CLOUD_ACCEPTED
+        }
         _ => VALID,
     }
 }

@@ -56,6 +56,10 @@ impl<'a> Health<'a> {
         self.ready.is_true() && !self.is_behind()
     }
 
+    pub fn has(&self, reason: Reason) -> bool {
+        self.complaints.iter().any(|it| it.0 == reason)
+    }
+
     /// Whether Crossplane has yet to get through with the present spec.
     pub fn is_behind(&self) -> bool {
         self.is_current == Some(false)

@@ -36,6 +36,9 @@ pub struct UpboxStatus<'a> {
     pub next_change: Option<Cow<'a, str>>,
     /// What happens then: Start or Stop.
     pub next_action: Option<&'a str>,
+    /// When a box that has no set expires. It stays in force while expiresAt is invalid.
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub expires_at: Option<Timestamp>,
     /// The resetCount that the box was built with, while the spec's is lower.
     pub reset_count: Option<u32>,
     /// When the box's disk is deleted, if the box is retired.

@@ -80,6 +80,8 @@ pub fn report(
         let change = summary.outlook.and_then(Outlook::change);
         status.next_change = change.map(|it| it.to_string().into());
         status.next_action = change.map(|it| it.action.into());
+        let expiry = summary.expiry.filter(|_| audience == Audience::Upbox);
+        status.expires_at = expiry.map(|it| it.at);
         let count = spec.reset_count.unwrap_or_default();
         status.reset_count = plan
             .map(|it| it.generation)

@@ -51,8 +51,7 @@ pub struct PlannedBox<'a> {
     pub is_postponed: bool,
     /// Whether its `running: true` is there only to be removed, and must not override its schedule.
     pub is_running_unset: bool,
-    /// Whether the entry's key cannot be read.
-    pub lacks_key: bool,
+    pub has_unreadable_key: bool,
 }
 
 #[derive(Debug)]
@@ -129,7 +128,7 @@ impl<'a> PlannedBox<'a> {
                 && it.phase != Phase::Deleting
                 && it.late_since(now).is_none()
                 && !is_yet_to_come_back(it)
-                && (it.health.complaints.iter()).all(|it| it.0 != Reason::EditPostponed)
+                && !it.health.has(Reason::EditPostponed)
         };
         !self.is_edited && !self.is_postponed && self.observed.is_some_and(is_done)
     }

@@ -130,7 +130,17 @@ fn running(class: &Class) -> BTreeSet<[String; 2]> {
     class.boxes.values().flat_map(of).collect()
 }
 
-/// At rest the box's word is EC2's, and `plan` says which boxes an edit of `running` stops or starts.
+/// The Elastic IP that EC2 holds for a box, unless it is given up.
+fn stable_address(live: &LiveBox) -> Option<&str> {
+    let mut addresses = live.provider.terraform.ec2.all(Kind::Eip);
+    let in_use = addresses
+        .next()
+        .filter(|_| live.scene.xr["status"]["releaseAt"].is_null());
+    in_use?.settings["publicIp"].as_str()
+}
+
+/// At rest the box's word is EC2's, and `plan` says which boxes an edit stops or starts, and which
+/// addresses it gives up.
 fn check_at_rest(class: &mut Class, edit: Value, seen: &mut Vec<String>) {
     let (before, words) = (
         running(class),
@@ -152,6 +162,18 @@ fn check_at_rest(class: &mut Class, edit: Value, seen: &mut Vec<String>) {
     let is_refused = later.edit(edit).said().contains("CloudError");
     let after = running(&later);
     let attendees = items(&plan["plans"][0]["attendees"]);
+    for (key, live) in &class.boxes {
+        let is_it = |it: &&Value| it["box"] == live.scene.xr["metadata"]["name"];
+        let effects = attendees
+            .iter()
+            .filter(is_it)
+            .flat_map(|it| items(&it["effects"]));
+        let named = effects.filter_map(|it| it["address"].as_str()).next();
+        let given_up = stable_address(live)
+            .filter(|_| later.boxes.get(key).and_then(stable_address).is_none());
+        assert_eq!(named, given_up, "{key}: {plan}");
+        seen.extend(named.map(|_| "address".into()));
+    }
     // No plan can tell whether AWS will start a box.
     for [name, ..] in words.iter().filter(|_| !is_refused) {
         let effects = attendees
@@ -176,8 +198,8 @@ fn check_at_rest(class: &mut Class, edit: Value, seen: &mut Vec<String>) {
 #[test]
 fn every_reader_agrees_with_the_box() {
     let expected = [
-        "Creating", "Running", "Stopping", "Stopped", "Expired", "Retired", "login", "stopped",
-        "started",
+        "Creating", "Running", "Stopping", "Stopped", "Expired", "Retired", "login", "address",
+        "stopped", "started",
     ];
     testkit::for_each_seed(6, &expected, |seed| {
         let (mut day, mut seen) = (Day::new(seed), Vec::new());
@@ -186,7 +208,11 @@ fn every_reader_agrees_with_the_box() {
             check_the_readers(&mut day, &mut seen);
             day.rest();
             check_the_readers(&mut after_a_fatal(&day), &mut seen);
-            let edit = json!({"running": day.rng.choice([Some(true), Some(false), None])});
+            let running = day.rng.choice([Some(true), Some(false), None]);
+            let mut edit = json!({"running": running});
+            if day.rng.bool() {
+                edit["stableAddress"] = json!(false);
+            }
             check_at_rest(&mut day.class, edit, &mut seen);
         }
         seen

@@ -100,11 +100,7 @@ fn a_mistake_in_any_field_leaves_a_box_as_it_is_and_lets_it_stop_on_time() {
         let all = Parameter::ALL
             .iter()
             .filter(|it| it.belongs_in(Place::Upbox, false));
-        // Nothing remembers the expiry that a box alone had before a mistake in it.
-        for name in all
-            .map(|it| it.name())
-            .filter(|it| phase == "Stopped" || *it != "expiresAt")
-        {
+        for name in all.map(|it| it.name()) {
             let mut live = running.clone();
             let answer = live.edit(json!({name: MISTAKE}));
             assert_eq!(

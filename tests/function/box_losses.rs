@@ -1,9 +1,10 @@
 //! An instance that is terminated behind the function's back, or that AWS never made.
 
+use function_upbox::api::Reason;
 use function_upbox::crossplane::proto::Severity;
 use pretty_assertions::assert_eq;
 use serde_json::json;
-use testkit::crossplane::{LiveBox, Scene, UPSTREAM_KEYS};
+use testkit::crossplane::{Class, LiveBox, Scene, UPSTREAM_KEYS};
 use testkit::provider::Call::*;
 use testkit::provider::{Model, Version};
 
@@ -148,4 +149,37 @@ fn under_another_accounts_credentials_no_instance_is_dropped_at_any_moment() {
         let deleted = Vec::from_iter((on_expiry == "Delete").then_some((id, Terminate)));
         assert_eq!(live.provider.terraform.ec2.calls, deleted, "seed {seed}");
     }
+}
+
+#[test]
+fn an_instance_that_cannot_be_found_outlasts_a_reset_and_its_users_time() {
+    let lose = |live: &mut LiveBox| {
+        let own_account = std::mem::take(&mut live.provider.terraform.ec2);
+        live.provider.poll();
+        live.step(|key| key == "instance");
+        own_account
+    };
+    let mut live = LiveBox::running(Scene::upbox().keeping_nothing());
+    lose(&mut live);
+    live.scene.edit(json!({"resetCount": 1}));
+    for answer in [live.reconcile(), live.reconcile()] {
+        assert_eq!(
+            answer.faults(),
+            [(Reason::InstanceNotFound, "providerConfigName")]
+        );
+        assert!(answer.keys().contains(&"instance"));
+    }
+
+    let mut class = Class::running(Scene::set(2).with(json!({"keepFor": "1h"})));
+    class.edit(json!({"users": {"user-02": null}}));
+    let own_account = lose(class.box_of("user-02"));
+    class.box_of("user-02").reconcile();
+    class.scene.now = class.scene.after(61);
+    let entry = &class.reconcile().status["boxes"]["user-02"];
+    assert_eq!(entry["problem"], "InstanceNotFound");
+
+    let provider = &mut class.box_of("user-02").provider;
+    provider.terraform.ec2 = own_account;
+    provider.restart();
+    assert_eq!(class.settle().keys(), ["upbox-user-01"]);
 }

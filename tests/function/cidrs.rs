@@ -3,7 +3,7 @@
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-use testkit::crossplane::{Answer, Class, KEY, LiveBox, Scene};
+use testkit::crossplane::{Answer, Class, KEY, LiveBox, Scene, UPSTREAM_KEYS};
 use testkit::provider::Call::*;
 
 /// Each CIDR that some rule lets in.
@@ -142,4 +142,33 @@ fn kept_ranges_count_towards_the_limit_on_rules() {
             .keys()
             .all(|it| live.scene.observed.contains_key(it))
     );
+}
+
+#[test]
+fn a_port_that_comes_with_a_mistyped_list_is_not_opened() {
+    let edit = json!({"openPorts": [8080], "allowedCidrs": ["10.0.0.0/33"]});
+    let mut class = Class::running(Scene::set(1));
+    class.edit(edit.clone());
+    for answer in [
+        class.box_of("user-01").settle(),
+        LiveBox::running(Scene::upbox()).edit(edit),
+    ] {
+        assert_eq!(answer.keys(), UPSTREAM_KEYS);
+    }
+}
+
+#[test]
+fn an_invalid_value_opens_no_terminal_that_was_closed() {
+    for edit in [
+        json!({"webTerminal": 7}),
+        json!({"webTerminal": true, "allowedCidrs": ["mistyped"]}),
+    ] {
+        let mut live = LiveBox::running(
+            Scene::upbox()
+                .with_password()
+                .with(json!({"webTerminal": true})),
+        );
+        live.edit(json!({"webTerminal": false}));
+        assert_eq!(live.edit(edit).keys(), UPSTREAM_KEYS);
+    }
 }

@@ -91,11 +91,7 @@ fn no_instance_runs_past_its_schedule_or_its_expiry() {
             );
             let shared = &set["spec"]["parameters"];
             for (key, live) in &day.class.boxes {
-                let why = match &shared["users"][&key["upbox-".len()..]] {
-                    // Its entry may have had hours of its own, which the box then keeps.
-                    Value::Null => why_off(&[shared], now).filter(|&it| it == "expiry"),
-                    own => why_off(&[shared, own], now),
-                };
+                let why = why_off(&[shared, &shared["users"][&key["upbox-".len()..]]], now);
                 let own = why_off(&[&live.scene.xr["spec"]["parameters"]], now);
                 check(live, why.or(own), set, &mut seen);
             }

@@ -247,7 +247,11 @@ fn neither_a_box_nor_a_set_is_ready_while_a_reset_waits() {
 
 #[test]
 fn a_retired_disk_goes_on_time_while_users_is_empty_but_not_while_it_cannot_be_read() {
-    for (users, left) in [(json!({"user-01": null}), 1), (json!(["user-02"]), 2)] {
+    for (users, left) in [
+        (json!({"user-01": null}), 1),
+        (json!(null), 1),
+        (json!(["user-02"]), 2),
+    ] {
         let mut class = Class::running(Scene::set(2).with(json!({"keepFor": "1h"})));
         class.edit(json!({"users": {"user-02": null}}));
         class.edit(json!({"users": users}));
@@ -265,4 +269,38 @@ fn a_user_who_comes_back_at_night_is_not_started_for_a_moment() {
     class.box_of("user-02").take_calls();
     class.edit(json!({"users": {"user-02": {"publicKey": testkit::crossplane::KEY}}}));
     assert_eq!(class.box_of("user-02").take_calls(), []);
+}
+
+#[test]
+fn a_box_whose_entry_is_lost_or_mistyped_stops_with_its_class() {
+    let hours = |stop| json!({"timeZone": "UTC", "start": "08:00", "stop": stop});
+    let ended = json!({"expiresAt": "2030-01-01T08:30:00Z"});
+    for (start, entry, edit) in [
+        (
+            json!({"schedule": hours("18:00")}),
+            json!(null),
+            json!({"schedule": hours("08:30")}),
+        ),
+        (
+            json!({"schedule": hours("08:30"), "running": true}),
+            json!(null),
+            json!({"running": null}),
+        ),
+        (json!({}), json!(null), json!({"running": false})),
+        (
+            json!({"expiresAt": "2030-02-01T00:00:00Z"}),
+            json!(null),
+            ended.clone(),
+        ),
+        (
+            json!({}),
+            json!({"publicKey": public_key("user-01"), "expiresAt": "soon"}),
+            ended,
+        ),
+    ] {
+        let mut class = Class::running(Scene::set_of(&["user-01"]).with(start));
+        class.scene.xr["spec"]["parameters"]["users"]["user-01"] = entry;
+        assert_eq!(class.edit(edit.clone()).condition("Valid").0, "False");
+        assert!(class.disks().values().all(|it| !it.is_running), "{edit}");
+    }
 }

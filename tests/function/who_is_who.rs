@@ -115,6 +115,17 @@ fn a_newcomer_with_another_email_never_gets_a_retired_disk() {
 #[test]
 fn a_key_that_two_people_share_does_not_make_them_one() {
     let (mut class, before) = class(json!({"user-01": entry("shared", "a")}), "1h");
+    let answer = list(&mut class, json!({"user-02": entry("shared", "b")}));
+    assert_eq!(
+        answer.faults(),
+        [
+            (NameConflict, "users.user-02.publicKey"),
+            (EditPostponed, "users.user-01")
+        ]
+    );
+    assert_eq!(class.disks_in_use(), before);
+
+    list(&mut class, json!({"other": entry("", "c")}));
     list(&mut class, json!({"user-02": entry("shared", "b")}));
     assert_ne!(class.disks_in_use()["user-02"], before["user-01"]);
 }
@@ -161,5 +172,47 @@ fn a_box_is_not_retired_while_two_users_have_its_key_or_its_email() {
             json!({"user-20": entry("b", "b"), "user-21": own}),
         );
         assert_eq!(class.disks_in_use()["user-21"], before["user-01"]);
+    }
+}
+
+#[test]
+fn a_renumbered_user_with_a_cut_off_key_loses_no_box() {
+    let (mut class, before) = class(
+        json!({"user-01": entry("a", ""), "user-02": entry("b", "")}),
+        "0s",
+    );
+    list(
+        &mut class,
+        json!({"user-01": {"publicKey": public_key("b")[..50]}}),
+    );
+    assert_eq!(class.disks_in_use(), before);
+    list(&mut class, json!({"user-01": entry("b", "")}));
+    assert_eq!(
+        Vec::from_iter(class.disks_in_use()),
+        [("user-01".into(), before["user-02"].clone())]
+    );
+}
+
+#[test]
+fn someone_who_signed_up_twice_keeps_a_box_of_their_own() {
+    let users =
+        json!({"user-01": entry("b", "b"), "user-02": entry("a", "a"), "user-03": entry("a", "a")});
+    let (mut class, before) = class(users, "1h");
+    for name in ["user-01", "user-20"] {
+        list(&mut class, json!({name: entry("a", "a")}));
+        assert_eq!(
+            Vec::from_iter(class.disks_in_use()),
+            [(name.into(), before["user-02"].clone())]
+        );
+    }
+}
+
+#[test]
+fn with_an_email_on_one_side_only_another_key_is_a_newcomer() {
+    for [old, new] in [["", "b"], ["a", ""]] {
+        let (mut class, _) = class(json!({"user-01": entry("a", old), "stays": {}}), "1h");
+        list(&mut class, json!({"stays": {}}));
+        let answer = list(&mut class, json!({"user-01": entry("b", new), "stays": {}}));
+        assert_eq!(answer.faults(), [(NameConflict, "users.user-01")]);
     }
 }

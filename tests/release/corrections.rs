@@ -25,6 +25,11 @@ pub fn apply(scene: &Scene, then: &mut Resources, now: &Resources) {
     boot_new_instances_in_full(scene, then, now);
     change_the_ttl_with_the_address(scene, then, now);
     mark_retired_boxes_under_other_xrds(scene, then, now);
+    // An invalid `webTerminal` opened a terminal that was closed.
+    let parameters = &scene.xr["spec"]["parameters"];
+    if parameters["webTerminal"] == true && parameters["passwordSecretRef"].is_null() {
+        then.retain(|key, _| !key.starts_with("sgr-tcp-443-") || scene.observed.contains_key(key));
+    }
     // A set knew nobody by email, and a box whose `running` it was removing left its schedule.
     adopt(EMAIL_DIGEST, then, now);
     adopt(RUNNING_UNSET, then, now);

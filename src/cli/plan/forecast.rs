@@ -13,14 +13,14 @@ use super::seeds::ReplacedSeeds;
 use super::upbox::{self, Snapshot};
 use crate::cli::dry_run::{Answer, Cluster, Findings, call};
 use crate::cli::object::{Identity, Object, USERS};
-use crate::problem::Reason::{self, CloudError, GroupReplaced, KeyMismatch};
+use crate::problem::Reason::{self, CloudError, GroupReplaced, InstanceNotFound, KeyMismatch};
 use crate::problem::{Problem, redact};
 use crate::spec::Parameter;
 use crate::status::BoxView;
 use crate::xr::Kind;
 
 /// The state of AWS, which no file causes. `access` shows these.
-const NOT_OF_THE_FILE: [Reason; 3] = [CloudError, KeyMismatch, GroupReplaced];
+const NOT_OF_THE_FILE: [Reason; 4] = [CloudError, InstanceNotFound, KeyMismatch, GroupReplaced];
 
 #[derive(Debug)]
 pub struct Forecast {

@@ -34,19 +34,31 @@ pub fn retire<'a>(
 ) -> Option<Retirement<'a>> {
     let instance = generation.begun_instance()?;
     let name = redact::name(instance.resource.object_name.unwrap_or_default());
-    let delete_at = cx.guard.keeps_until(instance.delete_at, cx.call.now).or_else(|| {
-        // Under the wrong credentials, deleting the Instance would leave its disk in AWS for good.
-        let is_missing = Power::of(generation, None) == Power::Missing;
-        let overdue = instance.delete_at.filter(|_| is_missing)?;
+    let overdue = instance
+        .delete_at
+        .unwrap_or(DeleteAt::Time(cx.now_rounded_down(1), None));
+    let kept = cx.guard.keeps_until(instance.delete_at, cx.call.now);
+    let delete_at = kept.or_else(|| report_if_missing(cx, generation).then_some(overdue))?;
+    delete_at.check(format_args!("the Instance {name}"), cx.problems);
+    Some(Retirement { cause, delete_at })
+}
+
+/// Returns whether it is. Under the wrong credentials, deleting the Instance would leave its disk in AWS for good.
+pub fn report_if_missing(cx: &Context, generation: &Generation) -> bool {
+    let is_missing = Power::of(generation, None) == Power::Missing;
+    if let Some(instance) = generation.instance.as_ref().filter(|_| is_missing) {
+        let name = redact::name(instance.resource.object_name.unwrap_or_default());
         let message = format_args!(
             "the provider cannot find the retired instance, so it cannot delete its disk; correct the \
              credentials, or if EC2 no longer has that instance, delete the Instance {name}"
         );
-        cx.report(Reason::CloudError, Parameter::ProviderConfigName, message);
-        Some(overdue)
-    })?;
-    delete_at.check(format_args!("the Instance {name}"), cx.problems);
-    Some(Retirement { cause, delete_at })
+        cx.report(
+            Reason::InstanceNotFound,
+            Parameter::ProviderConfigName,
+            message,
+        );
+    }
+    is_missing
 }
 
 /// The Instance's `delete-at`. When the user has left, the one that counts is on the Upbox.

@@ -67,6 +67,10 @@ pub fn decide<'a>(
         problems,
     };
 
+    // The set deletes a box whose user has left, so it must hear of this before the time comes.
+    if cx.retirement.is_some() {
+        keep::report_if_missing(cx, present);
+    }
     let is_new = observed.is_empty();
     let has_secret = lookups.secrets.are_found();
     let is_valid = spec.are_valid() && !matches!(cx.wanted_boot, WantedBoot::Invalid);

@@ -9,7 +9,7 @@ use super::context::Context;
 use super::inbound::Inbound;
 use crate::aws::ec2::{EVERYWHERE, Ports};
 use crate::aws::keys;
-use crate::problem::{Invalid, Parsed};
+use crate::problem::Parsed;
 use crate::spec::firewall;
 use crate::upbox::plan::{ManagedAnnotation, PlannedGroup, PlannedRule};
 
@@ -29,12 +29,13 @@ pub fn group<'a>(cx: &Context<'a, '_>) -> PlannedGroup<'a> {
 }
 
 /// Not on a box that was built with no terminal, where something else may listen on that port. While
-/// `webTerminal` is invalid, a terminal that exists stays open.
+/// `webTerminal` or a list is invalid, a terminal stays open or closed.
 pub fn opens_terminal(cx: &Context) -> bool {
     let is_built_in = (cx.observed.begun_instance()).map(|it| it.built.has_terminal());
-    match cx.spec.web_terminal {
-        Ok(wanted) => wanted == Some(true) && is_built_in != Some(false),
-        Err(Invalid) => is_built_in == Some(true),
+    let is_open = || cx.observed.inbound().any(|it| it.0 == Ports::TERMINAL);
+    match (cx.spec.web_terminal, cx.inbound.map(|it| &it.ports)) {
+        (Ok(wanted), Ok(Cow::Borrowed(_))) => wanted == Some(true) && is_built_in != Some(false),
+        _ => is_built_in == Some(true) && is_open(),
     }
 }
 

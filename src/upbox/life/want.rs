@@ -51,6 +51,10 @@ impl Timing {
         now: Timestamp,
     ) -> Parsed<Self> {
         let mut timetable = Timetable::of(spec);
+        if spec.expires_at.is_err() {
+            let action = OnExpiry::Stop;
+            timetable.expiry = last.expires_at().map(|at| Expiry { at, action });
+        }
         let follows_schedule = timetable.running.is_none() && timetable.expired(now).is_none();
         let lacks_schedule = follows_schedule && spec.schedule.is_err();
         let lacks_extension =

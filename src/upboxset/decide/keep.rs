@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::crossplane::Value;
-use crate::problem::{Problems, redact};
+use crate::problem::{Problems, Reason, redact};
 use crate::spec::read::OnExpiry;
 use crate::spec::{Parameter, Parameters, Values};
 use crate::status::BoxView;
@@ -16,6 +16,7 @@ pub(super) fn retire<'a>(
     observed: &'a BoxView<'a>,
     spec: &Parameters,
     now: Timestamp,
+    may_delete: bool,
     problems: &Problems,
 ) -> Option<RetiredBox<'a>> {
     let (wanted, had) = (spec.keep_for, Some(observed.keep_for()));
@@ -28,9 +29,11 @@ pub(super) fn retire<'a>(
     let expired = observed.disk_deleted_at().filter(|_| standing.is_none());
     let times = (replaced.chain(expired)).chain(observed.address_released_at());
     let last = times.max().filter(|&it| it > now);
+    // Under the wrong credentials, deleting the box would leave its disk in AWS for good.
+    let overdue = standing.filter(|_| !may_delete || observed.health.has(Reason::InstanceNotFound));
     let delete_at = match kept {
         Some(kept) if kept.time().is_none_or(|it| Some(it) >= last) => kept,
-        _ => DeleteAt::Time(last?, None),
+        _ => (last.map(|it| DeleteAt::Time(it, None))).or(overdue)?,
     };
     let name = redact::name(observed.name.unwrap_or_default());
     delete_at.check(format_args!("the Upbox {name}"), problems);

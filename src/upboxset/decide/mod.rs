@@ -68,11 +68,10 @@ pub fn decide<'a>(
     let (company, owner) = company.zip(owner).ok_or(Invalid)?;
 
     let unnamed = users.len().saturating_sub(listed.len());
-    let arrivals = listed.iter().filter(|it| it.observed.is_none());
-    let unread = arrivals.filter(|it| it.lacks_key);
+    let unread = listed.iter().filter(|it| it.has_unreadable_key);
     let unread = Vec::from_iter(unread.map(|it| (it.user, it.email)));
     // A list that cannot be read may have a retired user in it again, so nobody's time comes.
-    let now = all.as_ref().map_or(Timestamp::MIN, |_| call.now);
+    let may_delete = all.is_ok() || users_field.value.is_null();
     let mut retired = Vec::new();
     for (user, observed) in pairing.left_by_name(users) {
         let entry = users_field.named(user);
@@ -80,7 +79,14 @@ pub fn decide<'a>(
         let doubt = doubt.then_some(Reason::EditPostponed);
         match doubt.or(list_problem.filter(|_| observed.retired_by_set().is_none())) {
             Some(problem) => listed.push(set.undecided(user, observed, problem, &entry)),
-            None => retired.extend(keep::retire(user, observed, spec, now, field.problems())),
+            None => retired.extend(keep::retire(
+                user,
+                observed,
+                spec,
+                call.now,
+                may_delete,
+                field.problems(),
+            )),
         }
     }
     conflicts::refuse_taken(&mut listed, &pairing.left, &retired, &users_field);

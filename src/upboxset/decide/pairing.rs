@@ -4,6 +4,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use strum::VariantArray;
+
 use super::spares::Users;
 use crate::crossplane::Value;
 use crate::digest::Digest;
@@ -54,8 +56,17 @@ fn on_box<'a>(observed: &BoxView<'a>) -> (Option<Digest>, Option<&'a str>) {
     (email, observed.public_key)
 }
 
-fn are_two(one: Option<Digest>, other: Option<Digest>) -> bool {
+fn are_two<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
     one.zip(other).is_some_and(|(one, other)| one != other)
+}
+
+/// With another key and an email on only one side, nothing but the name says that the two are one.
+fn is_a_stranger(user: &Person, was: &Person) -> bool {
+    user.email != was.email && are_two(user.key.as_ref(), was.key.as_ref())
+}
+
+fn only(users: &[usize]) -> Option<&usize> {
+    users.first().filter(|_| users.len() == 1)
 }
 
 fn is_in_use(observed: &BoxView) -> bool {
@@ -129,35 +140,49 @@ impl<'a> Pairing<'a> {
         let mut pairing = Self::default();
         pairing.listed.resize(users.len(), None);
         let mut left = Vec::from_iter(had.iter());
-        let email_of = |index: &usize| listed.get(index)?.email;
-        let may_be = |index: &usize, was: &Person| !are_two(email_of(index), was.email);
-        for rule in Rule::IN_ORDER {
+        for &rule in Rule::VARIANTS {
             left.retain(|(observed, was)| {
-                let key = by_key.only_user(&was.key);
-                let name = by_name.users(&Some(was.name)).first();
                 let is_free = |index: &&usize| matches!(pairing.listed.get(**index), Some(None));
-                let heir = match (rule, is_in_use(observed)) {
+                let is = |test: fn(&Person, &Person) -> bool| {
+                    let listed = &listed;
+                    move |index: &&usize| listed.get(*index).is_some_and(|it| test(it, was))
+                };
+                let may_be = is(|it, was| !are_two(it.email, was.email));
+                let has_the_key = is(|it, was| it.key == was.key);
+                let in_use = is_in_use(observed);
+                let key = by_key.only_user(&was.key, in_use);
+                let name = by_name.users(&Some(was.name)).first();
+                let may_get_it = |it: &&usize| may_be(it) && (in_use || !is(is_a_stranger)(it));
+                let heir = match (rule, in_use) {
                     _ if observed.phase == Phase::Deleting => {
                         name.filter(|_| rule == Rule::NameInUse)
                     }
                     (Rule::KeyAndName, true) => key.filter(|_| key == name),
-                    (Rule::Email, _) => by_email.only_user(&was.email),
-                    (Rule::KeyInUse, true) | (Rule::Key, _) => key.filter(|it| may_be(it, was)),
-                    (Rule::NameInUse, true) => name,
-                    (Rule::Name, _) => name.filter(|it| may_be(it, was)),
+                    (Rule::Email, _) => by_email.only_user(&was.email, in_use),
+                    (Rule::Undo, false) if was.key.is_some() => {
+                        name.filter(has_the_key).filter(may_be)
+                    }
+                    (Rule::KeyInUse, true) | (Rule::Key, _) => key.filter(may_be),
+                    (Rule::NameInUse, true) => name.filter(|it| {
+                        may_be(it) || !by_email.is_on_a_box(&listed.get(it).and_then(|it| it.email))
+                    }),
+                    (Rule::Name, false) => name.filter(may_get_it),
+                    (Rule::SecondSignUp, true) => {
+                        only(by_email.users(&was.email)).filter(has_the_key)
+                    }
                     (Rule::Spelling, _) => {
                         // A renamed box has a name that is no longer its user's.
                         let own = observed.name.filter(|_| observed.renamed_to.is_none());
                         let names = [own.map(Into::into), Some(box_name(was.name))];
                         let alike = names.iter().flat_map(|it| by_box_name.users(it));
-                        let alike = alike.filter(is_free).filter(|it| may_be(it, was));
-                        alike.min_by_key(|it| listed.get(it).is_none_or(|it| it.key != was.key))
+                        alike
+                            .filter(is_free)
+                            .filter(may_get_it)
+                            .min_by_key(|it| !has_the_key(it))
                     }
                     _ => None,
                 };
-                let place = heir
-                    .filter(is_free)
-                    .and_then(|&it| pairing.listed.get_mut(it));
+                let place = (heir.filter(is_free)).and_then(|&it| pairing.listed.get_mut(it));
                 place.map(|it| *it = Some(observed)).is_none()
             });
             if rule == Rule::KeyInUse {
@@ -171,11 +196,19 @@ impl<'a> Pairing<'a> {
 
         for (observed, was) in left {
             pairing.left.push(observed);
-            let email = by_email.users_of_one_box(&was.email).iter();
-            let email = email.map(|it| (it, Parameter::Email));
-            let key = by_key.users_of_one_box(&was.key).iter();
-            let key = key.filter(|it| may_be(it, was));
-            let claims = email.chain(key.map(|it| (it, Parameter::PublicKey)));
+            let claims = [
+                (
+                    by_email.users_of_one_box(&was.email, true),
+                    Parameter::Email,
+                ),
+                (
+                    by_key.users_of_one_box(&was.key, true),
+                    Parameter::PublicKey,
+                ),
+            ];
+            let claims = claims
+                .into_iter()
+                .flat_map(|(users, part)| users.iter().map(move |it| (it, part)));
             for (&index, parameter) in
                 claims.filter(|_| is_in_use(observed) && observed.phase != Phase::Deleting)
             {
@@ -199,13 +232,14 @@ impl<'a> Pairing<'a> {
         })
     }
 
-    /// Says so if a box that is left may yet be a listed user's. `unread` are those with no box, and a
-    /// key that cannot be read.
-    pub fn report_undecided(&self, left: &BoxView, unread: &[Arrival], entry: &Field) -> bool {
+    /// Says so if a box that is left may yet be a listed user's. `unread` are those whose key cannot be read.
+    pub fn report_undecided(&self, left: &BoxView, unread: &[Unread], entry: &Field) -> bool {
         let (email, key) = on_box(left);
-        let may_be = |it: &&Arrival| is_in_use(left) && key.is_some() && !are_two(it.1, email);
+        let is_shared = || self.listed.iter().flatten().any(|it| it.public_key == key);
+        let unread = unread.iter().find(|it| !are_two(it.1, email));
+        let unread = unread.filter(|_| is_in_use(left) && key.is_some() && !is_shared());
         let doubt = self.doubts.values().find(|it| it.holder == left.user());
-        let why = match (doubt, unread.iter().find(may_be)) {
+        let why = match (doubt, unread) {
             (Some(doubt), _) => format!("its {} still is; correct that", doubt.parameter.name()),
             (None, Some((user, _))) => format!(
                 "{} may be the same person, and their key cannot be read; correct that key",
@@ -219,33 +253,37 @@ impl<'a> Pairing<'a> {
     }
 }
 
-/// A new user's name, and the digest of their email.
-type Arrival<'a> = (&'a str, Option<Digest>);
+/// A user's name, and the digest of their email.
+type Unread<'a> = (&'a str, Option<Digest>);
 
-/// The ways to tell that a box is a user's. Where two emails differ, only the first and the fourth hold:
-/// there the email was corrected.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The ways to tell that a box is a user's, in order. Where two emails differ, only `KeyAndName` and `NameInUse`
+/// hold: there the email was corrected.
+#[derive(Clone, Copy, PartialEq, Eq, VariantArray)]
 enum Rule {
     KeyAndName,
     Email,
+    /// A user who left is listed again with the same name and key, which others may share.
+    Undo,
     KeyInUse,
     NameInUse,
     /// After the name, so that a key which is used again does not take a user from the box that they work on.
     Key,
     Name,
+    /// Someone had two boxes under one email and key, and is now listed once.
+    SecondSignUp,
     /// Two names give one box name, as `user-02` and `User 02` do.
     Spelling,
 }
 
-impl Rule {
-    const IN_ORDER: [Self; 7] = {
-        use Rule::*;
-        [KeyAndName, Email, KeyInUse, NameInUse, Key, Name, Spelling]
-    };
-}
+/// Who has each email, key or name.
+struct Index<T>(HashMap<T, Holders>);
 
-/// For each email, key or name: the users who have it, and how many boxes do.
-struct Index<T>(HashMap<T, (Vec<usize>, usize)>);
+#[derive(Default)]
+struct Holders {
+    users: Vec<usize>,
+    /// For each box, whether it is in use.
+    boxes: Vec<bool>,
+}
 
 impl<T: Eq + std::hash::Hash> Index<T> {
     fn of<'a>(
@@ -253,34 +291,47 @@ impl<T: Eq + std::hash::Hash> Index<T> {
         had: &[(&BoxView, Person<'a>)],
         part: impl Fn(&Person<'a>) -> Option<T>,
     ) -> Self {
-        let mut holders = HashMap::<_, (Vec<_>, usize)>::new();
+        let mut holders = HashMap::<_, Holders>::new();
         for (&index, part) in listed.iter().filter_map(|it| Some((it.0, part(it.1)?))) {
-            holders.entry(part).or_default().0.push(index);
+            holders.entry(part).or_default().users.push(index);
         }
-        for part in had.iter().filter_map(|it| part(&it.1)) {
-            let (_, boxes) = holders.entry(part).or_default();
-            *boxes = boxes.saturating_add(1);
+        for (upbox, part) in had.iter().filter_map(|it| Some((it.0, part(&it.1)?))) {
+            holders
+                .entry(part)
+                .or_default()
+                .boxes
+                .push(is_in_use(upbox));
         }
         Self(holders)
     }
 
+    fn get(&self, part: &Option<T>) -> Option<&Holders> {
+        self.0.get(part.as_ref()?)
+    }
+
     fn users(&self, part: &Option<T>) -> &[usize] {
-        part.as_ref()
-            .and_then(|it| self.0.get(it))
-            .map_or(&[], |it| &it.0)
+        self.get(part).map_or(&[], |it| &it.users)
     }
 
-    /// Nobody, if it is shared by boxes, as it then says nothing of who someone is.
-    fn users_of_one_box(&self, part: &Option<T>) -> &[usize] {
-        let holders = part.as_ref().and_then(|it| self.0.get(it));
-        holders.filter(|it| it.1 == 1).map_or(&[], |it| &it.0)
+    fn is_on_a_box(&self, part: &Option<T>) -> bool {
+        self.get(part).is_some_and(|it| !it.boxes.is_empty())
     }
 
-    fn only_user(&self, part: &Option<T>) -> Option<&usize> {
-        match self.users_of_one_box(part) {
-            [only] => Some(only),
-            _ => None,
-        }
+    /// Nobody, if boxes share it, as it then says nothing of who someone is. For a box that is
+    /// `in_use`, retired ones do not count.
+    fn users_of_one_box(&self, part: &Option<T>, in_use: bool) -> &[usize] {
+        let is_one = |it: &&Holders| {
+            it.boxes
+                .iter()
+                .filter(|&&it| it || !in_use)
+                .nth(1)
+                .is_none()
+        };
+        self.get(part).filter(is_one).map_or(&[], |it| &it.users)
+    }
+
+    fn only_user(&self, part: &Option<T>, in_use: bool) -> Option<&usize> {
+        only(self.users_of_one_box(part, in_use))
     }
 }
 

@@ -53,21 +53,24 @@ impl<'a, 's> Set<'a, 's> {
         let is_real = |time| observed.is_some_and(|it| it.has_expiry(time));
         let mut own = Parameters::read(&values, entry, self.call.created, Some(self.spec), is_real);
         if let Some(Doubt { parameter, holder }) = doubt {
+            let holder = redact::name(holder);
             let message = format_args!(
-                "is also that of {}, who is no longer listed; give it to the one user who is to have that box, or to none",
-                redact::name(holder)
+                "is also that of {holder}, who is no longer listed; give the one user who is to have that box the email and the \
+                 key that {holder} had, or else remove {holder} in an apply of its own"
             );
-            entry
-                .get(parameter.name())
-                .refuse(Reason::NameConflict, message);
+            (entry.named(parameter.name())).refuse(Reason::NameConflict, message);
             own.invalidate(parameter);
         }
         // An entry that was left empty has lost its overrides by a slip, not by anyone's choice.
-        if own.public_key.is_err() && values.for_a_box().next().is_none() {
-            own = Parameters::all_invalid();
-        }
+        let is_lost = own.public_key.is_err() && values.for_a_box().next().is_none();
         let problem = entry.problems().reason_since(before);
-        self.plan(user, (&values, &own), problem, observed, entry)
+        self.plan(
+            user,
+            (!is_lost).then_some((&values, &own)),
+            problem,
+            observed,
+            entry,
+        )
     }
 
     /// For a box that may be a listed user's. It keeps what it has until that is clear.
@@ -78,21 +81,31 @@ impl<'a, 's> Set<'a, 's> {
         problem: Reason,
         entry: &Field,
     ) -> PlannedBox<'a> {
-        let values = Values::pick(Value::Null, Place::User, self.call.scope);
-        let layer = (&values, &Parameters::all_invalid());
-        let mut planned = self.plan(user, layer, Some(problem), Some(observed), entry);
+        let mut planned = self.plan(user, None, Some(problem), Some(observed), entry);
         planned.is_postponed = true;
         planned
     }
 
+    /// `layer` is `None` for an entry that is lost, of which it cannot be told what it overrode.
     fn plan(
         &self,
         user: &'a str,
-        (values, own): Layer<'_, 'a>,
+        layer: Option<Layer<'_, 'a>>,
         problem: Option<Reason>,
         observed: Option<&'a BoxView<'a>>,
         entry: &Field,
     ) -> PlannedBox<'a> {
+        let lost;
+        let (values, own) = match layer {
+            Some(layer) => layer,
+            None => {
+                lost = (
+                    Values::pick(Value::Null, Place::User, self.call.scope),
+                    Parameters::all_invalid(),
+                );
+                (&lost.0, &lost.1)
+            }
+        };
         let is_sound = self.problem.is_none() && own.are_valid();
 
         let mut planned = PlannedBox {
@@ -109,7 +122,7 @@ impl<'a, 's> Set<'a, 's> {
             is_edited: false,
             is_postponed: false,
             is_running_unset: false,
-            lacks_key: own.public_key.is_err(),
+            has_unreadable_key: own.public_key.is_err() && (layer.is_some() || observed.is_none()),
         };
         if !is_sound && planned.observed.is_none() {
             return planned;
@@ -122,7 +135,7 @@ impl<'a, 's> Set<'a, 's> {
             }
         });
         if !is_sound {
-            self.keep_what_is_invalid(&mut planned, own);
+            self.keep_what_is_invalid(&mut planned, own, layer.is_none());
             self.postpone_what_destroys(&mut planned, entry);
         }
         if observed.is_some_and(BoxView::has_something_retired) {
@@ -131,7 +144,7 @@ impl<'a, 's> Set<'a, 's> {
         planned
     }
 
-    fn keep_what_is_invalid(&self, planned: &mut PlannedBox<'a>, own: &Parameters) {
+    fn keep_what_is_invalid(&self, planned: &mut PlannedBox<'a>, own: &Parameters, is_lost: bool) {
         let is_invalid = |parameter: Parameter| {
             let is_replaced = planned.own.get(parameter).is_some()
                 && parameter.definition().inherit == Inherit::Replace;
@@ -149,27 +162,36 @@ impl<'a, 's> Set<'a, 's> {
             Parameter::Size | Parameter::InstanceType => {
                 is_invalid(Parameter::Size) || is_invalid(Parameter::InstanceType)
             }
+            // A port that comes with a mistyped list must not be opened to the old one.
+            Parameter::OpenPorts if is_invalid(Parameter::AllowedCidrs) => true,
             Parameter::Company | Parameter::Owner => self.spec.is_invalid(parameter),
             _ => is_passed_on(parameter) && is_invalid(parameter),
         };
         let kept: Vec<_> = Parameter::ALL.iter().copied().filter(is_kept).collect();
-        // With its whole entry lost, a box must still stop when its class does.
-        let is_lost = own.is_invalid(Parameter::Company);
-        let expiry = self.spec.expires_at.unwrap_or_default();
         for parameter in kept {
             let had = planned.observed_value(parameter);
-            let stops_sooner = match parameter {
-                Parameter::Schedule => had.is_null() && self.spec.schedule.is_ok(),
-                Parameter::ExpiresAt => {
-                    expiry.is_some_and(|it| had.time().is_none_or(|had| it < had))
-                }
-                _ => false,
-            };
-            if !(is_lost && stops_sooner) {
-                planned
+            match self.stops_with_the_class(parameter, had, is_lost) {
+                true => planned.own.inherit(parameter),
+                false => planned
                     .own
-                    .set(parameter, without_private_key(parameter, had));
+                    .set(parameter, without_private_key(parameter, had)),
             }
+        }
+    }
+
+    /// Whether the set's value takes the place of the one that a box `had`, which might keep it running.
+    fn stops_with_the_class(&self, parameter: Parameter, had: Value, is_lost: bool) -> bool {
+        match (parameter, self.spec.expires_at, self.spec.running) {
+            (Parameter::ExpiresAt, Ok(Some(expiry)), _) => {
+                had.time().is_none_or(|had| is_lost && expiry < had)
+            }
+            (Parameter::Schedule, ..) => {
+                matches!(self.spec.schedule, Ok(Some(_))) && (is_lost || had.is_null())
+            }
+            (Parameter::Running, _, Ok(running)) => {
+                is_lost && (running == Some(false) || had.bool() == Some(true))
+            }
+            _ => false,
         }
     }
 

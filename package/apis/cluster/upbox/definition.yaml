@@ -298,6 +298,11 @@ spec:
               nextAction:
                 type: string
                 description: "What happens then: Start or Stop."
+              expiresAt:
+                type: string
+                description: >-
+                  When a box that has no set expires. It stays in force while expiresAt is
+                  invalid.
               resetCount:
                 type: integer
                 description: The resetCount that the box was built with, while the spec's is lower.
