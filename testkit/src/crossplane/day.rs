@@ -81,7 +81,7 @@ impl Day {
             .unwrap();
         let wrong = rng.choice([json!(MISTAKE), Value::Null]);
         let ago = set.after(-rng.i64(0..50)).to_string();
-        let edit = match rng.u8(..31) {
+        let edit = match rng.u8(..34) {
             0..6 => json!({name: value}),
             6..8 => json!({name: MISTAKE}),
             8 => json!({required: wrong}),
@@ -89,15 +89,15 @@ impl Day {
             10 => json!({"expiresAt": ago}),
             11..14 => json!({"users": {user: {name: value}}}),
             14 => json!({"users": {user: {"publicKey": wrong}}}),
-            15 => json!({"users": {user: null}}),
-            16 => json!({"users": {user: {"publicKey": public_key(user)}}}),
-            17 => json!({"users": Value::from_iter(USERS.map(|it| (it, Value::Null)))}),
-            18 => {
+            15..19 => json!({"users": {user: null}}),
+            19 => json!({"users": {user: {"publicKey": public_key(user)}}}),
+            20 => json!({"users": Value::from_iter(USERS.map(|it| (it, Value::Null)))}),
+            21 => {
                 println!("things go missing");
                 return set.cluster.retain(|_| rng.bool());
             }
-            19 | 20 => return self.power_off_by_hand(),
-            21..26 => return set.now = set.after(rng.i64(1..600)),
+            22 | 23 => return self.power_off_by_hand(),
+            24..29 => return set.now = set.after(rng.i64(1..600)),
             _ => return self.mend_everything(),
         };
         println!("at {}: {edit}", set.now);
