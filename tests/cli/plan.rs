@@ -364,6 +364,23 @@ fn a_disk_that_only_the_other_way_of_applying_would_lose_is_named() {
 }
 
 #[test]
+fn a_stop_that_waits_for_the_first_boot_is_still_a_stop() {
+    let just_now = scene(json!({"bootScript": "make"})).starting_at(Timestamp::now());
+    let mut class = Class::running(just_now);
+    let edit = json!({"running": false});
+    let printed = plan(&mut class, edit.clone()).clean().stdout;
+    assert!(printed.contains("Plan: 3 stopped"), "{printed}");
+
+    class.edit(edit);
+    assert_eq!(
+        class.box_of("user-01").scene.xr["status"]["phase"],
+        "Running"
+    );
+    let printed = plan(&mut class, json!({})).clean().stdout;
+    assert!(printed.contains("Plan: 3 unchanged"), "{printed}");
+}
+
+#[test]
 fn a_paused_box_is_noted() {
     let mut class = guarded();
     let paused = json!({"metadata": {"annotations": {"crossplane.io/paused": "true"}}});

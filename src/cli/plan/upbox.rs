@@ -157,9 +157,14 @@ pub fn on_instance(before: &Snapshot, after: &Snapshot, held: &[String]) -> Vec<
     };
     let [old_type, new_type] = [had, wanted].map(|it| it.for_provider.get("instanceType").text());
     let is_off = |it: &Snapshot| instance.known_id().map(|id| it.is_off(id));
+    let is_told_to_stop = |it: &Snapshot| it.view.running == Some(false);
     let power = match is_off(before).zip(is_off(after)) {
         Some((false, true)) if before.view.phase != Phase::Stopped => Some(Effect::Stopped),
         Some((true, false)) => Some(Effect::Started),
+        // A new box is stopped too, but only after its first boot.
+        Some((false, false)) if is_told_to_stop(after) && !is_told_to_stop(before) => {
+            Some(Effect::Stopped)
+        }
         Some((false, false)) if old_type != new_type => new_type.map(|it| Effect::Restarted {
             instance_type: it.into(),
         }),
