@@ -84,16 +84,17 @@ pub fn a_terminated_instance_is_replaced_and_takes_updates(site: Site) {
     });
 }
 
-pub fn an_expired_box_keeps_no_replacement_for_a_terminated_instance(site: Site) {
+pub fn an_expired_box_stops_the_replacement_for_a_terminated_instance(site: Site) {
     let mut twins = site.running_box(json!({"expiresAt": "2030-01-01T10:00:00Z"}));
     twins
         .change(|scene| scene.now = scene.after(120))
         .is("Expired", &[Stop]);
     twins.set_state("terminated");
-    // The provider begins the launch in the reconcile that finds the instance gone.
-    twins.poll().is("Expired", &[Launch, Terminate]);
-    assert!(!twins.real.scene.observed.contains_key("instance"));
-    twins.assert_no_drift(&[]);
+    // The provider begins the launch in the reconcile that finds the instance gone. Credentials for
+    // another account look the same, so the Instance must not be deleted.
+    let replaced = twins.poll().is("Expired", &[Launch, Stop]);
+    assert!(replaced.events.contains(&"InstanceReplaced".into()));
+    assert_eq!(twins.in_aws("instance")["instanceState"], "stopped");
 }
 
 pub fn a_wrong_image_or_zone_is_pointed_at_and_corrected(site: Site) {

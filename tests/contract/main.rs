@@ -39,7 +39,7 @@ const SCENARIOS: &[(&str, Scenario)] = named![
     faults::a_stopped_box_is_stopped_again_after_a_resize,
     faults::a_box_that_is_powered_off_stays_off_unless_it_was_ever_stopped,
     faults::a_terminated_instance_is_replaced_and_takes_updates,
-    faults::an_expired_box_keeps_no_replacement_for_a_terminated_instance,
+    faults::an_expired_box_stops_the_replacement_for_a_terminated_instance,
     faults::a_wrong_image_or_zone_is_pointed_at_and_corrected,
     faults::a_leftover_key_pair_is_noticed,
     faults::a_group_that_was_made_again_is_noticed_and_its_remedy_works,
