@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use function_upbox::internals::MAX_RESPONSE_BYTES;
 use function_upbox::crossplane::proto::{RunFunctionRequest, Severity};
 use function_upbox::function;
+use function_upbox::internals::MAX_RESPONSE_BYTES;
 use jiff::Timestamp;
 use prost::Message;
 
