@@ -69,10 +69,9 @@ fn check_the_readers(day: &mut Day, seen: &mut Vec<String>) {
     let status = day.class.reconcile().status;
     let objects = day.class.objects();
     let (all, of_the_set) = (by_access(&objects), by_access(&objects[..1]));
-    let entries = Vec::from_iter(status["boxes"].as_object().unwrap().values());
-    let by_set = entries
-        .iter()
-        .map(|it| ["name", "phase", "publicIp"].map(|field| text(&it[field]).into()));
+    // An invalid set with no boxes writes no status.
+    let by_set = (status["boxes"].as_object().into_iter().flatten())
+        .map(|(_, it)| ["name", "phase", "publicIp"].map(|field| text(&it[field]).into()));
     let by_set = BTreeSet::<Reading>::from_iter(by_set);
     let has_spoken = |it: &&LiveBox| condition(it, "Active").is_object();
     for live in day.class.boxes.values().filter(has_spoken) {
