@@ -10,6 +10,7 @@ use super::{AMI, Class, KEY, LiveBox, Scene, public_key};
 use crate::provider::{Kind, SOLD_OUT_TYPE, Version};
 
 const USERS: [&str; 3] = ["user-01", "user-02", "walk-in"];
+const TIMING: [&str; 4] = ["running", "schedule", "keepOnUntil", "onExpiry"];
 
 #[derive(Clone)]
 pub struct Day {
@@ -81,7 +82,7 @@ impl Day {
             .unwrap();
         let wrong = rng.choice([json!(MISTAKE), Value::Null]);
         let ago = set.after(-rng.i64(0..50)).to_string();
-        let edit = match rng.u8(..34) {
+        let edit = match rng.u8(..36) {
             0..6 => json!({name: value}),
             6..8 => json!({name: MISTAKE}),
             8 => json!({required: wrong}),
@@ -98,6 +99,8 @@ impl Day {
             }
             22 | 23 => return self.power_off_by_hand(),
             24..29 => return set.now = set.after(rng.i64(1..600)),
+            // A mistake in another of the times must not put the expiry off.
+            29 | 30 => json!({rng.choice(TIMING).unwrap(): MISTAKE, "expiresAt": ago}),
             _ => return self.mend_everything(),
         };
         println!("at {}: {edit}", set.now);
