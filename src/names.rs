@@ -44,9 +44,10 @@ pub fn nearest<T: AsRef<str>>(
     known: impl IntoIterator<Item = T>,
     alike: f64,
 ) -> Option<T> {
-    let likeness = |it: &T| strsim::jaro_winkler(&word.to_lowercase(), &it.as_ref().to_lowercase());
-    let near = (known.into_iter()).filter(|it| likeness(it) >= alike);
-    near.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    let word = word.to_lowercase();
+    let rate = |it: T| (strsim::jaro_winkler(&word, &it.as_ref().to_lowercase()), it);
+    let near = known.into_iter().map(rate).filter(|it| it.0 >= alike);
+    near.max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
 }
 
 /// What stands between two dots of a host's name.

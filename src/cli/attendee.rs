@@ -66,16 +66,21 @@ fn find(attendees: &[Attendee], who: &str) -> Result<usize> {
     };
     let mut found = matching(&|it| it.user == who);
     if found.is_empty() {
-        found = matching(&|it| it.names().any(|name| folded(&name) == folded(who)));
+        let who = folded(who);
+        found = matching(&|it| it.names().any(|name| folded(&name) == who));
     }
     let label = |it: &Attendee| format!("{} ({})", it.user, it.alias().unwrap_or("no box".into()));
-    let candidates = redact::names(&Vec::from_iter(found.iter().map(|it| label(it.1))));
-    let everyone = redact::names(&Vec::from_iter(attendees.iter().map(|it| it.user)));
     let who = redact::name(who);
     match *found {
         [(place, _)] => Ok(place),
-        [] => bail!("nobody is called {who}; the users are {everyone}"),
-        _ => bail!("{who} could be {candidates}; name one"),
+        [] => {
+            let everyone = redact::names(&Vec::from_iter(attendees.iter().map(|it| it.user)));
+            bail!("nobody is called {who}; the users are {everyone}")
+        }
+        _ => {
+            let candidates = redact::names(&Vec::from_iter(found.iter().map(|it| label(it.1))));
+            bail!("{who} could be {candidates}; name one")
+        }
     }
 }
 

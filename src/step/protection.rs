@@ -83,12 +83,12 @@ pub fn take_back(call: &Call, reply: &mut Reply) -> Result<(), EncodeError> {
     let given = (call.spec.get("parameters")).get(DeletionProtection.name());
     match (!given.is_null() || can_be_lifted(call)) && !call.is_box_of_a_set() {
         true => compose_usage(call, reply),
-        false => Ok(()),
+        false => repeat(call, reply),
     }
 }
 
 /// Composes the Usage that the XR has, whatever the spec says.
-pub fn repeat(call: &Call, reply: &mut Reply) -> Result<(), EncodeError> {
+fn repeat(call: &Call, reply: &mut Reply) -> Result<(), EncodeError> {
     observed(call).map_or(Ok(()), |_| compose_usage(call, reply))
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::call::Call;
-use super::{own_seed, protection};
+use super::own_seed;
 use crate::crossplane::{EncodeError, Metadata, Reply, Value};
 use crate::xr::METADATA_PREFIX;
 
@@ -36,7 +36,7 @@ struct Unchanged<'a> {
     spec: BTreeMap<&'a str, Value<'a>>,
 }
 
-/// Composes `objects`, the XR's seed and its Usage as they are, and leaves the conditions alone.
+/// Composes `objects` and the XR's seed as they are, and leaves the conditions alone.
 pub fn keep<'a>(
     call: &Call<'a>,
     objects: impl Iterator<Item = (&'a str, Value<'a>)>,
@@ -47,7 +47,6 @@ pub fn keep<'a>(
         reply.compose(key.into(), &unchanged(call, object), false)?;
     }
     own_seed::repeat(call, &mut reply)?;
-    protection::repeat(call, &mut reply)?;
     // Crossplane would remove a field that is left out.
     let status = call.xr().get("status").entries();
     let status = BTreeMap::from_iter(status.filter(|it| !CROSSPLANES_STATUS.contains(&it.0)));

@@ -15,11 +15,14 @@ pub fn look_up<'a>(call: &Call<'a>, boxes: &[BoxView]) -> Search<'a> {
     let mut search = Search::new(observe::is_ours);
     let kind = (xr::api_version(call.scope), Kind::Upbox.name());
     let last = SetView::read(call.xr());
-    // Under upstream's XRD, only our conditions show that the set has been composed before.
-    let [valid] = call.conditions.pick([VALID]);
-    let lacks_boxes = (last.box_count()).map_or(boxes.is_empty() && valid.status.is_some(), |it| {
-        it > boxes.len()
-    });
+    let lacks_boxes = match last.box_count() {
+        Some(count) => count > boxes.len(),
+        // Under upstream's XRD, only our conditions show that the set has been composed before.
+        None => {
+            let [valid] = call.conditions.pick([VALID]);
+            boxes.is_empty() && valid.status.is_some()
+        }
+    };
     match last.users() {
         _ if !lacks_boxes => {}
         Some(_) => {
