@@ -14,8 +14,6 @@ use testkit::provider::{Call, Kind, MISSING_TYPE, SOLD_OUT_TYPE, Version, text};
 
 use crate::ttl::assert_nothing_is_due_within_the_ttl;
 
-/// The variable `SEQUENCES` asks for more.
-const SEQUENCES: u64 = 24;
 const STEPS: usize = 30;
 const USERS: [&str; 2] = ["user-01", "user-02"];
 
@@ -448,10 +446,21 @@ fn add_foreign_resources(desired: &mut BTreeMap<String, Value>) {
 
 #[test]
 fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
-    let mut seen = BTreeSet::new();
-    let sequences = std::env::var("SEQUENCES").map_or(SEQUENCES, |it| it.parse().unwrap());
-    for seed in 0..sequences {
-        println!("seed {seed}");
+    let expected = [
+        "deletion",
+        "released address",
+        "reset",
+        "resize",
+        "stop",
+        "retirement",
+        "restore",
+        "replaced set",
+        "replaced box",
+        "termination by hand",
+        "foreign resource",
+        "size that AWS refuses",
+    ];
+    testkit::for_each_seed(24, &expected, |seed| {
         let version = if seed % 4 == 0 {
             Version::V1
         } else {
@@ -474,7 +483,7 @@ fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
             asked: BTreeMap::new(),
             terminated: BTreeSet::new(),
             passing_refusals: BTreeSet::new(),
-            seen,
+            seen: BTreeSet::new(),
         };
         game.class.version = version;
         for _ in 0..STEPS {
@@ -483,22 +492,6 @@ fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
             game.act();
         }
         game.finish();
-        seen = game.seen;
-    }
-    for expected in [
-        "deletion",
-        "released address",
-        "reset",
-        "resize",
-        "stop",
-        "retirement",
-        "restore",
-        "replaced set",
-        "replaced box",
-        "termination by hand",
-        "foreign resource",
-        "size that AWS refuses",
-    ] {
-        assert!(seen.contains(expected), "no sequence had a {expected}");
-    }
+        game.seen.into_iter().map(String::from).collect()
+    });
 }
