@@ -128,7 +128,7 @@ impl<'a> Parameters<'a> {
         self.own_time_zone().cloned().unwrap_or(TimeZone::UTC)
     }
 
-    pub(super) fn kept_on_until(&self, zone: &TimeZone) -> Option<Timestamp> {
+    pub fn kept_on_until(&self, zone: &TimeZone) -> Option<Timestamp> {
         self.keep_on_until.ok()??.in_zone(zone)
     }
 }

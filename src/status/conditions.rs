@@ -37,7 +37,9 @@ pub fn condition_for(reason: Reason) -> &'static str {
 
     match reason {
         NetworkNotFound | NetworkAmbiguous => NETWORK_FOUND,
-        ResetRequired | SyncRequired | CidrsKept | EditPostponed | Paused => SPEC_APPLIED,
+        ResetRequired | SyncRequired | CidrsKept | ExpiresFirst | EditPostponed | Paused => {
+            SPEC_APPLIED
+        }
         CloudError | InstanceNotFound | KeyMismatch | GroupReplaced | ProviderNotFound => {
             CLOUD_ACCEPTED
         }

@@ -31,7 +31,7 @@ pub fn report(
     let (all, audience, phase) = (problems.all(), call.audience(), summary.phase());
     let worded = conditions::with_fields_for(audience, &all);
     let condition = |&condition| match (condition, lookups.network) {
-        (ACTIVE, _) => active(call, summary),
+        (ACTIVE, _) => active(call, spec, summary),
         (NETWORK_FOUND, Network::Unknown | Network::Asked) => conditions::unchecked(condition),
         _ => conditions::from_problems(condition, &worded),
     };
@@ -132,13 +132,13 @@ fn fate_of_address(delete_at: DeleteAt) -> String {
     format!("the stable address is released {when}; set stableAddress to true to keep it")
 }
 
-fn active(call: &Call, summary: Summary) -> DesiredCondition {
+fn active(call: &Call, spec: &Parameters, summary: Summary) -> DesiredCondition {
     let phase = summary.phase();
     let is_running = phase == Phase::Running;
     let expiry = summary.expiry.filter(|_| summary.retirement.is_none());
     let soon = expiry.filter(|it| (it.warns_from()..it.at).contains(&call.now));
     let message = soon.map_or_else(
-        || with_outlook(summary),
+        || with_outlook(spec, summary),
         |expiry| {
             let fate = match (expiry.action, summary.keep_for) {
                 (OnExpiry::Stop, _) => "is stopped",
@@ -160,9 +160,12 @@ fn active(call: &Call, summary: Summary) -> DesiredCondition {
 }
 
 /// The table's message, and then what the schedule does next.
-fn with_outlook(summary: Summary) -> String {
+fn with_outlook(spec: &Parameters, summary: Summary) -> String {
     let message = summary.situation.row().message;
     let outlook = match summary.outlook {
+        None if summary.phase() == Phase::Expired && spec.running == Ok(Some(true)) => {
+            "running is true, but expiresAt wins".into()
+        }
         None => return message.into(),
         Some(Outlook::Next(change)) => format!("the box {} at {change}", change.action.verb()),
         Some(Outlook::Overridden) => {

@@ -129,8 +129,8 @@ fn plan_notes_a_schedule_that_does_nothing_or_spoils_the_cards() {
     ] {
         assert!(printed.contains(note), "{printed}");
     }
-    let yesterday = json!({"schedule": {"until": "2029-12-31"}});
-    let printed = plan_at(&mut class, yesterday, "2030-01-01 12:00")
+    let yesterday = json!({"schedule": {"until": "2030-01-01"}});
+    let printed = plan_at(&mut class, yesterday, "2030-01-02 12:00")
         .clean()
         .stdout;
     assert!(printed.contains("note: the schedule has no further start or stop\n"));

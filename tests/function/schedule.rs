@@ -254,3 +254,130 @@ fn a_retired_box_does_not_wake() {
     assert_eq!(class.box_of("user-01").take_calls(), []);
     assert_eq!(class.box_of("user-02").take_calls(), [Start]);
 }
+
+#[test]
+fn a_box_and_its_set_say_when_the_schedule_never_starts_it() {
+    let april = json!({"from": "2030-04-08", "until": "2030-04-12"});
+    let march_ends = "2030-03-15T19:00:00+01:00";
+    for (edit, field) in [
+        (
+            json!({"schedule": april, "expiresAt": march_ends}),
+            Some("expiresAt"),
+        ),
+        // It runs while the trainer tries it, and never for the class.
+        (
+            json!({"schedule": april, "expiresAt": march_ends, "keepOnUntil": "2030-01-01 13:00"}),
+            Some("expiresAt"),
+        ),
+        (
+            json!({"schedule": {"days": "Fri"}, "expiresAt": "2030-01-03T12:00:00Z"}),
+            Some("expiresAt"),
+        ),
+        (
+            json!({"schedule": {"until": "2029-12-14"}, "expiresAt": march_ends}),
+            Some("schedule.until"),
+        ),
+        (
+            json!({"schedule": april, "expiresAt": "2030-04-08T08:31:00+02:00"}),
+            None,
+        ),
+        (
+            json!({"schedule": april, "expiresAt": march_ends, "running": true}),
+            None,
+        ),
+        (
+            json!({"schedule": {"until": "2029-12-31"}, "keepOnUntil": "2030-01-01 13:00"}),
+            None,
+        ),
+    ] {
+        let mut class = Class::new(Scene::set(1).with(hours()).with(edit.clone()));
+        let (set, upbox) = (class.settle(), class.box_of("user-01").settle());
+        assert_eq!(
+            upbox.faults(),
+            Vec::from_iter(field.map(|it| (NeverStarts, it))),
+            "{edit}"
+        );
+        let valid = field.map_or(("True", "Valid"), |_| ("False", "NeverStarts"));
+        assert_eq!(
+            [set.condition("Valid"), upbox.condition("Valid")],
+            [valid; 2]
+        );
+        assert!(set.fatal().is_none() && upbox.keys().contains(&"instance"));
+    }
+}
+
+#[test]
+fn a_class_that_has_run_its_course_has_no_problem() {
+    let times = json!({"schedule": {"from": "2030-01-01", "until": "2030-01-01"}, "expiresAt": "2030-01-02T12:00:00Z"});
+    let mut live = LiveBox::running(Scene::upbox().with(hours()).with(times));
+    for phase in ["Stopped", "Expired"] {
+        let answer = live.wait(20 * 60);
+        assert_eq!(
+            (answer.faults(), &answer.status["phase"]),
+            (Vec::new(), &json!(phase))
+        );
+    }
+}
+
+#[test]
+fn a_box_says_when_its_expiry_wins_over_an_extension() {
+    let mut live = LiveBox::running(
+        Scene::upbox()
+            .with(hours())
+            .with(json!({"expiresAt": EVENING})),
+    );
+    let answer = live.edit(json!({"keepOnUntil": "2030-01-01 20:00"}));
+    assert_eq!(answer.condition("SpecApplied"), ("False", "ExpiresFirst"));
+    assert!(
+        answer.is_ready()
+            && answer
+                .message("SpecApplied")
+                .contains("expiresAt, Tue 2030-01-01 19:00")
+    );
+    assert_eq!(live.wait(UNTIL_EVENING).status["phase"], "Expired");
+    assert_eq!(live.wait(60).faults(), []);
+    let answer = live.edit(json!({"running": true}));
+    assert!(
+        answer
+            .message("Active")
+            .ends_with("running is true, but expiresAt wins")
+    );
+}
+
+#[test]
+fn a_minute_short_of_a_day_is_the_whole_day() {
+    for (start, stop) in [
+        ("00:00", "23:59"),
+        ("12 am", "11:59 pm"),
+        ("08:00", "07:59"),
+    ] {
+        let scene = Scene::upbox()
+            .with(hours())
+            .with(json!({"schedule": {"start": start, "stop": stop}}));
+        let answer = LiveBox::running(scene).settle();
+        assert_eq!(
+            (outlook(&answer.status), answer.faults()),
+            (json!(["Running", null, null]), Vec::new())
+        );
+    }
+}
+
+#[test]
+fn a_stop_that_may_be_that_evening_or_the_next_morning_is_refused() {
+    for (start, stop, is_clear) in [
+        (json!("6 pm"), json!(10), false),
+        (json!("6 pm"), json!("10:30"), false),
+        (json!("6pm"), json!("12"), false),
+        (json!("18:00"), json!(11), false),
+        (json!("6 pm"), json!("10 pm"), true),
+        (json!("6 pm"), json!("10 a.m."), true),
+        (json!("6 pm"), json!("22:00"), true),
+        (json!("18:00"), json!("10:00"), true),
+        (json!("9 am"), json!(12), true),
+    ] {
+        let edit = json!({"schedule": {"start": start, "stop": stop}});
+        let answer = Scene::upbox().with(hours()).with(edit.clone()).call();
+        let expected = (!is_clear).then_some((InvalidSchedule, "schedule.stop"));
+        assert_eq!(answer.faults(), Vec::from_iter(expected), "{edit}");
+    }
+}

@@ -71,6 +71,32 @@ impl Schedule {
         Reading { is_on, changes_at }
     }
 
+    /// The start of the first window that is open at `time` or after it.
+    pub fn first_start(&self, time: Timestamp) -> Option<Timestamp> {
+        let dates = self.dates(self.zone.to_datetime(time).date().saturating_sub(2.days()));
+        let mut windows = dates.map_while(|it| self.in_real_time(self.window(it)?));
+        windows
+            .find(|&(start, stop)| start < stop && time < stop)
+            .map(|it| it.0)
+    }
+
+    /// The same from `from` on, whenever the class was made.
+    pub fn start_of_first_day(&self) -> Option<Timestamp> {
+        let date = self.dates(self.from?).next()?;
+        Some(self.in_real_time(self.window(date)?)?.0)
+    }
+
+    /// The stop of the last window, of those that start before the `end` if there is one.
+    pub fn last_stop(&self, end: Option<Timestamp>) -> Option<Timestamp> {
+        let last_day = end.map(|it| self.zone.to_datetime(it).date());
+        let last_day = last_day.into_iter().chain(self.until).min()?;
+        // A week has each of the days, and the last day's window may start too late.
+        let dates = self.dates(last_day.saturating_sub(7.days()));
+        let windows = (dates.take_while(|&it| it <= last_day))
+            .filter_map(|it| self.in_real_time(self.window(it)?));
+        (windows.filter(|it| end.is_none_or(|end| it.0 < end)).last()).map(|it| it.1)
+    }
+
     /// The days from `earliest` onwards on which a window starts.
     pub fn dates(&self, earliest: Date) -> impl Iterator<Item = Date> {
         let first = self.from.unwrap_or(earliest).max(earliest);
@@ -130,6 +156,13 @@ impl Moment {
             Self::Local(time) => first_reached(zone, time),
         }
     }
+}
+
+/// Such as `Mon 2030-03-11 08:30`, for a message.
+pub fn on_the_clock(time: Timestamp, zone: &TimeZone) -> String {
+    zone.to_datetime(time)
+        .strftime("%a %Y-%m-%d %H:%M")
+        .to_string()
 }
 
 fn first_reached(zone: &TimeZone, wall_clock: DateTime) -> Option<Timestamp> {

@@ -39,7 +39,7 @@ pub const PARTS: &[Part] = &[
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parts {
     zone: Option<TimeZone>,
-    start: Option<SignedDuration>,
+    start: Option<Start>,
     stop: Option<Stop>,
     days: Option<Days>,
     from: Option<Date>,
@@ -47,10 +47,24 @@ pub struct Parts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+struct Start {
+    time: SignedDuration,
+    says_am_or_pm: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Stop {
     time: SignedDuration,
+    may_mean_pm: MayMeanPm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum MayMeanPm {
+    Never,
+    /// `10:00` is the morning on a clock of 24 hours, but not after `6 pm`.
+    AfterAmOrPm,
     /// As in "nine to five".
-    may_mean_pm: bool,
+    Always,
 }
 
 pub fn read(field: &Field) -> Parsed<Parts> {
@@ -98,10 +112,14 @@ impl Parts {
 
     /// `None` if a required part is missing.
     pub fn whole(&self) -> Option<Schedule> {
+        let (start, stop) = (self.start?.time, self.stop?.time);
+        // 00:00 to 23:59 means the whole day, and not a restart with a new address each night.
+        let next_minute = stop.saturating_add(SignedDuration::from_mins(1));
+        let is_whole_day = [start, start.saturating_add(DAY)].contains(&next_minute);
         Some(Schedule {
             zone: self.zone.clone()?,
-            start: self.start?,
-            stop: self.stop?.time,
+            start,
+            stop: if is_whole_day { next_minute } else { stop },
             days: self.days.unwrap_or(Days::ALL),
             from: self.from,
             until: self.until,
@@ -122,16 +140,21 @@ impl Parts {
             }
             return Err(Invalid);
         };
-        let may_mean_pm = self.stop.is_some_and(|it| it.may_mean_pm);
-        let in_the_afternoon = schedule.stop.saturating_add(HALF_A_DAY);
+        let may_mean_pm = match self.stop.map(|it| it.may_mean_pm) {
+            Some(MayMeanPm::Always) => true,
+            Some(MayMeanPm::AfterAmOrPm) => self.start.is_some_and(|it| it.says_am_or_pm),
+            Some(MayMeanPm::Never) | None => false,
+        };
+        let stop = self.stop.map_or(schedule.stop, |it| it.time);
+        let in_the_afternoon = stop.saturating_add(HALF_A_DAY);
         let (part, message) = match (self.from, self.until) {
-            _ if schedule.start == schedule.stop => (
+            _ if schedule.start == stop => (
                 STOP,
                 "is the same time as start; for whole days, start at 00:00 and stop at 24:00",
             ),
-            _ if may_mean_pm && (schedule.stop..in_the_afternoon).contains(&schedule.start) => (
+            _ if may_mean_pm && (stop..in_the_afternoon).contains(&schedule.start) => (
                 STOP,
-                "could be the same afternoon or the next morning; add am or pm, or write it like 17:00 or 05:00",
+                "could be later that day or the next morning; add am or pm, or write it like 17:00 or 05:00",
             ),
             (Some(from), Some(until)) if until < from => (
                 UNTIL,
@@ -161,24 +184,33 @@ impl Parts {
     }
 }
 
-fn start(field: &Field) -> Parsed<SignedDuration> {
+fn start(field: &Field) -> Parsed<Start> {
     match time_of_day(field)? {
         DAY => Err(field.refuse(
             Reason::InvalidSchedule,
             "is the end of a day; to start at midnight, give 00:00",
         )),
-        time => Ok(time),
+        time => Ok(Start {
+            time,
+            says_am_or_pm: says_am_or_pm(field),
+        }),
     }
 }
 
 fn stop(field: &Field) -> Parsed<Stop> {
     let time = time_of_day(field)?;
-    let says_morning = |text: &str| text.trim().starts_with('0') || text.contains(['a', 'A']);
-    Ok(Stop {
-        time,
-        may_mean_pm: (1..10).contains(&time.as_hours())
-            && !field.value.text().is_some_and(says_morning),
-    })
+    let text = field.value.text().unwrap_or_default().trim();
+    let may_mean_pm = match time.as_hours() {
+        _ if text.starts_with('0') || says_am_or_pm(field) => MayMeanPm::Never,
+        10..=12 if text.contains([':', '.', 'h', 'H']) => MayMeanPm::AfterAmOrPm,
+        1..=12 => MayMeanPm::Always,
+        _ => MayMeanPm::Never,
+    };
+    Ok(Stop { time, may_mean_pm })
+}
+
+fn says_am_or_pm(field: &Field) -> bool {
+    field.value.text().is_some_and(|it| it.contains(['m', 'M']))
 }
 
 fn time_of_day(field: &Field) -> Parsed<SignedDuration> {

@@ -5,6 +5,7 @@ mod access;
 mod causes;
 mod lasting;
 mod provider_errors;
+mod times;
 
 use super::lookup::Lookups;
 use super::observe::Observed;
@@ -27,6 +28,7 @@ pub fn diagnose(
     );
     if !matches!(decision, Decision::Refuse(_)) {
         lookups.secrets.report_undelivered(problems);
+        times::check(spec, call.created.unwrap_or(call.now), call.now, problems);
     }
     let (mut plan, planned) = match decision {
         Decision::Compose {
