@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::diagnostics::Diagnostics;
 use super::object::Object;
 use super::source::{self, Source};
-use super::{save, yaml};
+use super::{escape, save, yaml};
 use crate::xr::Kind;
 
 /// A file that holds one UpboxSet, and perhaps other objects.
@@ -46,10 +46,13 @@ impl<'a> ClassFile<'a> {
     /// The file's text with `edited` in place of its set.
     pub fn print(&self, edited: &Object, diagnostics: &mut Diagnostics) -> Result<String> {
         let (documents, in_place) = self.with(edited);
+        // The file may have a name as it was typed, which only a fresh print escapes.
+        let is_fit = |text: &String| text.lines().all(|it| !it.contains(escape::steers_a_page));
+        let in_place = in_place.filter(is_fit);
         if in_place.is_none() && yaml::has_comments(&self.source.text) {
             let file = &self.source.name;
             diagnostics.warning(format_args!(
-                "{file}: printed afresh, without any comments, as its users cannot be edited in place"
+                "{file}: printed afresh, without any comments, as its users cannot be edited in place or it holds a control character"
             ));
         }
         in_place.map_or_else(|| yaml::print(&documents), Ok)
@@ -68,12 +71,13 @@ impl<'a> ClassFile<'a> {
         );
         let text = match in_place {
             Some(text) => text,
-            None if source::has_extension(self.path, "json") => {
-                documents.iter().map(|it| format!("{it:#}\n")).collect()
-            }
+            None if source::has_extension(self.path, "json") => escape::quoted(&String::from_iter(
+                documents.iter().map(|it| format!("{it:#}\n")),
+            )),
             None => yaml::print(&documents)?,
         };
-        save::replace(self.path, &text)
+        let is_as_read = || Source::manifest(self.path).is_ok_and(|it| it.text == self.source.text);
+        save::replace(self.path, &text, is_as_read)
     }
 
     /// The documents after the edit, and their text if the edit can be made in place.

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use super::escape::one_line;
 use crate::problem::redact;
 
 /// Few words are as long, and a key's lines are longer.
 const MIN_ENCODED_BYTES: usize = 24;
 
-/// Errors and warnings, one a line. Only an error changes the exit status.
+/// Errors, warnings and notes, one a line. Only an error changes the exit status.
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     lines: Vec<String>,
@@ -26,6 +27,10 @@ impl Diagnostics {
         self.lines.push(format!("warning: {message}"));
     }
 
+    pub fn note(&mut self, message: impl Display) {
+        self.lines.push(format!("note: {message}"));
+    }
+
     pub fn has_errors(&self) -> bool {
         self.has_errors
     }
@@ -37,19 +42,6 @@ impl Diagnostics {
             let _ = writeln!(stderr, "{}", one_line(line));
         }
     }
-}
-
-/// Escapes what would break a line, steer a terminal or reverse the text after it.
-pub fn one_line(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            line.extend(c.escape_default());
-        } else {
-            line.push(c);
-        }
-    }
-    line
 }
 
 /// The start of a cell, in quotes.

@@ -17,16 +17,49 @@ pub fn folded(name: &str) -> String {
         .to_uppercase()
 }
 
-/// Whether one name could be a correction of the other: they have a word that is nearly the same.
-pub fn are_alike(one: &str, other: &str) -> bool {
-    let words = |name: &str| {
-        let name = deunicode::deunicode(name).to_lowercase();
-        let words = name
-            .split(|it: char| !it.is_alphabetic())
-            .filter(|it| !it.is_empty());
-        Vec::from_iter(words.map(String::from))
-    };
-    let (ones, others) = (words(one), words(other));
-    let is_near = |word: &String| names::nearest(word, &others, ALIKE).is_some();
-    folded(one) == folded(other) || ones.iter().any(is_near)
+/// How much two names have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Likeness {
+    /// Apart from their order, accents and punctuation.
+    SameWords,
+    /// One could be a correction of the other: each word of the shorter is nearly one of the longer.
+    Near,
+    /// A shared surname alone is this.
+    Different,
+}
+
+impl Likeness {
+    pub fn of(one: &str, other: &str) -> Self {
+        let mut both = [one, other].map(|name| {
+            let name = deunicode::deunicode(name).to_lowercase();
+            let words = name.split(|it: char| !it.is_alphanumeric());
+            let mut words = Vec::from_iter(words.filter(|it| !it.is_empty()).map(String::from));
+            words.sort();
+            words
+        });
+        both.sort_by_key(Vec::len);
+        let [shorter, longer] = both;
+        // "user01" and "user02" differ by one slip, and are two people.
+        let digits = |word: &str| word.replace(|it: char| !it.is_numeric(), "");
+        let is_near = |word: &String| {
+            let others = longer.iter().filter(|it| digits(it) == digits(word));
+            names::nearest(word, others, ALIKE).is_some()
+        };
+        if folded(one) == folded(other) || !shorter.is_empty() && shorter == longer {
+            Self::SameWords
+        } else if !shorter.is_empty() && shorter.iter().all(is_near) {
+            Self::Near
+        } else {
+            Self::Different
+        }
+    }
+
+    /// For two names with one email or id. With two keys, "Maria" and "Mario" are no slip.
+    pub fn is_one_person(self, has_two_keys: bool) -> bool {
+        match self {
+            Self::SameWords => true,
+            Self::Near => !has_two_keys,
+            Self::Different => false,
+        }
+    }
 }

@@ -7,6 +7,7 @@ mod class_file;
 mod column;
 mod diagnostics;
 mod dry_run;
+mod escape;
 mod fold;
 mod kubectl;
 mod login;

@@ -95,7 +95,10 @@ impl Object {
     }
 
     /// Reads files, and the YAML and JSON files of folders.
-    pub fn read_all(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<Vec<Self>> {
+    pub fn read_all<'p>(
+        paths: impl IntoIterator<Item = &'p PathBuf>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<Self>> {
         let mut objects = Vec::new();
         for path in paths {
             let mut files = vec![path.clone()];

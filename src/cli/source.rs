@@ -9,8 +9,8 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
 /// Room for everything that `kubectl get` prints about a class of 1,000.
-pub const MAX_MIB: u64 = 128;
-pub const MAX_BYTES: u64 = MAX_MIB << 20;
+const MAX_MANIFEST_MIB: usize = 128;
+const MAX_KEY_MIB: usize = 1;
 
 /// A text, and what to call it in a message.
 #[derive(Debug)]
@@ -25,12 +25,21 @@ pub struct Source {
 impl Source {
     /// Decodes as `kubectl` does: UTF-8, unless a BOM says UTF-16.
     pub fn manifest(path: &Path) -> Result<Self> {
-        Self::decode(name_of(path), &read(path)?, UTF_8)
+        Self::decode(name_of(path), &read(path, MAX_MANIFEST_MIB)?, UTF_8)
+    }
+
+    /// A manifest that another program has printed.
+    pub fn printed(name: String, bytes: &[u8]) -> Result<Self> {
+        Self::decode(name, bytes, UTF_8)
+    }
+
+    pub fn key(path: &Path) -> Result<Self> {
+        Self::in_any_encoding(path, MAX_KEY_MIB)
     }
 
     /// For a sheet or a key, which Windows saves in the encoding of its language.
-    pub fn in_any_encoding(path: &Path) -> Result<Self> {
-        let bytes = read(path)?;
+    pub fn in_any_encoding(path: &Path, max_mib: usize) -> Result<Self> {
+        let bytes = read(path, max_mib)?;
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(&bytes, true);
         // A Western domain makes Windows-1252 the expected legacy encoding. A BOM wins over the guess.
@@ -87,15 +96,15 @@ pub fn ensure_desktop(action: &str) -> Result<()> {
 }
 
 /// Reads a file, or standard input for `-`.
-pub fn read(path: &Path) -> Result<Vec<u8>> {
+pub fn read(path: &Path, max_mib: usize) -> Result<Vec<u8>> {
     let bytes = match is_stdin(path) {
-        true => read_bounded(io::stdin()),
-        false => File::open(path).and_then(read_bounded),
+        true => read_bounded(io::stdin(), max_mib),
+        false => File::open(path).and_then(|it| read_bounded(it, max_mib)),
     };
     bytes.with_context(|| format!("cannot read {}", name_of(path)))
 }
 
-fn name_of(path: &Path) -> String {
+pub fn name_of(path: &Path) -> String {
     match is_stdin(path) {
         true => "standard input".into(),
         false => path.display().to_string(),
@@ -134,10 +143,17 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
         .is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
-fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
-        return Err(io::Error::other(format!("it is over {MAX_MIB} MiB")));
+fn read_bounded(reader: impl Read, max_mib: usize) -> io::Result<Vec<u8>> {
+    let limit = max_mib << 20;
+    // Room that is not used takes no memory, and a buffer that grows would take twice the limit.
+    let mut bytes = Vec::with_capacity(limit.saturating_add(2));
+    if reader
+        .take((limit as u64).saturating_add(1))
+        .read_to_end(&mut bytes)?
+        > limit
+    {
+        return Err(io::Error::other(format!("it is over {max_mib} MiB")));
     }
+    bytes.shrink_to_fit();
     Ok(bytes)
 }

@@ -3,6 +3,8 @@
 use anyhow::Result;
 use csv::{QuoteStyle, WriterBuilder};
 
+use super::escape;
+
 pub fn print<const N: usize>(
     header: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
@@ -15,7 +17,7 @@ pub fn print<const N: usize>(
     for row in rows {
         writer.write_record(row.map(as_text))?;
     }
-    Ok(String::from_utf8(writer.into_inner()?)?)
+    Ok(escape::page(&String::from_utf8(writer.into_inner()?)?))
 }
 
 /// Puts an apostrophe before what a spreadsheet would run as a formula.

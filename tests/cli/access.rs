@@ -156,7 +156,11 @@ fn no_csv_cell_is_a_formula() {
         .map(|it| it.unwrap()[2].to_owned())
         .collect();
     let marks = ["'", "", "", "'", "'", "", ""].iter().zip(AWKWARD_NAMES);
-    let expected: Vec<_> = marks.map(|(mark, name)| format!("{mark}{name}")).collect();
+    let spelt_out = |name: &str| {
+        name.replace('\u{1b}', r"\u{1b}")
+            .replace('\u{202e}', r"\u{202e}")
+    };
+    let expected = Vec::from_iter(marks.map(|(mark, name)| format!("{mark}{}", spelt_out(name))));
     assert_eq!(names, expected);
 }
 

@@ -140,10 +140,10 @@ fn aliases_that_would_fill_the_memory_or_the_stack_are_refused() {
             format!("a{n}: &a{n} [{aliases}]\n")
         };
         let levels: String = (1..levels).map(level).collect();
-        format!("a0: &a0 {}\n{levels}", "x".repeat(100_000))
+        format!("a0: &a0 {}\n{levels}", "x".repeat(10_000))
     };
     let wide = render(chain(12, 9)).says(2, &["error: in.yaml:"]);
-    assert!(wide.stderr.contains("aliases expand to over 256 MiB"));
+    assert!(wide.stderr.contains("aliases expand to over 32 MiB"));
     let deep = render(chain(5000, 1)).says(2, &["error: in.yaml:"]);
     assert!(deep.stderr.contains("nested over 100 levels deep"));
 }

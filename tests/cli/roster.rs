@@ -3,7 +3,7 @@
 use pretty_assertions::assert_eq;
 use serde_json::Value;
 
-use crate::support::{Folder, KEY_1, KEY_2, KEY_3, Output, read, utf16};
+use crate::support::{Edit, Folder, KEY_1, KEY_2, KEY_3, Output, read, set, utf16};
 
 /// `K1` to `K3` stand for keys.
 pub fn keyed(sheet: &str) -> String {
@@ -20,6 +20,31 @@ pub fn roster(sheet: &str, flags: &str) -> Output {
 
 pub fn users_in(output: &Output) -> Value {
     output.documents().remove(0)["users"].take()
+}
+
+/// Merges into a class that has passwords, so that a name is all that a row needs.
+pub fn with_passwords(folder: Folder, arguments: &str) -> Output {
+    let set = set(0).with_parameter("passwordSecretRef/name", "seed");
+    let mut output = (folder.with("set.json", set.to_string()))
+        .run(&format!("roster {arguments} --set set.json"));
+    let lines = output.stderr.split_inclusive('\n');
+    output.stderr = lines
+        .filter(|it| !it.starts_with("warning: added with no key"))
+        .collect();
+    output
+}
+
+pub fn users_of_the_set(output: &Output) -> Value {
+    output.documents().remove(0)["spec"]["parameters"]["users"].take()
+}
+
+pub fn names(users: &Value) -> Vec<&str> {
+    users
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(String::as_str)
+        .collect()
 }
 
 pub fn users(first: &str, second: &str) -> String {
@@ -59,7 +84,9 @@ fn a_sheet_gives_the_same_however_it_is_laid_out() {
         "Name,SSH key (like ssh-ed25519 AAAAC3Nz…)\nb,K1\na,K2\n",
         "Name,Do you have an SSH key?,Paste it here\nb,yes,K1\na,yes,K2\n",
         "Name,Your name,Key\nb,B,K1\na,a,K2\n",
-        "Name,Key\nb,K1\nName,Key\na,K2\n",
+        "Name|Key\nb|K1\na|K2",
+        "Workshop, March\nRoom 4, second floor\nName;Key\nb;K1\na;K2\n",
+        "Name, Team, Key\nb, x;y, K1\na, z, \"\nK2\"",
     ];
     for sheet in sheets {
         let output = roster(sheet, "");
@@ -151,6 +178,18 @@ fn unclear_columns_are_listed_and_never_guessed() {
             "First name,Last name,Name,Key\na,b,c,K1",
             "the names could be in column C or A+B",
         ),
+        (
+            "Nombre,Primer apellido,Key\na,b,K1",
+            "the names could be in column A or B",
+        ),
+        (
+            "Nombre de la empresa,Key\na,K1",
+            "no header says which column holds the names",
+        ),
+        (
+            "Name,,Key\nUser,One,K1",
+            "the names could be in column A or A+B",
+        ),
         ("a,K1\nb,K2", "no header says which column holds the names"),
         (
             "Name,SSH key,Spare SSH key\na,K1,K2",
@@ -177,7 +216,6 @@ fn flags_choose_a_column_by_header_letter_or_number() {
         roster("a,K1\nb,K2", by_place).clean().stdout,
         users("a", "b")
     );
-    roster("a,none\nb,K2", by_place).says(0, &["warning: in.csv:1: taken as the header"]);
     roster(sheet, "--name-column 9").says(2, &[r#"error: in.csv: there is no column "9""#]);
 }
 
@@ -186,6 +224,7 @@ fn each_bad_row_is_named_by_its_line_and_the_good_ones_are_printed() {
     let private = "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n-----END OPENSSH PRIVATE KEY-----";
     let sheet =
         format!("Name,Key\na,K1\n\nc,\n,K2\nd,\"{private}\"\ne,hello\n\"{private}\",f\nb,K2\n");
+    let [cr, lf] = ["\r", "\n"].map(|it| roster(&sheet.replace('\n', it), ""));
     let output = roster(&sheet.replace('\n', "\r\n"), "").says(
         1,
         &[
@@ -198,6 +237,7 @@ fn each_bad_row_is_named_by_its_line_and_the_good_ones_are_printed() {
     );
     assert_eq!(output.stdout, users("a", "b"));
     assert!(!output.stderr.contains("hunter2"));
+    assert_eq!([&cr, &lf], [&output; 2]);
 }
 
 #[test]
@@ -231,11 +271,15 @@ fn a_folder_gives_a_user_for_each_pub_file() {
         .with("keys/c.pub", "hello")
         .with("keys/d.pub.txt", KEY_1);
     let lines = [
-        "warning: keys/d.pub.txt: skipped",
         r#"error: keys/c.pub: "c": InvalidPublicKey: "#,
+        "warning: keys/d.pub.txt: left out: it is not named NAME.pub",
     ];
     let output = folder.run("roster keys").says(1, &lines);
     assert_eq!(output.stdout, users("a", "b.last"));
+    assert_eq!(
+        output.summary,
+        "note: Files: 2 added, 0 changed, 0 unchanged, 1 left out, 1 refused, 4 in all.\n"
+    );
 }
 
 #[test]
@@ -260,7 +304,10 @@ fn first_and_last_names_are_joined() {
         ("Name,Surname", ""),
         ("First name,Name", ""),
         ("Vorname,Name", ""),
-        ("Prénom,Nom", "--name-column prénom --name-column B"),
+        ("Prénom,Nom", ""),
+        ("Nombre,Apellidos", ""),
+        ("Nome,Cognome", ""),
+        ("Imię,Nazwisko", "--name-column imię --name-column B"),
     ] {
         let output = roster(&format!("{header},Key\nUser,Ünö,K1\n,Solo,K2\n"), flags);
         assert_eq!(output.clean().stdout, users("User Ünö", "Solo"), "{header}");

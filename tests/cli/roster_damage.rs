@@ -19,6 +19,11 @@ fn a_private_key_without_quotes_is_one_error_that_quotes_none_of_it() {
         let output = roster(&format!("Name,Key\na,K1\nc,{key}\nb,K2\n"), "");
         let output = output.says(1, &[r#"error: in.csv:3: "c": PrivateKeyGiven"#]);
         assert_eq!(output.stdout, users("a", "b"));
+        let lines = key.lines().filter(|it| !it.is_empty()).count();
+        assert!(
+            output.summary.contains(&format!("{lines} refused")),
+            "{output:?}"
+        );
     }
 }
 
@@ -67,14 +72,7 @@ fn columns_chosen_by_place_do_not_make_a_bad_row_the_header() {
     };
     let output = run("Name,Key\nc,ssh-ed25519 AAAAC3Nz").says(1, &errors);
     assert_eq!(output.stdout, users("a", "b"));
-    run("Wer,Was\nc,none").says(
-        1,
-        &[
-            "warning: in.csv:1: taken as the header",
-            errors[0],
-            errors[1],
-        ],
-    );
+    run("Wer,Was\nc,none").says(2, &["error: in.csv: the header could be row 1 or 3"]);
 }
 
 #[test]
@@ -82,10 +80,4 @@ fn a_separator_that_shifts_the_name_into_an_empty_column_is_a_bad_row() {
     let output = roster("Key,Name,Team\nK1,laptop,a,\n", "");
     assert_eq!(output.stdout.trim(), "users: {}");
     output.says(1, &["error: in.csv:2: the row has more cells"]);
-}
-
-#[test]
-fn a_sheet_past_the_limit_is_refused() {
-    let sheet = format!("Name,Key\n{}", "a,b\n".repeat(10_000));
-    roster(&sheet, "").says(2, &["error: in.csv has over 10000 rows"]);
 }

@@ -1,36 +1,11 @@
-//! `roster` on exports that are shaped like those of form and ticket services, and on workbooks.
-
-use std::fs;
+//! `roster` on exports that are shaped like those of form and ticket services.
 
 use pretty_assertions::assert_eq;
-use rust_xlsxwriter::Workbook;
 use serde_json::json;
 
-use crate::roster::{keyed, roster, users_in};
-use crate::support::{Folder, KEY_1, KEY_2, read};
-
-const SHEET: &str = "Name,Key\nÜser 1,K1\n,\nÜser 2,hello";
-
-/// Each sheet is a name and its CSV. A cell of digits becomes a number, as in Excel.
-fn workbook(sheets: &[(&str, &str)]) -> Workbook {
-    let mut workbook = Workbook::new();
-    for (name, text) in sheets {
-        let sheet = workbook.add_worksheet().set_name(*name).unwrap();
-        for (line, row) in keyed(text).lines().zip(0..) {
-            for (cell, column) in line.split(',').zip(0..) {
-                match cell.parse::<f64>() {
-                    Ok(number) => sheet.write(row, column, number).unwrap(),
-                    Err(_) => sheet.write(row, column, cell).unwrap(),
-                };
-            }
-        }
-    }
-    workbook
-}
-
-fn saved(mut workbook: Workbook) -> Folder {
-    Folder::new().with("in.XLSX", workbook.save_to_buffer().unwrap())
-}
+use crate::roster::{roster, users_in};
+use crate::roster_workbooks::{saved, workbook};
+use crate::support::{KEY_1, KEY_2, read};
 
 #[test]
 fn each_services_export_gives_the_same_users_as_csv_and_as_a_workbook() {
@@ -66,85 +41,8 @@ fn nobody_is_named_by_ticket_number_unless_that_is_asked_for() {
     assert_eq!(names(by_ticket.clean()), ["1234567001", "1234567002"]);
 }
 
-/// LibreOffice made the file from the example.
-#[test]
-fn an_ods_file_gives_what_its_csv_does() {
-    let folder = Folder::new()
-        .with(
-            "in.ods",
-            fs::read("tests/cli/fixtures/sign-ups.ods").unwrap(),
-        )
-        .with("in.csv", read("examples/roster/sign-ups.csv"));
-    assert_eq!(
-        folder.run("roster in.ods").clean(),
-        folder.run("roster in.csv")
-    );
-}
-
-#[test]
-fn a_bad_row_of_a_workbook_is_named_by_its_number_and_a_far_cell_is_harmless() {
-    let mut book = workbook(&[("a", SHEET)]);
-    book.worksheet_from_index(0)
-        .unwrap()
-        .write(1_048_575, 16_383, "x")
-        .unwrap();
-    let error = r#"error: in.XLSX: row 4: "Üser 2": InvalidPublicKey"#;
-    let output = saved(book).run("roster in.XLSX").says(1, &[error]);
-    assert_eq!(users_in(&output), json!({"Üser 1": {"publicKey": KEY_1}}));
-}
-
-#[test]
-fn the_sheet_of_sign_ups_is_found_or_asked_for() {
-    let error = r#"error: in.XLSX: sheet "Answers": row 4: "#;
-    let sheets = [
-        ("Notes", "Room,4"),
-        ("Answers", SHEET),
-        ("Last year", "Name,Key\nold,K2"),
-    ];
-    saved(workbook(&sheets[..2]))
-        .run("roster in.XLSX")
-        .says(1, &[error]);
-
-    let folder = saved(workbook(&sheets));
-    let question = r#"error: in.XLSX: choose the sheet of sign-ups with --sheet. The sheets are "Notes", "Answers", "Last year""#;
-    folder.run("roster in.XLSX").says(2, &[question]);
-    folder
-        .run("roster in.XLSX --sheet answers")
-        .says(1, &[error]);
-
-    let mut book = workbook(&sheets);
-    book.worksheet_from_index(2).unwrap().set_hidden(true);
-    saved(book).run("roster in.XLSX").says(1, &[error]);
-}
-
-#[test]
-fn a_file_that_is_no_workbook_is_refused() {
-    let bytes = workbook(&[("a", SHEET)]).save_to_buffer().unwrap();
-    let folder = Folder::new()
-        .with("text.xlsx", SHEET)
-        .with("cut.xlsx", &bytes[..bytes.len() / 2])
-        .with("excel.ods", &bytes);
-    for file in ["text.xlsx", "cut.xlsx", "excel.ods"] {
-        let error = format!("error: cannot read the workbook {file}: ");
-        folder.run(&format!("roster {file}")).says(2, &[&error]);
-    }
-}
-
-#[test]
-fn a_workbook_that_unpacks_past_the_limit_is_refused_unread() {
-    let mut bytes = workbook(&[("a", SHEET)]).save_to_buffer().unwrap();
-    // A file's size stands 24 bytes into its entry in the zip's directory.
-    let entry = memchr::memmem::rfind(&bytes, b"PK\x01\x02").unwrap();
-    bytes[entry + 24..][..4].copy_from_slice(&(129_u32 << 20).to_le_bytes());
-    let error = "error: cannot read the workbook in.xlsx: it unpacks to over 128 MiB";
-    Folder::new()
-        .with("in.xlsx", bytes)
-        .run("roster in.xlsx")
-        .says(2, &[error]);
-}
-
 #[test]
 fn names_that_may_be_tickets_are_warned_of() {
-    roster("Attendee,Prénom,Key\nT-1001,a,K1", "")
+    roster("Attendee,Team,Key\nTicket-1,a,K1", "")
         .says(0, &["warning: in.csv: users are named by column A"]);
 }

@@ -3,7 +3,7 @@
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-use crate::roster::{keyed, roster, users_in};
+use crate::roster::{keyed, names, roster, users_in};
 use crate::support::{Edit, Folder, KEY_1, KEY_2, KEY_3, Output, read, set};
 
 const HEADER: &str = "Name,Email,Key\n";
@@ -38,12 +38,9 @@ fn the_last_answer_wins() {
 #[test]
 fn rows_of_one_person_give_one_user() {
     for (rows, name) in [
+        ("Usr 1,a@example.org,\nUser 1, A@Example.ORG ,K2", "User 1"),
         (
-            "Usr 1,a@example.org,K1\nUser 1, A@Example.ORG ,K2",
-            "User 1",
-        ),
-        (
-            "Usr 1,a@example.org,K1\nUser 1,User <a@example.org>,K2",
+            "1 Üser,a@example.org,K1\nUser 1,User <a@example.org>,K2",
             "User 1",
         ),
         ("Üser,a@example.org,K1\nU\u{308}ser,,K2", "U\u{308}ser"),
@@ -102,7 +99,7 @@ fn two_people_with_one_name_are_an_error_and_the_first_is_kept() {
     );
     output.says(
         1,
-        &[r#"error: in.csv:2: "Üser": the set has "Üser" with another email"#],
+        &[r#"error: in.csv:2: "Üser": the set has "Üser" with another email"#, r#"warning: in.csv lacks these users of the set, who keep their boxes until you remove them: "x-1""#],
     );
     assert_eq!(users, first);
 }
@@ -129,6 +126,79 @@ fn a_group_that_was_booked_under_one_email_or_id_is_not_merged() {
     let (users, output) = merge(&with_users(&first), &sheet, "--no-email");
     output.clean();
     assert_eq!(users, first.with("/Second/publicKey", KEY_2));
+}
+
+#[test]
+fn relatives_with_one_email_are_asked_about() {
+    for ([first, second], keys) in [
+        (["Ana User", "Luis User"], ["K1", "K2"]),
+        (["Ana User", "Luis User"], ["", ""]),
+        (["Maria User", "Mario User"], ["K1", "K2"]),
+        (["Juan User", "Juan User Jr"], ["K1", "K2"]),
+        (["user-01", "user-02"], ["", ""]),
+        (["user01", "user02"], ["K1", ""]),
+    ] {
+        let rows =
+            [(first, keys[0]), (second, keys[1])].map(|(name, key)| format!("{name},{A},{key}\n"));
+        let (users, in_one_sheet) =
+            merge(&with_passwords(), &format!("{HEADER}{}", rows.concat()), "");
+        assert_eq!(names(&users), [first]);
+        let set = with_passwords().with_parameter("users", users.clone());
+        let (after, later) = merge(&set, &format!("{HEADER}{}", rows[1]), "--replace-keys");
+        assert_eq!(after, users);
+        for output in [in_one_sheet, later] {
+            let question = format!(r#""{second}": has the email of "{first}""#);
+            assert!(
+                output.status == 1
+                    && output.stderr.contains(&question)
+                    && output.stderr.contains("--no-email"),
+                "{output:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_keys_file_may_be_named_as_the_trainer_knows_its_owner() {
+    let entry =
+        json!({"publicKey": KEY_1, "email": "user-01@example.org", "displayName": "Dr One"});
+    let before =
+        with_users(&json!({"Üser 01": entry, "user-02": {"publicKey": KEY_3}})).in_namespace("red");
+    let rendered = Folder::new()
+        .pipe(&before.to_string(), "render - --region eu-west-1")
+        .of_kind("Upbox");
+    let upbox = rendered
+        .iter()
+        .find(|it| it["spec"]["parameters"]["publicKey"] == KEY_1);
+    let alias = upbox.unwrap()["metadata"]["name"].as_str().unwrap();
+    let run = |name: &str| {
+        let folder = Folder::new()
+            .with("set.json", before.to_string())
+            .with(&format!("{name}.pub"), KEY_2);
+        folder.run(&format!(
+            "roster '{name}.pub' --set set.json --replace-keys"
+        ))
+    };
+    for name in [
+        "User-01@example.org",
+        alias,
+        &format!("{alias}.red"),
+        "user-01",
+        "dr one",
+    ] {
+        let output = run(name).says(0, &["warning: "]);
+        assert_eq!(
+            output.documents(),
+            [before
+                .clone()
+                .with_parameter("users/Üser 01/publicKey", KEY_2)],
+            "{name}"
+        );
+    }
+    for name in ["user-02@example.org", "acme-training-user-03"] {
+        let output = run(name).says(1, &[&format!("error: {name}.pub: ")]);
+        assert_eq!(output.documents(), std::slice::from_ref(&before));
+    }
 }
 
 #[test]
@@ -205,12 +275,10 @@ fn an_id_column_names_the_users() {
 }
 
 #[test]
-fn emails_in_doubt_are_left_out_with_a_warning() {
+fn two_columns_of_emails_are_asked_about() {
     let sheet = "Name,Email,Work email,Key\na,a@example.org,b@example.org,K1";
-    let output = roster(sheet, "").says(
-        0,
-        &["warning: in.csv: the emails could be in column B or C"],
-    );
+    roster(sheet, "").says(2, &["error: in.csv: the emails could be in column B or C"]);
+    let output = roster(sheet, "--no-email").clean();
     assert_eq!(users_in(&output), json!({"a": {"publicKey": KEY_1}}));
     assert_eq!(
         users_in(&roster(sheet, "--email-column B").clean())["a"]["email"],
@@ -249,8 +317,11 @@ fn with_passwords_a_row_with_no_key_is_a_user() {
 #[test]
 fn with_passwords_a_damaged_row_still_gets_no_box() {
     for (rows, error) in [
-        ("Total: 2,,", r#""Total: 2": the row names nobody"#),
-        ("---,,", r#""---": the row names nobody"#),
+        (
+            "Info Requested,,",
+            r#""Info Requested": the row names nobody"#,
+        ),
+        ("---,,a@example.org", r#""---": the row names nobody"#),
         ("Last, First,K1", "the key is in another column"),
         ("a,,\"see you\nb,,\"bye\"", "a cell runs on over other rows"),
     ] {

@@ -43,7 +43,8 @@ fn new_users_are_appended_and_the_rest_of_the_file_stays_as_typed() {
     let after = typed(&format!("{trainer}{}", entry("\"no\"", KEY_2)));
     for line_end in ["\n", "\r\n"] {
         let before = typed(&trainer).replace('\n', line_end);
-        let output = merge(&before, &[("no", KEY_2)]).clean();
+        let output =
+            merge(&before, &[("no", KEY_2)]).says(0, &["warning: in.csv lacks these users"]);
         assert_eq!(output.stdout, after.replace('\n', line_end));
     }
 }
@@ -55,7 +56,7 @@ fn merging_again_changes_nothing() {
         let once = merge(&typed(no_users), &rows).clean();
         assert!(once.stdout.contains("# Agreed with finance"));
         assert_eq!(once.stdout.matches("publicKey").count(), 2);
-        assert_eq!(merge(&once.stdout, &rows), once);
+        assert_eq!(merge(&once.stdout, &rows).clean().stdout, once.stdout);
     }
 }
 
@@ -123,7 +124,8 @@ fn the_file_must_hold_one_set_whose_users_are_a_map() {
 fn a_key_that_another_user_has_is_warned_of() {
     let key = KEY_1.replace(" one", " laptop");
     let warning = r#"warning: in.csv:2: "user-1": has the same key as "user-01""#;
-    merge(&typed(&entry("user-01", KEY_1)), &[("user-1", &key)]).says(0, &[warning]);
+    merge(&typed(&entry("user-01", KEY_1)), &[("user-1", &key)])
+        .says(0, &[warning, "warning: in.csv lacks these users"]);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn comments_stay_in_every_style_of_users() {
         "\n            a:  # kept\n                <<: {size: large}",
     ] {
         let folder = folder(users, "Name,Email,Key\na,a@example.org,K1\n\"no\",,K2");
-        folder.run(WRITE).clean();
+        assert_eq!(folder.run(WRITE).status, 0);
         let text = folder.read("set.yaml");
         assert_eq!(text.matches('#').count(), 3, "{text}");
         let users = &documents(&text)[0]["spec"]["parameters"]["users"];
@@ -92,12 +92,14 @@ fn a_lost_key_does_not_come_back_when_the_sheet_is_read_again() {
         "roster user-01.pub --set set.yaml",
         typed(&entry("user-01", KEY_2)),
     );
-    // Printing overwrites nothing, so there the one file is enough to ask.
-    assert_eq!(folder.run(from_file).stdout, replaced);
-    folder.run(&format!("{from_file} --write"));
-    assert_eq!(folder.read("set.yaml"), typed(&entry("user-01", KEY_1)));
-
-    folder.run(&format!("{from_file} --write --replace-keys"));
+    for (flags, expected) in [
+        ("", &folder.read("set.yaml")),
+        ("--replace-keys", &replaced),
+    ] {
+        let preview = folder.run(&format!("{from_file} {flags}")).stdout;
+        folder.run(&format!("{from_file} --write {flags}"));
+        assert_eq!([&preview, &folder.read("set.yaml")], [expected; 2]);
+    }
     folder.run(WRITE).says(
         0,
         &[r#"warning: in.csv:2: "user-01": the set has another key"#],
@@ -169,4 +171,101 @@ fn not_even_an_invalid_key_is_replaced_unasked() {
         .run(WRITE)
         .says(0, &[r#"warning: in.csv:2: "a": the set has another key"#]);
     assert_eq!(folder.read("set.yaml"), typed(&two_keys));
+}
+
+#[test]
+#[cfg(unix)]
+fn several_at_once_lose_nobody() {
+    let mut folder = folder(" {}", "");
+    for sheet in 0..8 {
+        let rows = String::from_iter((0..20).map(|it| format!("user-{sheet}-{it},K1\n")));
+        folder = folder.with(&format!("{sheet}.csv"), keyed(&format!("Name,Key\n{rows}")));
+    }
+    std::thread::scope(|scope| {
+        for sheet in 0..8 {
+            let folder = &folder;
+            scope.spawn(move || {
+                assert_eq!(
+                    folder
+                        .run(&format!("roster {sheet}.csv --set set.yaml --write"))
+                        .status,
+                    0
+                )
+            });
+        }
+    });
+    assert_eq!(folder.read("set.yaml").matches("publicKey").count(), 160);
+}
+
+/// The sheet comes through a pipe, so the command has read the set when the test can write to it.
+#[test]
+#[cfg(unix)]
+fn a_save_from_an_editor_in_the_meantime_is_not_lost() {
+    use std::io::Write;
+
+    let folder = folder(" {}", "");
+    let pipe = folder.path().join("pipe.csv");
+    testkit::programs::run(std::process::Command::new("mkfifo").arg(&pipe));
+    let roster = folder
+        .command("roster pipe.csv --set set.yaml --write")
+        .spawn()
+        .unwrap();
+    let mut sheet = fs::File::create(pipe).unwrap();
+    let edited = typed(&entry("by-hand", KEY_2));
+    fs::write(folder.path().join("set.yaml"), &edited).unwrap();
+    sheet.write_all(keyed("Name,Key\na,K1").as_bytes()).unwrap();
+    drop(sheet);
+    let output = roster.wait_with_output().unwrap();
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("another program has changed it")
+    );
+    assert_eq!(
+        (output.status.code(), folder.read("set.yaml")),
+        (Some(2), edited)
+    );
+}
+
+/// A limit on the size of files sends a signal in the middle of the write.
+#[test]
+#[cfg(unix)]
+fn a_signal_leaves_no_copy_and_the_next_write_removes_one_that_a_crash_left() {
+    let folder = folder(" {}", "Name,Key\na,K1");
+    let files = || fs::read_dir(folder.path()).unwrap().count();
+    let status = folder
+        .limited(&["-f 0", "-c 0"], WRITE)
+        .output()
+        .unwrap()
+        .status;
+    assert_eq!(
+        (status.code(), files(), folder.read("set.yaml")),
+        (None, 2, typed(" {}"))
+    );
+
+    fs::write(folder.path().join(".set.yaml.upbox-x1Y2z3"), "half").unwrap();
+    folder.run(WRITE).clean();
+    assert_eq!(files(), 2);
+}
+
+#[test]
+fn the_rejects_never_overwrite_a_file_that_is_read_under_any_of_its_names() {
+    let folder = folder(" {}", "Name,Key\na,hello");
+    let path = |name| folder.path().join(name);
+    let error = "error: --rejects would overwrite a file that is being read";
+    for (read, link) in [("set.yaml", "a.csv"), ("in.csv", "b.csv")] {
+        fs::hard_link(path(read), path(link)).unwrap();
+        folder
+            .run(&format!("{WRITE} --rejects {link}"))
+            .says(2, &[error]);
+    }
+    let mut piped = folder.command("roster - --rejects in.csv");
+    let piped = piped
+        .stdin(fs::File::open(path("in.csv")).unwrap())
+        .output();
+    assert_eq!(piped.unwrap().status.code(), Some(2));
+    assert_eq!(
+        [folder.read("set.yaml"), folder.read("in.csv")],
+        [typed(" {}"), "Name,Key\na,hello".into()]
+    );
 }

@@ -24,6 +24,9 @@ pub struct Output {
     pub status: i32,
     pub stdout: String,
     pub stderr: String,
+    /// `roster`'s count of rows and `plan`'s lines on a class's life, which every run has. They are
+    /// taken out of the two above.
+    pub summary: String,
 }
 
 impl Folder {
@@ -42,6 +45,14 @@ impl Folder {
         self
     }
 
+    /// Copies a file of `tests/cli/fixtures`.
+    pub fn with_fixture(self, name: &str) -> Self {
+        self.with(
+            name,
+            fs::read(format!("tests/cli/fixtures/{name}")).unwrap(),
+        )
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path().join(name)).unwrap()
     }
@@ -55,6 +66,21 @@ impl Folder {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_function-upbox"));
         command.args(shlex::split(arguments).unwrap());
+        command.current_dir(self.path());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// Under these limits, each as `ulimit` takes it.
+    #[cfg(unix)]
+    pub fn limited(&self, limits: &[&str], arguments: &str) -> Command {
+        let limits = String::from_iter(limits.iter().map(|it| format!("ulimit {it} && ")));
+        let mut command = Command::new("sh");
+        command.args([
+            "-c",
+            &format!(r#"{limits}exec "$0" {arguments}"#),
+            env!("CARGO_BIN_EXE_function-upbox"),
+        ]);
         command.current_dir(self.path());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
@@ -76,10 +102,25 @@ impl Output {
         stdin.write_all(input.as_bytes()).unwrap();
         drop(stdin);
         let output = child.wait_with_output().unwrap();
+        let mut summary = String::new();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| {
+            let text = String::from_utf8(bytes).unwrap();
+            let is_summary = |line: &&str| {
+                let line = line.trim_start_matches("note: ");
+                ["Rows: ", "Files: ", "Life: ", "Life of "]
+                    .iter()
+                    .any(|it| line.starts_with(it))
+            };
+            summary.extend(text.split_inclusive('\n').filter(is_summary));
+            text.split_inclusive('\n')
+                .filter(|it| !is_summary(it))
+                .collect()
+        });
         Self {
             status: output.status.code().unwrap(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
+            stdout,
+            stderr,
+            summary,
         }
     }
 

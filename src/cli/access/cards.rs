@@ -4,7 +4,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::terms::Terms;
 use crate::cli::attendee::Attendee;
-use crate::cli::diagnostics::one_line;
+use crate::cli::escape;
+use crate::cli::escape::one_line;
 use crate::cli::login::Login;
 use crate::status::Phase;
 use crate::xr;
@@ -31,7 +32,7 @@ pub fn print(attendees: &[(&Attendee, &Login)], note: Option<&str>) -> String {
             }
         }
     };
-    format!("{}\n", page.into_string())
+    escape::page(&page.into_string()) + "\n"
 }
 
 fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> Markup {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::cli::attendee::Attendee;
-use crate::cli::diagnostics::one_line;
+use crate::cli::escape::one_line;
 use crate::cli::ssh;
 use crate::xr::LOGIN;
 

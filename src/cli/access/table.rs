@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::cli::attendee::Attendee;
 use crate::cli::column::{GAP, padded};
-use crate::cli::diagnostics::one_line;
+use crate::cli::escape::one_line;
 use crate::spec::timetable::Change;
 use crate::status::NextChange;
 

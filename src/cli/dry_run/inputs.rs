@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
+use super::kustomize::Manifests;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{Identity, Object};
 use crate::cli::source;
@@ -25,16 +26,16 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn read(
-        files: &[PathBuf],
+        manifests: &Manifests,
         observed: &[PathBuf],
         required: &[PathBuf],
         diagnostics: &mut Diagnostics,
     ) -> Result<Self> {
-        source::ensure_stdin_once([files, observed, required].into_iter().flatten())?;
+        source::ensure_stdin_once([&manifests.files, observed, required].into_iter().flatten())?;
         Ok(Self {
             observed: Object::read_all(observed, diagnostics)?,
             required: Object::read_all(required, diagnostics)?,
-            files: Object::read_all(files, diagnostics)?,
+            files: manifests.read(diagnostics)?,
         })
     }
 

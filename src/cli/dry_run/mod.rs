@@ -5,11 +5,16 @@ mod clock;
 mod cluster;
 mod findings;
 mod inputs;
+mod kustomize;
+mod life;
 pub mod spelling;
 mod stand_in;
+mod times;
 
 pub use call::{Answer, call};
 pub use clock::Clock;
 pub use cluster::{Cluster, Elsewhere};
 pub use findings::Findings;
 pub use inputs::{Inputs, claim};
+pub use kustomize::Manifests;
+pub use times::Times;

@@ -127,7 +127,7 @@ impl Options {
         };
         let without_passwords = if self.passwords { "" } else { "# " };
         let (key, without_key) = match &self.key {
-            Some(path) => (key_in(&Source::in_any_encoding(path)?)?, ""),
+            Some(path) => (key_in(&Source::key(path)?)?, ""),
             None => ("the line in ~/.ssh/id_ed25519.pub".into(), "# "),
         };
         Ok(format!(

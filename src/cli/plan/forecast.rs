@@ -11,7 +11,7 @@ use super::effect::Effect;
 use super::notes::{self, Guards, Schedules};
 use super::seeds::ReplacedSeeds;
 use super::upbox::{self, Snapshot};
-use crate::cli::dry_run::{Answer, Cluster, Findings, call};
+use crate::cli::dry_run::{Answer, Cluster, Findings, Times, call};
 use crate::cli::object::{Identity, Object, USERS};
 use crate::problem::Reason::{self, CloudError, GroupReplaced, InstanceNotFound, KeyMismatch};
 use crate::problem::{Problem, redact};
@@ -29,6 +29,7 @@ pub struct Forecast {
     pub attendees: Vec<AttendeePlan>,
     pub notes: Vec<String>,
     pub findings: Findings,
+    pub times: Times,
     /// Those whose reset would wait for something that can come without another apply.
     waiting: Vec<String>,
     /// The cluster's fields of which it cannot be told whether the apply removes them.
@@ -154,6 +155,7 @@ impl Forecast {
             attendees: Vec::new(),
             notes: Vec::new(),
             findings: Findings::default(),
+            times: Times::of(xr, cluster, now),
             waiting: Vec::new(),
             undecided: Vec::new(),
             guards: Guards::default(),

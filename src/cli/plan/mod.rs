@@ -15,9 +15,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::diagnostics::Diagnostics;
-use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, claim, spelling};
+use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, Manifests, claim, spelling};
 use super::kubectl::{Kubectl, Target, Wording};
 use super::object::Object;
+use crate::problem::Reason;
 use forecast::Forecast;
 use seeds::ReplacedSeeds;
 
@@ -39,9 +40,8 @@ Exit status:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// The Upboxes and UpboxSets that would be applied; - is standard input
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    #[command(flatten)]
+    manifests: Manifests,
 
     #[command(flatten)]
     target: Target,
@@ -86,9 +86,9 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Printed> 
         let now = options.clock.now(xr)?;
         let mut forecast = Forecast::of(xr, &cluster, now).with_context(place)?;
         forecast.add_lost_passwords(&seeds, &cluster);
-        forecast
-            .findings
-            .report(xr, &cluster, &upbox::HOLDS_AN_EDIT, diagnostics);
+        let warnings = [&upbox::HOLDS_AN_EDIT[..], &[Reason::ExpiresFirst]].concat();
+        (forecast.findings).report(xr, &cluster, &warnings, diagnostics);
+        forecast.times.warn(xr, diagnostics);
         forecast.ensure_certain().with_context(place)?;
         forecasts.push(forecast);
     }
@@ -107,7 +107,7 @@ fn read(
     diagnostics: &mut Diagnostics,
 ) -> Result<(Vec<Object>, Cluster, ReplacedSeeds)> {
     let (observed, required) = (&options.observed_resources, &options.required_resources);
-    let mut inputs = Inputs::read(&options.files, observed, required, diagnostics)?;
+    let mut inputs = Inputs::read(&options.manifests, observed, required, diagnostics)?;
     let kubectl = observed
         .is_empty()
         .then(|| Kubectl::new(&options.target, WORDING));

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::effect::Effect;
 use super::forecast::{AttendeePlan, Forecast};
 use crate::cli::column::{GAP, padded};
-use crate::cli::diagnostics::one_line;
+use crate::cli::escape::{self, one_line};
 
 pub fn text(forecasts: &[Forecast]) -> String {
     let mut lines = Vec::new();
@@ -25,6 +25,8 @@ pub fn text(forecasts: &[Forecast]) -> String {
         }
         let notes = forecast.notes.iter();
         lines.extend(notes.map(|it| one_line(&format!("note: {it}"))));
+        lines.extend(forecast.times.life.iter().map(|it| format!("Life: {it}")));
+        lines.extend(forecast.times.of_users().map(|it| one_line(&it)));
     }
     lines.push(summary(forecasts));
     lines.join("\n") + "\n"
@@ -38,6 +40,7 @@ pub fn json(forecasts: &[Forecast]) -> Result<String> {
             "name": it.xr.name,
             "attendees": Vec::from_iter(affected(it)),
             "notes": it.notes,
+            "life": it.times.life.as_ref().map(|it| it.to_json()),
         })
     });
     let (lost, retired): (Vec<_>, Vec<_>) = forecasts.iter().map(Forecast::harm).unzip();
@@ -47,7 +50,7 @@ pub fn json(forecasts: &[Forecast]) -> Result<String> {
         "disksRetired": retired.iter().sum::<usize>(),
         "unchanged": unchanged(forecasts),
     });
-    Ok(serde_json::to_string_pretty(&plan)? + "\n")
+    Ok(escape::quoted(&serde_json::to_string_pretty(&plan)?) + "\n")
 }
 
 fn affected(forecast: &Forecast) -> impl Iterator<Item = &AttendeePlan> {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::diagnostics::Diagnostics;
-use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, claim, spelling};
+use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, Manifests, Times, claim, spelling};
 use super::object::Object;
 use super::yaml;
 use crate::problem::Reason;
@@ -24,9 +24,8 @@ To see what an edit would do to a live class, use `plan`.";
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// Upboxes and UpboxSets, and any VPCs and Secrets that they need; - is standard input
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    #[command(flatten)]
+    manifests: Manifests,
 
     /// A file or folder of the VPCs and Secrets that the function may look up
     #[arg(short = 'e', long, value_name = "PATH", alias = "extra-resources")]
@@ -54,7 +53,7 @@ pub struct Options {
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let (observed, required) = (&options.observed_resources, &options.required_resources);
-    let mut inputs = Inputs::read(&options.files, observed, required, diagnostics)?;
+    let mut inputs = Inputs::read(&options.manifests, observed, required, diagnostics)?;
     inputs.settle_namespaces(&options.namespace);
     let composites = inputs.take_composites(diagnostics)?;
 
@@ -75,10 +74,11 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
                 "{file}: no observed resource belongs to {identity}, so it is shown as new"
             ));
         }
-        let preview = Preview::of(xr, &cluster, options.clock.now(xr)?)?;
-        preview
-            .findings
-            .report(xr, &cluster, &[Reason::SyncRequired], diagnostics);
+        let now = options.clock.now(xr)?;
+        let preview = Preview::of(xr, &cluster, now)?;
+        let warnings = [Reason::SyncRequired, Reason::ExpiresFirst];
+        (preview.findings).report(xr, &cluster, &warnings, diagnostics);
+        Times::of(xr, &cluster, now).warn(xr, diagnostics);
         let boxes = preview.objects.iter().filter(|it| it.our_kind().is_some());
         for upbox in boxes.filter(|it| it.owner().is_some()) {
             claim(upbox, xr, &mut rendered, diagnostics);

@@ -3,16 +3,18 @@
 use std::collections::HashMap;
 use std::mem;
 
-use super::report::Report;
+use super::report::{Fate, Report};
 use super::sign_up::{Keys, SignUp};
 use crate::cli::diagnostics::excerpt;
-use crate::cli::fold::{are_alike, folded};
+use crate::cli::fold::{Likeness, folded};
 
 #[derive(Debug)]
 pub struct SheetAttendee {
     /// It has the email of an earlier answer, if none was given again.
     pub last: SignUp,
     earlier: Vec<SignUp>,
+    /// Of the last key that they gave.
+    blob: Option<String>,
 }
 
 impl SheetAttendee {
@@ -27,7 +29,7 @@ impl SheetAttendee {
     }
 
     fn has_key_of(&self, answer: &SignUp) -> bool {
-        answer.blob().is_some() && answer.blob() == self.last.blob()
+        answer.blob().is_some() && answer.blob() == self.blob.as_deref()
     }
 
     /// Whether an answer under one of this person's names is theirs. With another email it is not,
@@ -38,7 +40,9 @@ impl SheetAttendee {
 
     /// Whoever books for a group may give their own email or order number for everyone in it.
     fn is_other_than(&self, answer: &SignUp) -> bool {
-        !self.has_key_of(answer) && !are_alike(self.last.own_name(), answer.own_name())
+        let has_two_keys = answer.has_another_key_than(self.blob.as_deref());
+        let likeness = Likeness::of(self.last.own_name(), answer.own_name());
+        !self.has_key_of(answer) && !likeness.is_one_person(has_two_keys)
     }
 
     fn add(&mut self, mut answer: SignUp, report: &mut Report) {
@@ -56,6 +60,8 @@ impl SheetAttendee {
             format!("replaces the answer at {place}; if they are two people, change one name")
         };
         report.warn(&answer, message);
+        report.count(place, Fate::LeftOut);
+        self.blob = answer.blob().map(Into::into).or(self.blob.take());
         answer.email = answer.email.or_else(|| self.last.email.clone());
         self.earlier.push(mem::replace(&mut self.last, answer));
     }
@@ -92,7 +98,7 @@ pub fn group(sign_ups: Vec<SignUp>, report: &mut Report) -> Vec<SheetAttendee> {
                 None => ("id", "change one id"),
             };
             let reason = format_args!(
-                "has the {shared} of {name} at {place}, who is kept, and quite another name; \
+                "has the {shared} of {name} at {place}, who is kept, and another name; \
                  if they are two people {remedy}, and otherwise remove that row"
             );
             report.reject(&answer, reason);
@@ -106,6 +112,7 @@ pub fn group(sign_ups: Vec<SignUp>, report: &mut Report) -> Vec<SheetAttendee> {
         match attendees.get_mut(index) {
             Some(attendee) => attendee.add(answer, report),
             None => attendees.push(SheetAttendee {
+                blob: answer.blob().map(Into::into),
                 last: answer,
                 earlier: Vec::new(),
             }),

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::report::Report;
+use super::sheet::MAX_ROWS;
 use super::sign_up::{Keys, Place, SignUp};
 use crate::cli::source::{self, Source};
 
@@ -16,13 +17,15 @@ pub fn read(path: &Path, report: &mut Report) -> Result<Vec<SignUp>> {
     if !path.is_dir() {
         return Ok(vec![sign_up(path, report)?]);
     }
-    let mut sign_ups = Vec::new();
-    for file in source::files_in(path)? {
+    let (files, mut sign_ups) = (source::files_in(path)?, Vec::new());
+    ensure!(
+        files.len() <= MAX_ROWS,
+        "{} has over {MAX_ROWS} files",
+        path.display()
+    );
+    for file in files {
         if !source::has_extension(&file, "pub") {
-            let file = file.display();
-            report
-                .diagnostics
-                .warning(format_args!("{file}: skipped: it is not named NAME.pub"));
+            report.leave_out(&Place::of_file(&file), "", "it is not named NAME.pub");
             continue;
         }
         match sign_up(&file, report) {
@@ -34,7 +37,7 @@ pub fn read(path: &Path, report: &mut Report) -> Result<Vec<SignUp>> {
 }
 
 fn sign_up(file: &Path, report: &mut Report) -> Result<SignUp> {
-    let (place, Source { text, .. }) = (Place::of_file(file), Source::in_any_encoding(file)?);
+    let (place, Source { text, .. }) = (Place::of_file(file), Source::key(file)?);
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
     if DEFAULT_NAMES.iter().any(|it| name.starts_with(it)) {
         report.diagnostics.warning(format_args!(

@@ -1,6 +1,6 @@
 //! The users that a set has already, and which of them a person is.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
@@ -8,10 +8,11 @@ use super::attendees::SheetAttendee;
 use super::report::Report;
 use super::sign_up::SignUp;
 use crate::cli::diagnostics::excerpt;
-use crate::cli::fold::{are_alike, folded};
-use crate::cli::object::text;
+use crate::cli::fold::{Likeness, folded};
+use crate::cli::object::{Object, text};
 use crate::cli::yaml;
 use crate::names;
+use crate::problem::Problems;
 use crate::spec::public_key;
 
 pub struct Listed<'a> {
@@ -20,6 +21,7 @@ pub struct Listed<'a> {
     by_name: HashMap<String, Vec<&'a str>>,
     by_display_name: HashMap<String, Vec<&'a str>>,
     by_box_name: HashMap<String, Vec<&'a str>>,
+    by_number: HashMap<String, Vec<&'a str>>,
 }
 
 impl<'a> Listed<'a> {
@@ -39,6 +41,7 @@ impl<'a> Listed<'a> {
             by_name: index(|user, _| Some(folded(user))),
             by_display_name: index(|_, entry| text(entry, "/displayName").map(folded)),
             by_box_name: index(|user, _| Some(box_name(user))),
+            by_number: index(|user, _| number(user)),
         }
     }
 
@@ -57,6 +60,68 @@ impl<'a> Listed<'a> {
         false
     }
 
+    /// A trainer names a key's file as they know its owner: also by email, or as in the ssh config. This
+    /// gives each such file its user's name.
+    pub fn rename_files(&self, files: &mut Vec<SignUp>, set: &Object, report: &mut Report) {
+        let [company, owner] = set.spec(&Problems::default()).company_and_owner();
+        let mut aliases = HashMap::<_, Vec<&str>>::new();
+        for (user, entry) in self.users {
+            let upbox = names::box_name(company, owner, user);
+            let in_namespace = set.namespace().map(|it| format!("{upbox}.{it}"));
+            let usual = [upbox, names::dns_label(user, names::MAX_DNS_LABEL)];
+            let typed = text(entry, "/displayName")
+                .map(String::from)
+                .into_iter()
+                .chain(email(entry));
+            let all = usual.into_iter().chain(in_namespace).chain(typed);
+            for alias in HashSet::<_>::from_iter(all.map(|it| folded(&it))) {
+                aliases.entry(alias).or_default().push(user);
+            }
+        }
+        let start_of_a_box = folded(&format!("{company}-{owner}-"));
+        files.retain_mut(|file| {
+            let name = folded(&file.name);
+            // The file of a namespaced class need not name the namespace that ends its aliases.
+            let without_namespace = name.split_once('.').map(|it| it.0).filter(|it| it.starts_with(&start_of_a_box));
+            let account = name.split_once('@').and_then(|it| self.by_name.get(it.0)?.first());
+            let found = match (aliases.get(&name).or_else(|| aliases.get(without_namespace?)), account) {
+                _ if self.by_name.contains_key(&name) => return true,
+                (Some(users), _) => one_of(users, &file.name),
+                (None, Some(user)) => Err(format!(
+                    "could be {} in the set, which does not have this email; name the file after the user",
+                    excerpt(user)
+                )),
+                (None, None) if name.starts_with(&start_of_a_box) => {
+                    Err("is named like a box, but not as a user's would be; name the file after the user".into())
+                }
+                (None, None) => return true,
+            };
+            match &found {
+                Ok(user) => file.name = (*user).into(),
+                Err(reason) => report.reject(file, reason),
+            }
+            found.is_ok()
+        });
+    }
+
+    /// The users who are none of `attendees`, and whom no refused row may be about.
+    pub fn absent(&self, attendees: &[SheetAttendee], report: &Report) -> Vec<&'a str> {
+        let found = attendees.iter().filter_map(|it| self.find(it).ok()?);
+        let chased = report.chased().flat_map(|(name, email)| {
+            let folded = folded(name);
+            [
+                self.by_email.get(email),
+                self.by_name.get(&folded),
+                self.by_display_name.get(&folded),
+                self.by_box_name.get(&box_name(name)),
+                number(name).and_then(|it| self.by_number.get(&it)),
+            ]
+        });
+        let present = HashSet::<&str>::from_iter(found.chain(chased.flatten().flatten().copied()));
+        let users = self.users.keys().map(String::as_str);
+        users.filter(|it| !present.contains(it)).collect()
+    }
+
     /// The user that `attendee` is, if any; or why they can be neither that user nor a new one.
     pub fn find(&self, attendee: &SheetAttendee) -> Result<Option<&'a str>, String> {
         let name = &attendee.last.name;
@@ -67,7 +132,7 @@ impl<'a> Listed<'a> {
             return match self.has_key_of(user, attendee) || self.is_named_like(user, attendee) {
                 true => Ok(Some(user)),
                 false => Err(format!(
-                    "has the email of {} in the set, and quite another name; if they are two people \
+                    "has the email of {} in the set, and another name; if they are two people \
                      pass --no-email, and otherwise give that user this displayName",
                     excerpt(user)
                 )),
@@ -78,6 +143,7 @@ impl<'a> Listed<'a> {
         let mut names = attendee.answers().map(|it| folded(&it.name));
         let users = exact
             .or_else(|| names.find_map(|it| look_up(&self.by_name, &it)))
+            .or_else(|| look_up(&self.by_number, &number(name)?))
             .or_else(|| look_up(&self.by_display_name, &folded(name)));
         let Some(user) = users.map(|it| one_of(&it, name)).transpose()? else {
             return match self
@@ -108,19 +174,24 @@ impl<'a> Listed<'a> {
         text(self.users.get(user)?, pointer)
     }
 
+    fn blob(&self, user: &str) -> Option<&'a str> {
+        self.field(user, "/publicKey").and_then(public_key::blob_in)
+    }
+
     fn has_key_of(&self, user: &str, attendee: &SheetAttendee) -> bool {
-        let blob = self.field(user, "/publicKey").and_then(public_key::blob_in);
+        let blob = self.blob(user);
         blob.is_some() && attendee.answers().any(|it| it.blob() == blob)
     }
 
     fn is_named_like(&self, user: &str, attendee: &SheetAttendee) -> bool {
         let names = [Some(user), self.field(user, "/displayName")];
+        let has_two_keys =
+            (attendee.keyed_answer()).is_some_and(|it| it.has_another_key_than(self.blob(user)));
         attendee.answers().any(|answer| {
-            answer.name == user
-                || names
-                    .iter()
-                    .flatten()
-                    .any(|it| are_alike(it, answer.own_name()))
+            let is_theirs =
+                |it: &&str| Likeness::of(it, answer.own_name()).is_one_person(has_two_keys);
+            let has_their_number = number(user).is_some_and(|it| Some(it) == number(&answer.name));
+            answer.name == user || has_their_number || names.iter().flatten().any(is_theirs)
         })
     }
 }
@@ -137,6 +208,12 @@ fn one_of<'a>(users: &[&'a str], name: &str) -> Result<&'a str, String> {
             users.join(" or ")
         )
     })
+}
+
+/// The same for `0007` and `7`, as a spreadsheet drops an id's zeros when it opens a CSV file.
+pub fn number(id: &str) -> Option<String> {
+    let is_number = !id.is_empty() && id.bytes().all(|it| it.is_ascii_digit());
+    is_number.then(|| id.trim_start_matches('0').into())
 }
 
 pub fn email(entry: &Value) -> Option<String> {

@@ -5,35 +5,30 @@
 //! ```
 
 mod attendees;
-mod chosen;
-mod columns;
-mod delimited;
 mod folder;
 mod github;
-mod header;
 mod listed;
 mod report;
-mod row;
 mod sheet;
 mod sign_up;
 mod users;
-mod workbook;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use same_file::Handle;
 use serde_json::{Map, Value, json};
 
 use super::class_file::ClassFile;
-use super::diagnostics::Diagnostics;
+use super::diagnostics::{Diagnostics, excerpt};
 use super::object::Object;
-use super::{source, yaml};
+use super::{save, source, yaml};
 use crate::spec::{MAX_USERS, Parameter};
-use chosen::Chosen;
 use github::GitHub;
 use listed::Listed;
 use report::Report;
+use sheet::Chosen;
 use sign_up::SignUp;
 use users::{Change, Rules};
 
@@ -75,14 +70,14 @@ pub struct Options {
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     options.check_files()?;
     let set = options.set.as_deref();
+    let _turn = set.filter(|_| options.write).map(save::wait_for_turn);
     let set = set.map(|it| ClassFile::read(it, diagnostics)).transpose()?;
     let seed = set
         .as_ref()
         .map(|it| it.set.parameter(Parameter::PasswordSecretRef));
     let rules = Rules {
         has_passwords: seed.is_some_and(|it| it.get("name").filled().is_some()),
-        // To name one person's key is to ask for it, as long as nothing is overwritten.
-        replaces_keys: options.replace_keys || (options.is_one_key() && !options.write),
+        replaces_keys: options.replace_keys,
     };
 
     let mut report = Report::new(diagnostics);
@@ -94,6 +89,9 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     .unwrap_or(&no_users);
     let listed = Listed::new(existing);
     if let Some(file) = &set {
+        if options.is_key_files() {
+            listed.rename_files(&mut sign_ups, &file.set, &mut report);
+        }
         sign_ups.retain(|it| listed.can_take(it, &file.source.text, &mut report));
     }
     if options.columns.github_column.is_some() {
@@ -101,7 +99,21 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     }
     let attendees = attendees::group(sign_ups, &mut report);
     let changes = users::admit(&attendees, &listed, &rules, &mut report);
+    let absent = listed.absent(&attendees, &report);
+    let unit = if options.is_key_files() {
+        "Files"
+    } else {
+        "Rows"
+    };
+    let summary = format!("{unit}: {}", report.summary());
     let rejects = report.finish()?;
+    if !absent.is_empty() && !options.is_one_key() {
+        diagnostics.warning(format_args!(
+            "{} lacks these users of the set, who keep their boxes until you remove them: {}",
+            source::name_of(&options.source),
+            Vec::from_iter(absent.into_iter().map(excerpt)).join(", ")
+        ));
+    }
     if let Some(path) = &options.rejects {
         fs::write(path, rejects).with_context(|| format!("cannot write {}", path.display()))?;
     }
@@ -118,20 +130,22 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         ensure!(!options.write, error);
         diagnostics.error(error);
     }
-    match &set {
+    let printed = match &set {
         Some(set) if options.write => {
             set.write(&with_changes(&set.set, &changes)?)?;
             let changed = changes.len().saturating_sub(added);
-            Ok(format!(
-                "Users: {added} added, {changed} changed, {total} in all.\n"
-            ))
+            return Ok(format!(
+                "Users: {added} added, {changed} changed, {total} in all.\n{summary}\n"
+            ));
         }
-        Some(set) => set.print(&with_changes(&set.set, &changes)?, diagnostics),
+        Some(set) => set.print(&with_changes(&set.set, &changes)?, diagnostics)?,
         None => {
             let users = changes.into_iter().map(|it| (it.user, it.fields));
-            yaml::print(&[json!({"users": Value::from_iter(users)})])
+            yaml::print(&[json!({"users": Value::from_iter(users)})])?
         }
-    }
+    };
+    diagnostics.note(summary);
+    Ok(printed)
 }
 
 fn with_changes(set: &Object, changes: &[Change]) -> Result<Object> {
@@ -154,19 +168,25 @@ impl Options {
         source::has_extension(&self.source, "pub")
     }
 
+    fn is_key_files(&self) -> bool {
+        self.source.is_dir() || self.is_one_key()
+    }
+
     fn check_files(&self) -> Result<()> {
         let inputs = || self.set.iter().chain([&self.source]);
         source::ensure_stdin_once(inputs())?;
         let is_piped = self.set.as_deref().is_some_and(source::is_stdin);
         ensure!(!(self.write && is_piped), "--write needs the set in a file");
-        let is_no_list = |it: &PathBuf| source::is_stdin(it) || source::is_manifest(it);
+        let is_no_list = |it: &PathBuf| {
+            source::is_stdin(it) || source::is_manifest(it) || source::has_extension(it, "pub")
+        };
         ensure!(
             !self.rejects.as_ref().is_some_and(is_no_list),
             "--rejects writes a CSV file; name it like chase.csv"
         );
-        if let Some(rejects) = self.rejects.as_ref().and_then(|it| it.canonicalize().ok()) {
+        if let Some(rejects) = self.rejects.as_deref().and_then(identity) {
             ensure!(
-                inputs().all(|it| it.canonicalize().ok().as_ref() != Some(&rejects)),
+                inputs().all(|it| identity(it).as_ref() != Some(&rejects)),
                 "--rejects would overwrite a file that is being read; give it another name"
             );
         }
@@ -175,7 +195,7 @@ impl Options {
 
     fn sign_ups(&self, rules: &Rules, report: &mut Report) -> Result<Vec<SignUp>> {
         let path = &self.source;
-        let mut sign_ups = if path.is_dir() || self.is_one_key() {
+        let mut sign_ups = if self.is_key_files() {
             ensure!(
                 self.columns == Chosen::default(),
                 "--name-column and the like are for a sheet; a .pub file's name is its user's"
@@ -184,12 +204,20 @@ impl Options {
         } else {
             sheet::read(path, &self.columns, !rules.has_passwords, report)?
         };
-        let has_rows = !sign_ups.is_empty() || report.has_rejects();
+        let has_rows = !sign_ups.is_empty() || !report.is_empty();
         ensure!(has_rows, "{} holds no sign-ups", path.display());
         sign_ups.retain(|sign_up| {
             let fault = sign_up.fault_of_name();
             fault.map(|it| report.reject(sign_up, it)).is_none()
         });
         Ok(sign_ups)
+    }
+}
+
+/// The same for each name and link of one file. A pipe has none, as opening it would wait for a writer.
+fn identity(path: &Path) -> Option<Handle> {
+    match source::is_stdin(path) {
+        true => Handle::stdin().ok(),
+        false => path.is_file().then(|| Handle::from_path(path).ok())?,
     }
 }

@@ -1,5 +1,6 @@
-//! What is said of each sign-up: on standard error, and in the list of whom to chase.
+//! What is said of each row: on standard error, in the summary, and in the list of whom to chase.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use anyhow::Result;
@@ -15,6 +16,18 @@ pub struct Report<'d> {
     pub diagnostics: &'d mut Diagnostics,
     lines: Vec<(Place, Level, String)>,
     rejects: Vec<(Place, [String; 3])>,
+    fates: BTreeMap<Place, Fate>,
+}
+
+/// What became of a row. Of two, the later here counts: a user may be added in spite of a bad key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Unchanged,
+    /// It is not an attendee's, or not their last. That is no error.
+    LeftOut,
+    Refused,
+    Changed,
+    Added,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +42,23 @@ impl<'d> Report<'d> {
             diagnostics,
             lines: Vec::new(),
             rejects: Vec::new(),
+            fates: BTreeMap::new(),
         }
+    }
+
+    pub fn count(&mut self, place: &Place, fate: Fate) {
+        let counted = self.fates.entry(place.clone()).or_insert(fate);
+        *counted = fate.max(*counted);
+    }
+
+    pub fn leave_out(&mut self, place: &Place, name: &str, reason: impl Display) {
+        self.say(
+            place,
+            Level::Warning,
+            name,
+            format_args!("left out: {reason}"),
+        );
+        self.count(place, Fate::LeftOut);
     }
 
     pub fn warn(&mut self, sign_up: &SignUp, message: impl Display) {
@@ -64,8 +93,28 @@ impl<'d> Report<'d> {
         ));
     }
 
-    pub fn has_rejects(&self) -> bool {
-        !self.rejects.is_empty()
+    pub fn is_empty(&self) -> bool {
+        self.fates.is_empty()
+    }
+
+    /// The name and the email of each person who is to be chased.
+    pub fn chased(&self) -> impl Iterator<Item = (&str, &str)> {
+        (self.rejects.iter()).map(|(_, [name, email, _])| (name.as_str(), email.as_str()))
+    }
+
+    pub fn summary(&self) -> String {
+        let [added, changed, unchanged, left_out, refused] = [
+            Fate::Added,
+            Fate::Changed,
+            Fate::Unchanged,
+            Fate::LeftOut,
+            Fate::Refused,
+        ]
+        .map(|fate| self.fates.values().filter(|it| **it == fate).count());
+        format!(
+            "{added} added, {changed} changed, {unchanged} unchanged, {left_out} left out, {refused} refused, {} in all.",
+            self.fates.len()
+        )
     }
 
     /// Hands the messages on in the order of the rows, and returns whom to chase as CSV.
@@ -90,5 +139,8 @@ impl<'d> Report<'d> {
             name => format!("{place}: {}: {message}", excerpt(name)),
         };
         self.lines.push((place.clone(), level, line));
+        if level == Level::Error {
+            self.count(place, Fate::Refused);
+        }
     }
 }

@@ -63,19 +63,45 @@ pub enum Keys {
 }
 
 impl SignUp {
+    /// Whether the two have keys, and not the same. Relatives may share an email, but no key.
+    pub fn has_another_key_than(&self, blob: Option<&str>) -> bool {
+        self.blob()
+            .zip(blob)
+            .is_some_and(|(own, other)| own != other)
+    }
+
     /// What the person is called, as opposed to their id.
     pub fn own_name(&self) -> &str {
         self.display_name.as_ref().unwrap_or(&self.name)
     }
 
+    /// Whether it is a line of the export's own, such as a total. With passwords, a name is all that
+    /// it takes to get a box.
+    pub fn is_nobody(&self) -> bool {
+        self.is_named_like_a_caption() && !self.has_more_than_a_name()
+    }
+
+    fn is_named_like_a_caption(&self) -> bool {
+        let first_word = self.name.split([':', ' ']).next().unwrap_or_default();
+        is_nothing(&self.name)
+            || first_word.eq_ignore_ascii_case("total")
+            || self.own_name() == "Points Possible"
+    }
+
+    /// Canvas adds this one to a course for the teacher to look through.
+    pub fn is_test_student(&self) -> bool {
+        ["Student, Test", "Test Student"].contains(&self.own_name()) && !self.has_more_than_a_name()
+    }
+
+    fn has_more_than_a_name(&self) -> bool {
+        self.email.is_some() || !matches!(self.keys, Keys::Missing) || !self.github.is_empty()
+    }
+
     /// Why it cannot be stored under its name.
     pub fn fault_of_name(&self) -> Option<String> {
-        // With passwords, a name is all that it takes to get a box.
-        let first_word = self.name.split([':', ' ']).next().unwrap_or_default();
-        let is_nobody = is_nothing(&self.name)
-            || first_word.eq_ignore_ascii_case("total")
-            || self.name == "Info Requested";
-        if is_nobody
+        // Eventbrite has this for a ticket that is yet to be given to someone.
+        let is_blank = self.is_named_like_a_caption() || self.name == "Info Requested";
+        if is_blank
             && !self.name.is_empty()
             && matches!(self.keys, Keys::Missing)
             && self.github.is_empty()
@@ -145,6 +171,10 @@ fn fault_of_name(name: &str) -> Option<String> {
     } else if name.contains(char::REPLACEMENT_CHARACTER) {
         "the name is garbled, as when a file mixes encodings; retype it, and save the file as UTF-8"
             .into()
+    } else if name.starts_with('#')
+        && (name.ends_with(['!', '?']) || ["#N/A", "#NV", "#N/D"].contains(&name))
+    {
+        "the name is a formula's error; correct the formula, or type the name".into()
     } else if name.contains(char::is_control) {
         "the name holds a line break or another control character".into()
     } else if name.chars().count() > MAX_NAME_CHARS {

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::attendees::SheetAttendee;
 use super::github;
 use super::listed::{self, Listed, box_name};
-use super::report::Report;
+use super::report::{Fate, Report};
 use super::sign_up::{Keys, SignUp};
 use crate::cli::diagnostics::excerpt;
 use crate::cli::fold::folded;
@@ -48,6 +48,7 @@ pub fn admit<'a>(
         let has_password = rules.has_passwords || has("/passwordSecretRef/name");
         report_keys(attendee, has_key, has_password, report);
         if !has_key && !has_password {
+            report.count(&answer.place, Fate::Refused);
             continue;
         }
         let user = match found {
@@ -77,7 +78,13 @@ pub fn admit<'a>(
         if entry.is_none() && !has_key {
             without_key.push(user);
         }
-        if entry.is_none() || !fields.is_empty() {
+        let fate = match (entry, fields.is_empty()) {
+            (None, _) => Fate::Added,
+            (Some(_), false) => Fate::Changed,
+            (Some(_), true) => Fate::Unchanged,
+        };
+        report.count(&answer.place, fate);
+        if fate != Fate::Unchanged {
             changes.push(Change {
                 user,
                 fields,
@@ -217,6 +224,7 @@ fn new_details(
     let old = text(entry, "/displayName");
     let name = answer.own_name();
     let is_respelt = match old {
+        _ if listed::number(name).is_some_and(|it| Some(it) == listed::number(user)) => false,
         // While the sheet has the user's own name, a displayName that no answer had is the trainer's.
         Some(old) => {
             name != old

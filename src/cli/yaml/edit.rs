@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use yaml_edit::{Mapping, YamlFile};
 
 use crate::cli::diagnostics::Diagnostics;
+use crate::cli::escape;
 use crate::cli::source::Source;
 
 /// The `text` that reads as the documents `old`, changed to read as `new`, which has all their keys.
@@ -45,7 +46,7 @@ fn update(map: &Mapping, old: &Map<String, Value>, new: &Map<String, Value>) -> 
             _ => {
                 let entry = json!({key: value});
                 let entry = match map.is_flow_style() {
-                    true => entry.to_string(),
+                    true => escape::quoted(&entry.to_string()),
                     false => super::print(&[entry]).ok()?,
                 };
                 let entry = entry.parse::<YamlFile>().ok()?.document()?.as_mapping()?;

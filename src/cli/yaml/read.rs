@@ -12,15 +12,19 @@ use serde_json::{Map, Value};
 
 use super::scalar;
 use crate::cli::diagnostics::Diagnostics;
+use crate::cli::escape;
 use crate::cli::source::Source;
 
 const MAX_DEPTH: usize = 100;
 /// How much memory anchors and aliases may take, so that a small file cannot fill it.
-const MAX_COPIED_MIB: usize = 256;
+const MAX_COPIED_MIB: usize = 32;
+/// What the allocator adds to each string and list, or a map to each key.
+const OVERHEAD_BYTES: usize = 32;
 
 /// Reads every document that is not empty. JSON is YAML too.
 pub fn read(source: &Source, diagnostics: &mut Diagnostics) -> Result<Vec<Value>> {
-    let text = with_json_parted(&source.text);
+    let text = with_json_escaped(&source.text);
+    let text = with_json_parted(&text);
     let options = granit_parser::options! { emit_comments: false };
     let mut reader = Reader {
         parser: Parser::new_from_str_with_options(&text, options),
@@ -35,6 +39,15 @@ pub fn read(source: &Source, diagnostics: &mut Diagnostics) -> Result<Vec<Value>
         let (line, column) = (reader.at.line(), reader.at.col().saturating_add(1));
         format!("{}:{line}:{column}", source.name)
     })
+}
+
+/// JSON may have U+009B and its like bare, and `kubectl get -o json` prints them so. YAML may not.
+fn with_json_escaped(text: &str) -> Cow<'_, str> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    if !text.contains(|it| matches!(it, '\u{7f}'..='\u{9f}')) || !stream.all(|it| it.is_ok()) {
+        return text.into();
+    }
+    (Vec::from_iter(text.split('\r').map(escape::quoted)).join("\r")).into()
 }
 
 /// Puts `---` between objects that follow one another, as `jq '.items[]'` prints them: `kubectl`
@@ -216,13 +229,21 @@ fn copy(value: &Value, depth: usize, room: &mut usize) -> Result<Value> {
 
 fn make_room(value: &Value, depth: usize, room: &mut usize) -> Result<()> {
     ensure!(depth <= MAX_DEPTH, "nested over {MAX_DEPTH} levels deep");
-    let text = match value {
-        Value::String(text) => text.len(),
-        Value::Object(fields) => fields.keys().map(String::len).sum(),
+    let of_text = |text: &String| text.len().saturating_add(OVERHEAD_BYTES);
+    let own = match value {
+        Value::String(text) => of_text(text),
+        Value::Array(_) => OVERHEAD_BYTES,
+        // Even a map of one key has a table, with room for three.
+        Value::Object(fields) => {
+            let keys = fields
+                .keys()
+                .map(|it| of_text(it).saturating_add(OVERHEAD_BYTES));
+            keys.fold(const { 4 * size_of::<Value>() }, usize::saturating_add)
+        }
         _ => 0,
     };
     *room = room
-        .checked_sub(text.saturating_add(size_of::<Value>()))
+        .checked_sub(own.saturating_add(size_of::<Value>()))
         .with_context(|| format!("aliases expand to over {MAX_COPIED_MIB} MiB"))?;
     let items = value.as_array().into_iter().flatten();
     let fields = value.as_object().into_iter().flat_map(Map::values);

@@ -1,6 +1,6 @@
-//! The flags that choose a sheet's columns, and the row that is its header by them.
+//! The flags that say how to read a sheet.
 
-use super::header::{self, words};
+use super::labels::{self, words};
 use super::row::Row;
 use crate::cli::fold::folded;
 
@@ -32,9 +32,32 @@ pub struct Chosen {
     #[arg(long, value_name = "COLUMN")]
     pub github_column: Option<String>,
 
+    /// Whether each person is coming, as in "approved" or "declined"
+    #[arg(long, value_name = "COLUMN")]
+    pub status_column: Option<String>,
+
+    /// A status that gets a box; repeat it for each [default: approved, attending, yes and the like]
+    #[arg(long, value_name = "STATUS")]
+    pub status: Vec<String>,
+
+    /// Give everyone a box, whatever their status
+    #[arg(long, conflicts_with_all = ["status_column", "status"])]
+    pub no_status: bool,
+
+    /// The row of the header, such as 3 or 3-4; 0 if there is none [default: found by the rows below it]
+    #[arg(long, value_name = "ROW", value_parser = header_rows)]
+    pub header_row: Option<HeaderRows>,
+
     /// The sheet of a workbook, by its name [default: the one that has these columns]
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
+}
+
+/// By their numbers. No row has the number 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HeaderRows {
+    pub first: usize,
+    pub last: usize,
 }
 
 impl Chosen {
@@ -44,39 +67,33 @@ impl Chosen {
             &self.email_column,
             &self.id_column,
             &self.github_column,
+            &self.status_column,
         ];
         self.name_column.iter().chain(others.into_iter().flatten())
     }
 
-    pub fn places(&self) -> impl Iterator<Item = usize> {
-        self.all().filter_map(|it| by_position(it))
+    pub fn names_by_position(&self) -> bool {
+        let mut names = self.name_column.iter().chain(&self.id_column);
+        names.any(|it| by_position(it).is_some())
     }
 
-    pub fn header_among<'a>(&self, rows: &'a [Row]) -> Option<&'a Row> {
-        // Where the flags give places, a row that is wider than those is no likelier to be the header.
-        let enough = self
-            .places()
-            .max()
-            .map_or(usize::MAX, |it| it.saturating_add(1));
-        // A title may stand above the header, but no key does. A question may show how one starts.
-        let rows = rows.iter().map(|row| (row, self.known_headers(row)));
-        let above_keys =
-            Vec::from_iter(rows.take_while(|(row, known)| *known > 1 || !row.is_sign_up()));
-        // Of equals, the first wins.
-        let best = above_keys.into_iter().rev();
-        let best =
-            best.max_by_key(|(row, known)| (row.filled() > 1, *known, row.filled().min(enough)));
-        best.map(|(row, _)| row)
-    }
-
-    /// How many of the kinds of column that are looked for this row has a header for.
-    pub fn known_headers(&self, row: &Row) -> usize {
-        let is_name = |it: &str| header::is_name(it) || header::is_last_name(it);
-        let has = |fits: &dyn Fn(&str) -> bool| row.cells.iter().any(|it| fits(it));
-        let usual = [has(&is_name), has(&header::is_key), has(&header::is_email)];
+    /// How many of the kinds of column that are looked for this row has a label for.
+    pub fn known_labels(&self, row: &Row) -> usize {
+        let texts = Vec::from_iter(row.cells.iter().filter(|it| !it.is_empty()));
+        let is_name = |it: &str| labels::is_name(it) || labels::is_last_name(it);
+        let has = |fits: &dyn Fn(&str) -> bool| texts.iter().any(|it| fits(it));
+        let usual = [has(&is_name), has(&labels::is_key), has(&labels::is_email)];
         let flagged = self.all().filter(|it| by_position(it).is_none());
         let flagged = flagged.map(|chosen| has(&|cell| is_called(cell, chosen)));
         flagged.chain(usual).filter(|it| *it).count()
+    }
+}
+
+fn header_rows(text: &str) -> Result<HeaderRows, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    match (first.parse(), last.parse()) {
+        (Ok(first), Ok(last)) if first <= last => Ok(HeaderRows { first, last }),
+        _ => Err("give a row's number, or the first and the last as in 1-2"),
     }
 }
 

@@ -1,19 +1,38 @@
 //! A row of a sheet, whatever file it came from.
 
-use super::sign_up::Place;
+use crate::cli::roster::sign_up::Place;
 use crate::spec::public_key;
 
-/// Ten times the users that a set takes, which leaves room for repeats and cancellations.
-pub const MAX_ROWS: usize = 10_000;
-
 /// A row that is not empty, with its cells trimmed.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Row {
     /// As a spreadsheet counts them.
     pub number: usize,
     /// Where it starts in a text file, in which one cell may take several lines.
     pub line: Option<usize>,
+    /// Up to the last that is filled.
     pub cells: Vec<String>,
+    /// With the empty cells after those, which a text file or a merged cell may have.
+    pub width: usize,
+    /// By a filter or by hand.
+    pub is_hidden: bool,
+    /// By column.
+    pub marks: Vec<(usize, Mark)>,
+}
+
+/// One sheet of a workbook.
+#[derive(Debug)]
+pub struct Tab {
+    pub name: String,
+    pub rows: Vec<Row>,
+}
+
+/// What a workbook says of a cell, apart from its text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    StruckThrough,
+    /// A formula that a program wrote, and no spreadsheet has worked out yet.
+    Uncomputed,
 }
 
 impl Row {
@@ -27,6 +46,10 @@ impl Row {
         Vec::from_iter(cells.filter(|it| !it.is_empty())).join(" ")
     }
 
+    pub fn has(&self, mark: Mark, column: usize) -> bool {
+        self.marks.contains(&(column, mark))
+    }
+
     pub fn has_key_in(&self, column: usize) -> bool {
         let cell = self.cell(column);
         cell.contains("AAAA") && public_key::find_in(cell).is_ok()
@@ -34,11 +57,6 @@ impl Row {
 
     pub fn has_key(&self) -> bool {
         (0..self.cells.len()).any(|column| self.has_key_in(column))
-    }
-
-    /// Whether it holds a key, even a damaged one, as no title does.
-    pub fn is_sign_up(&self) -> bool {
-        self.has_key() || self.cells.iter().any(|cell| looks_like_key(cell))
     }
 
     pub fn filled(&self) -> usize {
@@ -57,6 +75,8 @@ impl Row {
     }
 }
 
-pub fn looks_like_key(text: &str) -> bool {
-    text.contains("ssh-") && text.contains(" AAAA")
+/// A column as a spreadsheet labels it; past Z, its number.
+pub fn letter(column: usize) -> String {
+    let letter = ('A'..='Z').nth(column);
+    letter.map_or_else(|| column.saturating_add(1).to_string(), String::from)
 }
