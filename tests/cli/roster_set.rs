@@ -50,6 +50,21 @@ fn new_users_are_appended_and_the_rest_of_the_file_stays_as_typed() {
 }
 
 #[test]
+fn many_users_at_once_are_laid_out_as_they_are_one_by_one() {
+    let names = Vec::from_iter((2..20).map(|it| format!("user-{it:02}")));
+    let rows = Vec::from_iter(names.iter().map(|it| (it.as_str(), KEY_2)));
+    for line_end in ["\n", "\r\n"] {
+        let before =
+            typed(&format!("{}  # the trainer", entry("user-01", KEY_1))).replace('\n', line_end);
+        let one_by_one = rows
+            .iter()
+            .fold(before.clone(), |text, row| merge(&text, &[*row]).stdout);
+        assert!(one_by_one.contains("user-19:") && one_by_one.contains("# the trainer"));
+        assert_eq!(merge(&before, &rows).stdout, one_by_one);
+    }
+}
+
+#[test]
 fn merging_again_changes_nothing() {
     let rows = [("user-01", KEY_1), ("user-02", KEY_2)];
     for no_users in ["", " {}"] {
