@@ -79,6 +79,11 @@ fn two_readings_stop_it_and_the_flag_settles_each() {
             [("0", &["a", "b"]), ("1", &["b"])],
         ),
         (
+            "Spring\nRoom 4\na,K1",
+            "row 2 could be the header or a sign-up",
+            [("0", &["Spring", "Room 4", "a"]), ("2", &["a"])],
+        ),
+        (
             "a,x\nb,y\nc,c@example.org",
             "the header could be row 1 or 2",
             [("1", &["b", "c"]), ("2", &["c"])],

@@ -106,6 +106,9 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         "Rows"
     };
     let summary = format!("{unit}: {}", report.summary());
+    if !options.write {
+        report.diagnostics.note(&summary);
+    }
     let rejects = report.finish()?;
     if !absent.is_empty() && !options.is_one_key() {
         diagnostics.warning(format_args!(
@@ -130,22 +133,20 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         ensure!(!options.write, error);
         diagnostics.error(error);
     }
-    let printed = match &set {
+    match &set {
         Some(set) if options.write => {
             set.write(&with_changes(&set.set, &changes)?)?;
             let changed = changes.len().saturating_sub(added);
-            return Ok(format!(
+            Ok(format!(
                 "Users: {added} added, {changed} changed, {total} in all.\n{summary}\n"
-            ));
+            ))
         }
-        Some(set) => set.print(&with_changes(&set.set, &changes)?, diagnostics)?,
+        Some(set) => set.print(&with_changes(&set.set, &changes)?, diagnostics),
         None => {
             let users = changes.into_iter().map(|it| (it.user, it.fields));
-            yaml::print(&[json!({"users": Value::from_iter(users)})])?
+            yaml::print(&[json!({"users": Value::from_iter(users)})])
         }
-    };
-    diagnostics.note(summary);
-    Ok(printed)
+    }
 }
 
 fn with_changes(set: &Object, changes: &[Change]) -> Result<Object> {

@@ -23,6 +23,7 @@ pub struct Header<'a> {
     /// What the rows say of each column, together.
     pub labels: Vec<String>,
     pub certainty: Certainty,
+    narrowest_below: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,14 +62,11 @@ impl<'a> Header<'a> {
 
         let best = likeliest(rows, &typed, chosen);
         let Some(first) = best.first() else {
-            if rows.first().is_some_and(is_answer) {
-                return Self::at(rows, 0, 0, Certainty::Sure);
-            }
-            let start = rows
-                .iter()
-                .take(2)
-                .position(|it| it.filled() > 1 && !is_answer(it));
-            let start = start.unwrap_or(0);
+            let start = match rows.iter().position(is_answer) {
+                Some(0) => return Self::at(rows, 0, 0, Certainty::Sure),
+                Some(first_answer) => first_answer.saturating_sub(1),
+                None => (rows.iter().take(2).position(|it| it.filled() > 1)).unwrap_or(0),
+            };
             return Self::at(rows, start, start.saturating_add(1), Certainty::MayBeNone);
         };
 
@@ -109,12 +107,18 @@ impl<'a> Header<'a> {
             below,
             labels: labels.collect(),
             certainty,
+            narrowest_below: below.iter().map(|it| it.width).min().unwrap_or(0),
         }
     }
 
     /// `None` if there is no header.
     pub fn width(&self) -> Option<usize> {
-        self.rows.iter().map(|it| it.width).max()
+        let own = self.rows.iter().map(|it| it.width).max()?;
+        match self.certainty {
+            // The flag may name a title, above rows that have no header.
+            Certainty::Given => Some(own.max(self.narrowest_below)),
+            _ => Some(own),
+        }
     }
 
     /// The columns that a flag may mean by `name`.
