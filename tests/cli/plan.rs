@@ -144,7 +144,7 @@ fn json_has_the_same_and_the_instances_id() {
                 "kind": "UpboxSet", "namespace": null, "name": "class",
                 "attendees": [{"user": "user-02", "box": "acme-training-user-02", "effects": [lost]}],
                 "notes": [NO_KEEP_FOR.trim_start_matches("note: ").trim_end()],
-                "life": {"starts": true, "firstStart": null, "lastStop": null, "expiresAt": null, "disksDeletedAt": null},
+                "life": {"starts": true, "keptOnUntil": null, "firstStart": null, "lastStop": null, "expiresAt": null, "disksDeletedAt": null},
             }],
             "disksLost": 1, "disksRetired": 0, "unchanged": 2,
         })

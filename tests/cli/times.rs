@@ -52,7 +52,9 @@ fn plan_gives_the_life_of_a_class_in_one_line_by_its_own_clock() {
         ),
         (
             json!({"keepOnUntil": "2030-03-15 22:00", "expiresAt": null}),
-            format!("{start}, last stop Fri 2030-03-15 22:00, no expiry, {kept} (Europe/Berlin)"),
+            format!(
+                "on from now until Fri 2030-03-15 22:00, {start}, last stop Fri 2030-03-15 22:00, no expiry, {kept} (Europe/Berlin)"
+            ),
         ),
         (
             json!({"schedule": null, "expiresAt": "2030-03-15T18:00:00-05:00"}),
@@ -96,6 +98,7 @@ fn a_user_with_other_times_gets_a_line_and_a_script_the_same_times() {
         json["plans"][0]["life"],
         json!({
             "starts": true,
+            "keptOnUntil": null,
             "firstStart": "2030-03-11T08:30:00+01:00",
             "lastStop": "2030-03-15T19:00:00+01:00",
             "expiresAt": "2030-03-15T19:00:00+01:00",

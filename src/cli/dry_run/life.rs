@@ -14,6 +14,8 @@ use crate::spec::{Parameters, layers};
 #[derive(Debug, PartialEq)]
 pub struct Life {
     zone: TimeZone,
+    /// `keepOnUntil` counts from the apply on, however far ahead the class is.
+    kept_on_until: Option<Timestamp>,
     first_start: FirstStart,
     last_stop: Option<Timestamp>,
     expiry: Option<Timestamp>,
@@ -31,7 +33,12 @@ enum FirstStart {
 }
 
 impl Life {
-    pub(super) fn of(spec: &Parameters, zone: TimeZone, created: Timestamp) -> Self {
+    pub(super) fn of(
+        spec: &Parameters,
+        zone: TimeZone,
+        created: Timestamp,
+        now: Timestamp,
+    ) -> Self {
         let timetable = Timetable::of(spec);
         let expiry = timetable.expiry.map(|it| it.at);
         let until_expiry = |time: Timestamp| expiry.unwrap_or(time).min(time);
@@ -54,10 +61,13 @@ impl Life {
                 }
             }
         };
+        let kept_on = (timetable.kept_on_until.map(until_expiry))
+            .filter(|&it| now < it && timetable.running.is_none());
         let deleting = timetable.expiry.filter(|it| it.action == OnExpiry::Delete);
         let keep_for = layers::keep_for_in_force(spec.keep_for.unwrap_or_default());
         Self {
             zone,
+            kept_on_until: kept_on,
             first_start,
             last_stop,
             expiry,
@@ -75,6 +85,7 @@ impl Life {
         };
         json!({
             "starts": !matches!(self.first_start, FirstStart::Off | FirstStart::Never),
+            "keptOnUntil": text(self.kept_on_until),
             "firstStart": text(first_start),
             "lastStop": text(self.last_stop),
             "expiresAt": text(self.expiry),
@@ -90,9 +101,13 @@ impl fmt::Display for Life {
                 format!("{what} {}", on_the_clock(it, &self.zone))
             })
         };
+        if let Some(time) = self.kept_on_until {
+            write!(f, "on from now until {}, ", on_the_clock(time, &self.zone))?;
+        }
         let stop = said("last stop", self.last_stop, "no last stop");
         let hours = match self.first_start {
             FirstStart::At(time) => format!("{}, {stop}", said("first start", Some(time), "")),
+            FirstStart::AtOnce if self.kept_on_until.is_some() => "no start after that".into(),
             FirstStart::AtOnce => format!("starts at once, {stop}"),
             FirstStart::Off => "stays off while running is false".into(),
             FirstStart::Never => "never starts".into(),

@@ -46,7 +46,7 @@ impl Times {
                 spec,
                 layers::uppermost(Parameter::ExpiresAt, xr.parameters(), entry).0,
             );
-            are_valid(spec).then(|| (slips(spec, &zone, now), Life::of(spec, zone, created)))
+            are_valid(spec).then(|| (slips(spec, &zone, now), Life::of(spec, zone, created, now)))
         };
         let spec = xr.spec(&Problems::default());
         let Some((mut shared, life)) = judge(&spec, Value::Null) else {
