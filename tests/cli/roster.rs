@@ -307,6 +307,7 @@ fn first_and_last_names_are_joined() {
         ("Prénom,Nom", ""),
         ("Nombre,Apellidos", ""),
         ("Nome,Cognome", ""),
+        ("Name,Familienname", ""),
         ("Imię,Nazwisko", "--name-column imię --name-column B"),
     ] {
         let output = roster(&format!("{header},Key\nUser,Ünö,K1\n,Solo,K2\n"), flags);

@@ -162,7 +162,11 @@ fn play(seed: u64) -> Vec<String> {
     let place_of = |field| order.iter().position(|&it| it == field).unwrap() + 1;
     let flags = match language {
         0 | 1 => String::new(),
-        _ => format!("--name-column {}", place_of(1)),
+        _ => format!(
+            "--name-column {} --status-column {}",
+            place_of(1),
+            place_of(4)
+        ),
     };
     let rows = case
         .rows

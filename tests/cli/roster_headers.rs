@@ -44,7 +44,14 @@ fn a_header_in_any_language_is_known_by_the_rows_below_it() {
         "Kurs,2030\nData,Uczestnik,Poczta,Uwagi\n",
         "",
     ] {
-        let output = run(&format!("{header}{rows}"), "--name-column B").clean();
+        let warning = (!header.is_empty()).then(|| {
+            format!(
+                "warning: in.csv:{}: taken as the header",
+                header.lines().count()
+            )
+        });
+        let output = run(&format!("{header}{rows}"), "--name-column B")
+            .says(0, warning.as_deref().as_slice());
         assert_eq!(
             users_of_the_set(&output),
             json!({"a": {"email": "a@example.org"}, "b": {}}),
@@ -62,7 +69,57 @@ fn a_header_that_one_cell_speaks_for_is_named() {
             .stdout,
         users("a", "b")
     );
-    run("a\nStudent\nb", "--name-column A").says(0, &["warning: in.csv:2: taken as the header"]);
+    let lines = [
+        "warning: in.csv:2: taken as the header",
+        "warning: in.csv:1: left out",
+    ];
+    run("a\nStudent\nb", "--name-column A").says(0, &lines);
+}
+
+#[test]
+fn a_first_row_with_a_bad_answer_is_never_lost_in_silence() {
+    for first in [
+        "a,a@gmail .com",
+        "a,a.gmail.com",
+        "a,Royal Mail",
+        "a,will send,none,unknown",
+        "a,email me",
+        "a,a at example.org,I have none",
+    ] {
+        let output = run(
+            &format!("{first}\nb,b@example.org,K1,1001\nc,c@example.org,K2,1002"),
+            "--name-column A",
+        );
+        assert!(
+            output
+                .stderr
+                .starts_with("warning: in.csv:1: taken as the header"),
+            "{first}"
+        );
+    }
+    run("Ismail\nb", "--name-column A").says(
+        2,
+        &["error: in.csv: row 1 could be the header or a sign-up"],
+    );
+}
+
+#[test]
+fn a_header_may_have_dates_an_example_or_a_title_with_an_address_or_a_quote() {
+    for sheet in [
+        "Name,Email,11/03,12/03,13/03\na,a@example.org,,,\nb,b@example.org,,,",
+        "Name,Email,11/03,12/03,13/03\na,a@example.org,1,1,0\nb,b@example.org,1,1,1",
+        "Name,E-mail(@example.org)\na,a@example.org\nb,b@example.org",
+        "Trainer,t@example.org\nName,Email\na,a@example.org\nb,b@example.org",
+        "Bring a 15\" laptop\nName;Email\na;a@example.org\nb;b@example.org",
+        "Nom,Courriel,Email du responsable\na,a@example.org,t@example.org\nb,b@example.org,u@example.org",
+        "Registration Report\nTopic,ID,Scheduled,Minutes,# Registrants,# Cancelled,# Approved,# Denied\nLab,812 3456,2030-03-11,60,2,0,2,0\n\
+         Attendee Details\nName,Email,Registration Time\na,a@example.org,2030-03-01\nb,b@example.org,2030-03-02",
+    ] {
+        let expected = json!({"a": {"email": "a@example.org"}, "b": {"email": "b@example.org"}});
+        let output = run(sheet, "");
+        assert_eq!(output.status, 0, "{output:?}");
+        assert_eq!(users_of_the_set(&output), expected, "{sheet}");
+    }
 }
 
 #[test]
@@ -129,6 +186,29 @@ fn a_header_of_two_rows_is_read_from_its_csv_too() {
     assert_eq!(
         users_of_the_set(&output),
         json!({"User One": {"email": "a@example.org"}})
+    );
+}
+
+#[test]
+fn a_second_row_of_labels_in_an_unknown_language_is_asked_about() {
+    let (sheet, flags) = (
+        "Uczestnik,,Email\nImię,Nazwisko,\nUser,One,a@example.org",
+        "--name-column A --name-column B",
+    );
+    let asked = run(sheet, flags);
+    assert!(
+        asked.status == 2 && asked.stderr.contains("and otherwise --header-row 1-2"),
+        "{asked:?}"
+    );
+    let output = run(sheet, &format!("{flags} --header-row 1-2")).clean();
+    assert_eq!(names(&users_of_the_set(&output)), ["User One"]);
+}
+
+#[test]
+fn a_bar_between_spaces_is_no_separator() {
+    assert_eq!(
+        names(&users_of_the_set(&run("Name\na | Acme\nb", "").clean())),
+        ["a | Acme", "b"]
     );
 }
 

@@ -99,7 +99,7 @@ fn two_people_with_one_name_are_an_error_and_the_first_is_kept() {
     );
     output.says(
         1,
-        &[r#"error: in.csv:2: "Üser": the set has "Üser" with another email"#, r#"warning: in.csv lacks these users of the set, who keep their boxes until you remove them: "x-1""#],
+        &[r#"error: in.csv:2: "Üser": the set has "Üser" with another email"#, r#"warning: in.csv signs up none of these users of the set, who keep their boxes until you remove them: "x-1""#],
     );
     assert_eq!(users, first);
 }
@@ -270,7 +270,7 @@ fn an_id_column_names_the_users() {
         "8": {"publicKey": KEY_2, "displayName": "User Ö"},
     });
     assert_eq!(users_in(&output), expected);
-    let output = roster("Seat,Key\n1,K1", "--id-column A").clean();
+    let output = roster("Seat,Key\n1,K1", "--id-column seat").clean();
     assert_eq!(users_in(&output), json!({"1": {"publicKey": KEY_1}}));
 }
 
@@ -307,6 +307,7 @@ fn with_passwords_a_row_with_no_key_is_a_user() {
 
     for sheet in [
         "Name\nÜser 1\nUser 2",
+        "Participant;Nombre\nÜser 1;1\nUser 2;2",
         "Class list;\n\nName;Team\nÜser 1;x, y\nUser 2;z",
     ] {
         let (users, _) = merge(&with_passwords(), sheet, "");

@@ -43,8 +43,8 @@ fn new_users_are_appended_and_the_rest_of_the_file_stays_as_typed() {
     let after = typed(&format!("{trainer}{}", entry("\"no\"", KEY_2)));
     for line_end in ["\n", "\r\n"] {
         let before = typed(&trainer).replace('\n', line_end);
-        let output =
-            merge(&before, &[("no", KEY_2)]).says(0, &["warning: in.csv lacks these users"]);
+        let output = merge(&before, &[("no", KEY_2)])
+            .says(0, &["warning: in.csv signs up none of these users"]);
         assert_eq!(output.stdout, after.replace('\n', line_end));
     }
 }
@@ -139,8 +139,10 @@ fn the_file_must_hold_one_set_whose_users_are_a_map() {
 fn a_key_that_another_user_has_is_warned_of() {
     let key = KEY_1.replace(" one", " laptop");
     let warning = r#"warning: in.csv:2: "user-1": has the same key as "user-01""#;
-    merge(&typed(&entry("user-01", KEY_1)), &[("user-1", &key)])
-        .says(0, &[warning, "warning: in.csv lacks these users"]);
+    merge(&typed(&entry("user-01", KEY_1)), &[("user-1", &key)]).says(
+        0,
+        &[warning, "warning: in.csv signs up none of these users"],
+    );
 }
 
 #[test]

@@ -54,13 +54,20 @@ fn a_gradebooks_own_rows_are_left_out_and_named() {
 }
 
 #[test]
-fn a_column_of_statuses_is_known_by_its_header_or_its_cells() {
+fn a_column_of_statuses_is_known_by_its_header_or_a_flag() {
     for (header, [yes, no], flags) in [
         ("Attendee Status", ["Checked In", "Not Attending"], ""),
         ("Will you attend?", ["Yes", "No"], ""),
         ("Estado", ["Confirmada", "Cancelada"], ""),
-        ("Anmeldung", ["bestätigt", "storniert"], ""),
-        ("Notes", ["", "cancelled"], ""),
+        (
+            "Can you attend the workshop?",
+            ["\"Yes, I'll be there\"", "\"Sorry, can't make it\""],
+            "",
+        ),
+        ("Cancelled?", ["", "yes"], ""),
+        ("Waitlist", ["no", "x"], ""),
+        ("Anmeldung", ["bestätigt", "storniert"], "--status-column B"),
+        ("Notes", ["", "cancelled"], "--status ''"),
         ("Obecność", ["tak", "nie"], "--status-column B --status tak"),
     ] {
         let output = run(&format!("Name,{header}\na,{yes}\nb,{no}"), flags);
@@ -70,6 +77,7 @@ fn a_column_of_statuses_is_known_by_its_header_or_its_cells() {
     for header in [
         "Employment status",
         "Will you attend the dinner?",
+        "Will you attend (dinner)?",
         "Have you attended before?",
     ] {
         run(&format!("Name,{header}\na,Yes\nb,No"), "").clean();
@@ -77,17 +85,39 @@ fn a_column_of_statuses_is_known_by_its_header_or_its_cells() {
 }
 
 #[test]
-fn an_unknown_status_is_asked_about_with_flags_that_work() {
-    for (status, flags) in [
-        ("Maybe later", "--status yes --status 'Maybe later'"),
-        ("", "--status yes --status ''"),
-    ] {
+fn a_column_that_only_looks_like_statuses_is_asked_about() {
+    let sheet = "Name,Photo consent,Company\na,Accepted,Annulus\nb,Declined,Cancellara";
+    run(sheet, "").says(2, &["error: in.csv: column B may say who is not coming; choose one with --status-column, or pass --no-status"]);
+    assert_eq!(
+        names(&users_of_the_set(&run(sheet, "--no-status").clean())),
+        ["a", "b"]
+    );
+}
+
+#[test]
+fn those_below_the_heading_of_a_waiting_list_are_left_out() {
+    let lines = [
+        r#"warning: in.csv:4: "Waiting list": left out"#,
+        r#"warning: in.csv:5: "b": left out: row 4 starts the list "Waiting list""#,
+    ];
+    let output = run(
+        "Name,Email\na,a@example.org\n\nWaiting list,\nb,b@example.org",
+        "",
+    )
+    .says(0, &lines);
+    assert_eq!(names(&users_of_the_set(&output)), ["a"]);
+}
+
+#[test]
+fn an_unknown_status_is_asked_about_and_never_suggested() {
+    for status in ["Maybe later", ""] {
         let sheet = format!("Name,RSVP\na,yes\nb,{status}\nc,no\nTotal,3");
         let question = format!(
-            r#"error: in.csv: who gets a box is unclear with the status "{status}" in column B; name each status that gets one, as in {flags},"#
+            r#"error: in.csv: who gets a box is unclear with the status "{status}" in column B; name each status that gets one, as in --status yes --status STATUS,"#
         );
         run(&sheet, "").says(2, &[&question]);
-        assert_eq!(names(&users_of_the_set(&run(&sheet, flags))), ["a", "b"]);
+        let output = run(&sheet, &format!("--status yes --status '{status}'"));
+        assert_eq!(names(&users_of_the_set(&output)), ["a", "b"]);
     }
     run("Name\na", "--status yes").says(
         2,
@@ -97,14 +127,23 @@ fn an_unknown_status_is_asked_about_with_flags_that_work() {
 
 #[test]
 fn a_persons_last_status_counts() {
-    let sheet = "Name,Email,RSVP\na,a@example.org,yes\nb,b@example.org,no\na,a@example.org,no\nb,b@example.org,yes";
-    let lines = [
-        r#"warning: in.csv:2: "a": left out: row 4 is theirs too, with the status "no""#,
-        r#"warning: in.csv:3: "b": left out"#,
-        r#"warning: in.csv:4: "a": left out"#,
-    ];
-    assert_eq!(
-        names(&users_of_the_set(&run(sheet, "").says(0, &lines))),
-        ["b"]
-    );
+    for (later, is_withdrawn) in [
+        ("User One,a@example.org,no", true),
+        ("user one,,cancelled", true),
+        ("User M. One,a@example.org,cancelled", true),
+        ("Other One,a@example.org,cancelled", false),
+        ("User One,b@example.org,cancelled", false),
+        ("User One,a@example.org,refunded", false),
+    ] {
+        let output = run(
+            &format!("Name,Email,RSVP\nb,,no\nUser One,a@example.org,yes\n{later}\nb,,yes"),
+            "",
+        );
+        let line = r#"in.csv:3: "User One": left out: row 4 is theirs too"#;
+        assert_eq!(output.stderr.contains(line), is_withdrawn, "{later}");
+        assert_eq!(
+            names(&users_of_the_set(&output)),
+            ["User One", "b"][usize::from(is_withdrawn)..]
+        );
+    }
 }

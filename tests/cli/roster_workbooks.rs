@@ -6,7 +6,7 @@ use pretty_assertions::assert_eq;
 use rust_xlsxwriter::{Format, Formula, Workbook};
 use serde_json::json;
 
-use crate::roster::{keyed, names, users_in, users_of_the_set, with_passwords};
+use crate::roster::{keyed, names, roster, users_in, users_of_the_set, with_passwords};
 use crate::support::{Edit, Folder, KEY_1, read, set};
 
 const SHEET: &str = "Name,Key\nÜser 1,K1\n,\nÜser 2,hello";
@@ -62,6 +62,7 @@ fn a_bad_row_of_a_workbook_is_named_by_its_number_and_a_far_cell_is_harmless() {
 #[test]
 fn the_sheet_of_sign_ups_is_found_or_asked_for() {
     let error = r#"error: in.XLSX: sheet "Answers": row 4: "#;
+    let note = r#"note: in.XLSX: reading sheet "Answers""#;
     let sheets = [
         ("Notes", "Room,4"),
         ("Answers", SHEET),
@@ -69,7 +70,7 @@ fn the_sheet_of_sign_ups_is_found_or_asked_for() {
     ];
     saved(workbook(&sheets[..2]))
         .run("roster in.XLSX")
-        .says(1, &[error]);
+        .says(1, &[note, error]);
 
     let folder = saved(workbook(&sheets));
     let question = r#"error: in.XLSX: choose the sheet of sign-ups with --sheet. The sheets are "Notes", "Answers", "Last year""#;
@@ -80,7 +81,7 @@ fn the_sheet_of_sign_ups_is_found_or_asked_for() {
 
     let mut book = workbook(&sheets);
     book.worksheet_from_index(2).unwrap().set_hidden(true);
-    saved(book).run("roster in.XLSX").says(1, &[error]);
+    saved(book).run("roster in.XLSX").says(1, &[note, error]);
 }
 
 #[test]
@@ -107,13 +108,16 @@ fn both_formats_are_read_as_they_are_shown() {
             r#"row 6: "User Four": left out: the status is "cancelled""#,
             r#"row 7: "User Five": left out: the status is "cancelled""#,
         ];
-        let lines = lines.map(|it| format!("warning: {file}: {it}"));
+        let mut lines = lines.map(|it| format!("warning: {file}: {it}")).to_vec();
+        lines.push(format!(
+            r#"error: {file}: row 9: "13": text in the name is struck through"#
+        ));
         let output = with_passwords(
             Folder::new().with_fixture(file),
             &format!("{file} --id-column id"),
         );
         assert_eq!(
-            users_of_the_set(&output.says(0, &lines.each_ref().map(String::as_str))),
+            users_of_the_set(&output.says(1, &Vec::from_iter(lines.iter().map(String::as_str)))),
             json!({
                 "0007": {"email": "user-01@example.org", "displayName": "User Öne & co"},
                 "0012": {"email": "user-06@example.org", "displayName": "User Six  Seven"},
@@ -234,4 +238,43 @@ fn a_sheet_that_raises_a_question_does_not_leave_the_choice_to_another() {
     saved(workbook(&sheets))
         .run("roster in.XLSX")
         .says(2, &[question]);
+}
+
+#[test]
+fn nor_does_one_whose_header_is_not_known() {
+    let sheets = [("a", "Kto,Key\na,K1\nb,K2"), ("Trainer", "Name,Key\nt,K3")];
+    let question = "error: in.XLSX: choose the sheet of sign-ups with --sheet";
+    saved(workbook(&sheets))
+        .run("roster in.XLSX")
+        .says(2, &[question]);
+}
+
+#[test]
+fn an_id_is_one_user_however_a_spreadsheet_shows_it() {
+    let sheet = "ID,Key\n0007,K1\n7,K1\n1234567,K2\n\"1,234,567\",K2\n1.23E+06,K3";
+    let lines = [
+        "warning: in.csv:3: ",
+        "warning: in.csv:5: ",
+        r#"error: in.csv:6: "1.23E+06": a spreadsheet has rounded"#,
+    ];
+    assert_eq!(
+        names(&users_in(&roster(sheet, "--id-column id").says(1, &lines))).len(),
+        2
+    );
+
+    let mut book = workbook(&[("a", "ID,Key\n,K1\n,K2")]);
+    for (format, row) in ["0.00E+00".into(), "0".repeat(200_000)]
+        .into_iter()
+        .zip(1..)
+    {
+        let (sheet, format) = (
+            book.worksheet_from_index(0).unwrap(),
+            Format::new().set_num_format(format),
+        );
+        sheet
+            .write_with_format(row, 0, 1_234_560 + row, &format)
+            .unwrap();
+    }
+    let output = saved(book).run("roster in.XLSX --id-column id").clean();
+    assert_eq!(names(&users_in(&output)), ["1234561", "1234562"]);
 }

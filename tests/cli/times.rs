@@ -151,12 +151,15 @@ fn nor_does_one_that_is_copied_from_the_last() {
         .to_datetime(jiff::Timestamp::now())
         .date();
     let day = |days: i64| today + jiff::Span::new().days(days);
-    let render = |from, until| {
+    let render_with = |from, until, edit: Value| {
         let dates = json!({"schedule": {"from": day(from), "until": day(until)}, "expiresAt": format!("{}T23:00:00Z", day(14))});
-        let folder =
-            Folder::new().with_objects("class.json", &[week_in_march().with(dates).manifest()]);
+        let folder = Folder::new().with_objects(
+            "class.json",
+            &[week_in_march().with(dates).with(edit).manifest()],
+        );
         folder.run("render class.json --region eu-west-1")
     };
+    let render = |from, until| render_with(from, until, json!({}));
     render(10, 14).clean();
     render(-20, 14).says(
         0,
@@ -172,6 +175,26 @@ fn nor_does_one_that_is_copied_from_the_last() {
         ),
     ];
     render(-20, -16).says(1, &lines.each_ref().map(String::as_str));
+    render_with(
+        -20,
+        -16,
+        json!({"keepOnUntil": format!("{} 12:00", day(1))}),
+    )
+    .says(0, &[&lines[1]]);
+}
+
+#[test]
+fn a_class_that_ends_as_it_should_gets_no_word() {
+    let whole_days = json!({"schedule": {"start": "00:00", "stop": "23:59"}, "expiresAt": "2030-03-15T23:59:00+01:00"});
+    plan(whole_days, TODAY).clean();
+
+    let mut class =
+        Class::new(week_in_march().with(json!({"expiresAt": "2030-03-22T19:00:00+01:00"})));
+    class.settle();
+    let same = file(&class, json!({}));
+    folder(&mut class, same)
+        .run(&format!("{PLAN} --now '2030-03-18 12:00'"))
+        .clean();
 }
 
 #[test]

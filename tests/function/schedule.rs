@@ -310,8 +310,11 @@ fn a_box_and_its_set_say_when_the_schedule_never_starts_it() {
 fn a_class_that_has_run_its_course_has_no_problem() {
     let times = json!({"schedule": {"from": "2030-01-01", "until": "2030-01-01"}, "expiresAt": "2030-01-02T12:00:00Z"});
     let mut live = LiveBox::running(Scene::upbox().with(hours()).with(times));
+    live.wait(10 * 60);
+    live.restore();
+    assert_eq!(live.settle().faults(), []);
     for phase in ["Stopped", "Expired"] {
-        let answer = live.wait(20 * 60);
+        let answer = live.wait(10 * 60);
         assert_eq!(
             (answer.faults(), &answer.status["phase"]),
             (Vec::new(), &json!(phase))

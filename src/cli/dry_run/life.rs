@@ -37,16 +37,20 @@ impl Life {
         spec: &Parameters,
         zone: TimeZone,
         created: Timestamp,
+        is_live: bool,
         now: Timestamp,
     ) -> Self {
         let timetable = Timetable::of(spec);
         let expiry = timetable.expiry.map(|it| it.at);
         let until_expiry = |time: Timestamp| expiry.unwrap_or(time).min(time);
         let (first_start, last_stop) = match (timetable.running, &timetable.schedule) {
+            _ if !is_live && timetable.expired(created).is_some() => (FirstStart::Never, None),
             (Some(false), _) => (FirstStart::Off, None),
             (Some(true), _) | (None, None) => (FirstStart::AtOnce, expiry),
             (None, Some(schedule)) => {
                 let start = schedule.first_start(created).map(|it| it.max(created));
+                // A class that is restored after its last day is older than its XR says.
+                let start = start.or_else(|| schedule.start_of_first_day().filter(|_| is_live));
                 let start = start.filter(|&it| expiry.is_none_or(|expiry| it < expiry));
                 let kept_on = timetable.kept_on_until.filter(|&it| it > created);
                 match (start, kept_on) {

@@ -41,20 +41,25 @@ impl Times {
             .text("/metadata/creationTimestamp")
             .and_then(|it| it.parse().ok());
         let created = created.unwrap_or(now);
+        let live = cluster.live(&xr.identity());
         let judge = |spec: &Parameters, entry: Value| {
             let zone = zone_of(
                 spec,
                 layers::uppermost(Parameter::ExpiresAt, xr.parameters(), entry).0,
             );
-            are_valid(spec).then(|| (slips(spec, &zone, now), Life::of(spec, zone, created, now)))
+            are_valid(spec).then(|| {
+                (
+                    slips(spec, &zone, now),
+                    Life::of(spec, zone, created, live.is_some(), now),
+                )
+            })
         };
         let spec = xr.spec(&Problems::default());
         let Some((mut shared, life)) = judge(&spec, Value::Null) else {
             return Self::default();
         };
-        let live = cluster
-            .live(&xr.identity())
-            .map(|it| it.spec(&Problems::default()));
+        let live = live.map(|it| it.spec(&Problems::default()));
+        shared.extend(forgotten_schedule(&spec, live.as_ref(), now));
         shared.extend(forgotten_from(&spec, live.as_ref(), now));
 
         let mut times = Self::default();
@@ -145,7 +150,8 @@ fn slips(spec: &Parameters, zone: &TimeZone, now: Timestamp) -> Vec<(String, Str
         return slips;
     };
     // With no stop before it either, the function says that the class never starts.
-    if expiry.max(now) < last_stop && schedule.last_stop(Some(expiry)).is_some() {
+    let loses_time = last_stop.duration_since(expiry.max(now)) > SignedDuration::from_mins(1);
+    if loses_time && schedule.last_stop(Some(expiry)).is_some() {
         // Kustomize turns a date that has no quotes into this.
         let hint = match expiry.as_second() % const { 24 * 60 * 60 } {
             0 => "; a date with no time becomes midnight UTC",
@@ -158,14 +164,28 @@ fn slips(spec: &Parameters, zone: &TimeZone, now: Timestamp) -> Vec<(String, Str
         );
         slips.push((Parameter::ExpiresAt.to_string(), message));
     }
-    if (last_stop..expiry).contains(&now) && !is_kept_on {
-        let message = format!(
-            "has passed, so no box starts again before expiresAt, {}; if the class is postponed, move schedule.from and schedule.until too",
-            clock(expiry)
-        );
-        slips.push((part("until"), message));
-    }
     slips
+}
+
+/// With the schedule left behind, a class that is copied or postponed never starts again. One that is
+/// only kept after its end gets no word, unless this apply moves its expiry.
+fn forgotten_schedule(
+    spec: &Parameters,
+    live: Option<&Parameters>,
+    now: Timestamp,
+) -> Option<(String, String)> {
+    let timetable = Timetable::of(spec);
+    let (expiry, schedule) = (timetable.expiry?.at, timetable.schedule?);
+    let asleep_from = timetable.kept_on_until.unwrap_or(now).max(now);
+    let is_forgotten = timetable.running.is_none()
+        && schedule.last_stop(None)? <= now
+        && expiry.duration_since(asleep_from) > SignedDuration::from_hours(12)
+        && live.is_none_or(|it| it.expires_at != spec.expires_at);
+    let message = format!(
+        "has passed, so no box starts again before expiresAt, {}; if the class has moved, move schedule.from and schedule.until too",
+        on_the_clock(expiry, &schedule.zone)
+    );
+    is_forgotten.then(|| (part("until"), message))
 }
 
 /// With `from` left behind, a class that is copied or postponed runs every day until the real one.
@@ -175,7 +195,9 @@ fn forgotten_from(
     now: Timestamp,
 ) -> Option<(String, String)> {
     let dates = |it: &Schedule| it.from.zip(it.until);
-    let schedule = Timetable::of(spec).schedule?;
+    let timetable = Timetable::of(spec);
+    let is_over = timetable.expired(now).is_some();
+    let schedule = timetable.schedule.filter(|_| !is_over)?;
     let ((from, until), today) = (dates(&schedule)?, schedule.zone.to_datetime(now).date());
     let is_forgotten = match live {
         None => today.duration_since(from) > STALE_FROM,

@@ -6,7 +6,7 @@ use std::mem;
 use super::report::{Fate, Report};
 use super::sign_up::{Keys, SignUp};
 use crate::cli::diagnostics::excerpt;
-use crate::cli::fold::{Likeness, folded};
+use crate::cli::fold::Likeness;
 
 #[derive(Debug)]
 pub struct SheetAttendee {
@@ -42,12 +42,14 @@ impl SheetAttendee {
     fn is_other_than(&self, answer: &SignUp) -> bool {
         let has_two_keys = answer.has_another_key_than(self.blob.as_deref());
         let likeness = Likeness::of(self.last.own_name(), answer.own_name());
-        !self.has_key_of(answer) && !likeness.is_one_person(has_two_keys)
+        let has_only_the_id =
+            answer.display_name.is_none() && self.last.name_key() == answer.name_key();
+        !self.has_key_of(answer) && !has_only_the_id && !likeness.is_one_person(has_two_keys)
     }
 
     fn add(&mut self, mut answer: SignUp, report: &mut Report) {
         let SignUp { place, name, .. } = &self.last;
-        let message = if folded(name) != folded(&answer.name) {
+        let message = if self.last.name_key() != answer.name_key() {
             let name = excerpt(name);
             format!(
                 "has the email of {name} at {place}, and replaces that answer; if they are two people, pass --no-email"
@@ -73,7 +75,7 @@ pub fn group(sign_ups: Vec<SignUp>, report: &mut Report) -> Vec<SheetAttendee> {
     let mut by_email = HashMap::<String, usize>::new();
     let mut by_name = HashMap::<String, Vec<usize>>::new();
     for answer in sign_ups {
-        let namesakes = by_name.entry(folded(&answer.name)).or_default();
+        let namesakes = by_name.entry(answer.name_key()).or_default();
         let known = answer.email.as_ref().and_then(|it| by_email.get(it));
         let may_be = |index: &usize| {
             attendees

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::attendees::SheetAttendee;
 use super::report::Report;
-use super::sign_up::SignUp;
+use super::sign_up::{SignUp, number};
 use crate::cli::diagnostics::excerpt;
 use crate::cli::fold::{Likeness, folded};
 use crate::cli::object::{Object, text};
@@ -208,12 +208,6 @@ fn one_of<'a>(users: &[&'a str], name: &str) -> Result<&'a str, String> {
             users.join(" or ")
         )
     })
-}
-
-/// The same for `0007` and `7`, as a spreadsheet drops an id's zeros when it opens a CSV file.
-pub fn number(id: &str) -> Option<String> {
-    let is_number = !id.is_empty() && id.bytes().all(|it| it.is_ascii_digit());
-    is_number.then(|| id.trim_start_matches('0').into())
 }
 
 pub fn email(entry: &Value) -> Option<String> {

@@ -112,7 +112,7 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let rejects = report.finish()?;
     if !absent.is_empty() && !options.is_one_key() {
         diagnostics.warning(format_args!(
-            "{} lacks these users of the set, who keep their boxes until you remove them: {}",
+            "{} signs up none of these users of the set, who keep their boxes until you remove them: {}",
             source::name_of(&options.source),
             Vec::from_iter(absent.into_iter().map(excerpt)).join(", ")
         ));

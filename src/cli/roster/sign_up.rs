@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::cli::fold::folded;
 use crate::problem::redact;
 use crate::spec::public_key::{self, Refusal};
 
@@ -68,6 +69,11 @@ impl SignUp {
         self.blob()
             .zip(blob)
             .is_some_and(|(own, other)| own != other)
+    }
+
+    /// The same for each spelling of the name or the id.
+    pub fn name_key(&self) -> String {
+        number(&self.name).unwrap_or_else(|| folded(&self.name))
     }
 
     /// What the person is called, as opposed to their id.
@@ -145,6 +151,14 @@ impl Keys {
     }
 }
 
+/// The same for `0007` and `7`, and for `1,234` and `1234`: a spreadsheet shows one id in many ways.
+pub fn number(id: &str) -> Option<String> {
+    let groups = Vec::from_iter(id.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']));
+    let is_digits = |it: &&str| !it.is_empty() && it.bytes().all(|it| it.is_ascii_digit());
+    let is_number = groups.iter().all(is_digits) && groups.iter().skip(1).all(|it| it.len() == 3);
+    is_number.then(|| groups.concat().trim_start_matches('0').into())
+}
+
 pub fn is_nothing(answer: &str) -> bool {
     let word = answer.trim_matches(|it: char| !it.is_alphanumeric());
     NOTHING.iter().any(|it| it.eq_ignore_ascii_case(word))
@@ -175,6 +189,8 @@ fn fault_of_name(name: &str) -> Option<String> {
         && (name.ends_with(['!', '?']) || ["#N/A", "#NV", "#N/D"].contains(&name))
     {
         "the name is a formula's error; correct the formula, or type the name".into()
+    } else if name.contains("E+") && name.replace(',', ".").parse::<f64>().is_ok() {
+        "a spreadsheet has rounded this id; format its column as text, or read the workbook".into()
     } else if name.contains(char::is_control) {
         "the name holds a line break or another control character".into()
     } else if name.chars().count() > MAX_NAME_CHARS {

@@ -28,7 +28,7 @@ pub fn diagnose(
     );
     if !matches!(decision, Decision::Refuse(_)) {
         lookups.secrets.report_undelivered(problems);
-        times::check(spec, call.created.unwrap_or(call.now), call.now, problems);
+        times::check(call, spec, observed, problems);
     }
     let (mut plan, planned) = match decision {
         Decision::Compose {

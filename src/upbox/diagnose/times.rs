@@ -1,13 +1,18 @@
 //! Times that are each valid, and together do not give what they ask for.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::problem::{Problems, Reason};
 use crate::spec::schedule::calendar::{Schedule, on_the_clock};
 use crate::spec::timetable::Timetable;
 use crate::spec::{Parameter, Parameters};
+use crate::step::Call;
+use crate::upbox::observe::Observed;
 
-pub fn check(spec: &Parameters, created: Timestamp, now: Timestamp, problems: &Problems) {
+/// The provider's clock says when a resource was begun, and the API server's when its box was.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
+
+pub fn check(call: &Call, spec: &Parameters, observed: &Observed, problems: &Problems) {
     // An invalid one has a problem of its own, and `running` puts the schedule aside.
     if spec.expires_at.is_err() || spec.keep_on_until.is_err() || spec.running != Ok(None) {
         return;
@@ -17,6 +22,15 @@ pub fn check(spec: &Parameters, created: Timestamp, now: Timestamp, problems: &P
         return;
     };
     let expiry = timetable.expiry.map(|it| it.at);
+    // A restored box has lost its creation time, and may well have run.
+    let is_restored = |created: &Timestamp| {
+        let before = created.saturating_sub(CLOCK_SKEW).unwrap_or(*created);
+        observed
+            .all()
+            .any(|it| it.is_older_than(before, call.created))
+    };
+    let (now, created) = (call.now, Some(call.created.unwrap_or(call.now)));
+    let created = created.filter(|it| !is_restored(it));
     if let Some((field, message)) = never_starts(&timetable, schedule, created, now) {
         problems.add(Reason::NeverStarts, field, message);
     }
@@ -35,7 +49,7 @@ pub fn check(spec: &Parameters, created: Timestamp, now: Timestamp, problems: &P
 fn never_starts(
     timetable: &Timetable,
     schedule: &Schedule,
-    created: Timestamp,
+    created: Option<Timestamp>,
     now: Timestamp,
 ) -> Option<(String, String)> {
     let (expiry, clock) = (timetable.expiry.map(|it| it.at), |it| {
@@ -59,7 +73,8 @@ fn never_starts(
     if let Some(problem) = too_early(schedule.start_of_first_day()) {
         return Some(problem);
     }
-    // A box that is made for one evening runs all the same, and one that is restored has run.
+    // A box that is made for one evening runs all the same, and one that is made too late just expires.
+    let created = created?;
     if timetable.kept_on_until > Some(created) || expiry.is_some_and(|it| it <= created) {
         return None;
     }
@@ -69,7 +84,7 @@ fn never_starts(
             let stop = clock(schedule.last_stop(None)?);
             let message = format!(
                 "gives a last stop of {stop}, before the box was made, so the schedule never starts it; \
-                 move schedule.from and schedule.until, or set keepOnUntil"
+                 move schedule.from and schedule.until"
             );
             Some((format!("{}.until", Parameter::Schedule), message))
         }

@@ -60,6 +60,14 @@ pub struct HeaderRows {
     pub last: usize,
 }
 
+/// What the words of a row say for its being the header.
+#[derive(Clone, Copy)]
+pub struct KnownLabels {
+    /// How many of the kinds of column that are looked for it has a label for.
+    pub count: usize,
+    pub has_names: bool,
+}
+
 impl Chosen {
     fn all(&self) -> impl Iterator<Item = &String> {
         let others = [
@@ -77,15 +85,32 @@ impl Chosen {
         names.any(|it| by_position(it).is_some())
     }
 
-    /// How many of the kinds of column that are looked for this row has a label for.
-    pub fn known_labels(&self, row: &Row) -> usize {
+    pub fn known_labels(&self, row: &Row) -> KnownLabels {
         let texts = Vec::from_iter(row.cells.iter().filter(|it| !it.is_empty()));
-        let is_name = |it: &str| labels::is_name(it) || labels::is_last_name(it);
         let has = |fits: &dyn Fn(&str) -> bool| texts.iter().any(|it| fits(it));
-        let usual = [has(&is_name), has(&labels::is_key), has(&labels::is_email)];
-        let flagged = self.all().filter(|it| by_position(it).is_none());
-        let flagged = flagged.map(|chosen| has(&|cell| is_called(cell, chosen)));
-        flagged.chain(usual).filter(|it| *it).count()
+        let is_name = |it: &str| labels::is_name(it) || labels::is_last_name(it);
+        let usual = [
+            has(&is_name),
+            has(&labels::is_key),
+            has(&labels::is_plainly_email),
+        ];
+        let has_flagged = |chosen: &&String| {
+            by_position(chosen).is_none() && has(&|cell| is_called(cell, chosen))
+        };
+        let mut naming = self.name_column.iter().chain(&self.id_column);
+        let has_names = match naming.next().map(|it| (it, by_position(it))) {
+            Some((_, Some(column))) => {
+                is_name(row.cell(column)) || labels::is_first_name(row.cell(column))
+            }
+            Some((chosen, None)) => has_flagged(&chosen),
+            None => has(&is_name),
+        };
+        let count = self
+            .all()
+            .filter(has_flagged)
+            .count()
+            .saturating_add(usual.iter().filter(|it| **it).count());
+        KnownLabels { count, has_names }
     }
 }
 

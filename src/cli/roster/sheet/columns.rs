@@ -2,6 +2,7 @@
 //!
 //! It never guesses between two: the wrong column renames users, and so replaces their boxes.
 
+use std::collections::HashSet;
 use std::slice;
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
@@ -9,7 +10,7 @@ use anyhow::{Error, Result, anyhow, bail, ensure};
 use super::chosen::{Chosen, by_position};
 use super::header::{Certainty, Header};
 use super::row::{Row, letter};
-use super::shape::{Shape, looks_like_key};
+use super::shape::{Shape, is_sign_up, looks_like_key};
 use super::{labels, status};
 use crate::cli::diagnostics::excerpt;
 use crate::cli::fold::folded;
@@ -49,7 +50,9 @@ pub fn may_hold_sign_ups(rows: &[Row], chosen: &Chosen, needs_keys: bool) -> boo
         Some(column) => table.chosen("", column).is_ok(),
         None => !needs_keys || !table.readings_of_keys().is_empty(),
     };
-    has_names && has_keys
+    // Its names may stand under a word that is not known.
+    let has_people = table.answers.iter().filter(|it| is_sign_up(it)).count() > 1;
+    (has_names || has_people) && has_keys
 }
 
 impl<'a> Columns<'a> {
@@ -111,7 +114,11 @@ impl<'a> Columns<'a> {
             let has = |shape, column: Option<usize>| {
                 column.is_some_and(|it| Shape::of(row.cell(it)) == shape)
             };
-            !row.joined(self.user()).is_empty()
+            // A title may give the trainer's own address.
+            let name = row.joined(self.user());
+            !name.is_empty()
+                && !name.ends_with(':')
+                && !labels::is_of_someone_else(&name)
                 && (has(Shape::Key, self.key) || has(Shape::Address, self.email))
         };
         match (self.header.certainty, above.iter().find(is_like_the_rest)) {
@@ -240,7 +247,7 @@ impl<'a> Table<'a> {
             && self.values(next).count() > self.answers.len() / 2;
         match (first.as_slice(), last.as_slice(), pair) {
             _ if may_span => vec![vec![only], vec![only, next]],
-            (.., Some(pair)) if is_just_name || !labels::says_name(self.label(only)) => {
+            (.., Some(pair)) if is_just_name || !labels::is_about_names(self.label(only)) => {
                 vec![vec![only], pair]
             }
             _ if !is_just_name => vec![vec![only]],
@@ -253,7 +260,7 @@ impl<'a> Table<'a> {
     fn doubt_of_names(&self, name: &[usize]) -> Option<String> {
         let &[column] = name else { return None };
         let has_digits = self.values(column).all(|it| it.contains(char::is_numeric));
-        (has_digits && !labels::says_name(self.label(column))).then(|| {
+        (has_digits && !labels::is_about_names(self.label(column))).then(|| {
             format!("users are named by column {}, which may hold tickets or ids; if it does, pass --name-column", letter(column))
         })
     }
@@ -291,18 +298,23 @@ impl<'a> Table<'a> {
         let addresses = |column| Vec::from_iter(self.values(column).filter_map(email_in));
         let mut found = self.labelled(labels::is_email);
         found.retain(|&it| !addresses(it).is_empty());
-        if found.is_empty() {
-            // One address in every row is a tutor's or a buyer's, unless one person has answered twice.
-            let are_personal = |all: Vec<String>| match all.as_slice() {
-                [] => false,
-                [_] | [_, _] => true,
-                [first, rest @ ..] => rest.iter().any(|it| it != first),
+        if !found
+            .iter()
+            .any(|it| labels::is_plainly_email(self.label(*it)))
+        {
+            // An address that many rows share is a tutor's or a buyer's. One person may answer twice.
+            let are_personal = |all: Vec<String>| {
+                let distinct = HashSet::<&String>::from_iter(&all).len();
+                distinct > all.len() / 2 || all.len() == 2
             };
+            let labelled = found.clone();
             found.extend((0..self.width).filter(|&it| {
-                self.holds_mostly(Shape::Address, it)
+                !labelled.contains(&it)
+                    && self.holds_mostly(Shape::Address, it)
                     && !labels::is_of_someone_else(self.label(it))
                     && are_personal(addresses(it))
             }));
+            found.sort_unstable();
         }
         let mut readings = alone(found);
         self.drop_repeats(&mut readings, |row, it| email_in(&row.joined(it)));
@@ -313,18 +325,23 @@ impl<'a> Table<'a> {
         Err(self.question(&cause, "--email-column, or pass --no-email"))
     }
 
-    fn statuses(&self, name: &[usize], is_needed: bool) -> Result<Vec<usize>> {
-        let is_status = |&it: &usize| {
-            labels::is_status(self.label(it))
-                || !name.contains(&it) && status::are_statuses(self.values(it))
-        };
-        match Vec::from_iter((0..self.width).filter(is_status)) {
-            found if found.is_empty() && is_needed => Err(self.question(
-                "no header says which column holds the statuses",
-                "--status-column",
-            )),
-            found => Ok(found),
+    /// `is_wanted` if flags have named statuses.
+    fn statuses(&self, name: &[usize], is_wanted: bool) -> Result<Vec<usize>> {
+        let labelled = self.labelled(|it| labels::is_status(it) || status::is_not_coming(it));
+        if !labelled.is_empty() {
+            return Ok(labelled);
         }
+        // "Declined" may as well be about a photo.
+        let may_be = |it: &usize| !name.contains(it) && self.values(*it).any(status::is_not_coming);
+        let cause = match (Vec::from_iter((0..self.width).filter(may_be)), is_wanted) {
+            (found, false) if found.is_empty() => return Ok(found),
+            (found, true) if found.len() == 1 => return Ok(found),
+            (found, true) if found.is_empty() => {
+                "no header says which column holds the statuses".into()
+            }
+            (found, _) => format!("column {} may say who is not coming", either(&alone(found))),
+        };
+        Err(self.question(&cause, "--status-column, or pass --no-status"))
     }
 
     /// Between readings that give the same in every row, there is nothing to choose.
@@ -340,7 +357,15 @@ impl<'a> Table<'a> {
         let listed = cells.iter().enumerate();
         let listed = listed.map(|(column, cell)| format!("{} {}", letter(column), excerpt(cell)));
         let listed = Vec::from_iter(listed).join(", ");
-        anyhow!("{cause}; choose one with {flag}. The columns are {listed}")
+        // Below a title, a report may have a summary that looks like a header.
+        let hint = match (self.header.above, self.header.rows.first()) {
+            ([_, ..], Some(row)) => format!(
+                "; if row {} is not the header, pass --header-row",
+                row.number
+            ),
+            _ => String::new(),
+        };
+        anyhow!("{cause}; choose one with {flag}. The columns are {listed}{hint}")
     }
 }
 

@@ -72,16 +72,27 @@ pub fn read(text: &str) -> Result<Delimited> {
     })
 }
 
-/// The one that most lines have outside quotes. It counts for less before a space, as in a sentence.
+/// The one that most lines have outside quotes. It counts for less before a space, as in a sentence
+/// or in `User | Company`.
 fn separator_of(text: &str) -> u8 {
-    let unquoted = String::from_iter(text.split('"').step_by(2));
+    let (mut unquoted, mut is_quoted) = (String::new(), false);
+    for piece in text.split('"') {
+        unquoted.extend((!is_quoted).then_some(piece));
+        // A quote opens only at the start of a cell, and so not in `15" laptops`.
+        let starts_a_cell = |last: u8| SEPARATORS.contains(&last) || last.is_ascii_whitespace();
+        is_quoted = !is_quoted && piece.bytes().next_back().is_none_or(starts_a_cell);
+    }
     let lines = unquoted.split(['\r', '\n']).filter(|it| !it.is_empty());
     let lines = Vec::from_iter(lines.take(LINES_THAT_SHOW_THE_SEPARATOR));
     let score = |&separator: &u8| {
         let weight = |line: &&str| {
             let after = line.split(char::from(separator)).skip(1);
             after
-                .map(|it| if it.starts_with(' ') { 2 } else { 3 })
+                .map(|it| match it.starts_with(' ') {
+                    true if separator == b'|' => 0,
+                    true => 2,
+                    false => 3,
+                })
                 .max()
         };
         lines.iter().filter_map(weight).sum::<usize>()

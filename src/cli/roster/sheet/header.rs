@@ -3,7 +3,7 @@
 //! A header has plain text above the columns of keys, addresses and numbers, in any language. Words
 //! that are known, or that a flag names, count for it too.
 
-use super::chosen::{Chosen, HeaderRows, is_called};
+use super::chosen::{Chosen, HeaderRows, KnownLabels, is_called};
 use super::grid::MAX_COLUMNS;
 use super::labels;
 use super::row::Row;
@@ -31,7 +31,7 @@ pub enum Certainty {
     /// `--header-row` says so.
     Given,
     Sure,
-    /// One cell speaks for it, and it might be a sign-up with a bad answer.
+    /// It might be a sign-up whose email or key is some other text.
     Likely,
     /// It is as likely to be a sign-up.
     MayBeNone,
@@ -43,7 +43,7 @@ pub enum Certainty {
 struct Candidate<'a> {
     index: usize,
     row: &'a Row,
-    known_words: usize,
+    known: KnownLabels,
     evidence: usize,
 }
 
@@ -79,13 +79,15 @@ impl<'a> Header<'a> {
         };
         let rival =
             (best.iter()).find(|it| it.row.cells != first.row.cells && !shares_a_label(it.row));
-        let certainty = match (rival, first.known_words) {
-            (Some(rival), 0) => Certainty::MayBe(rival.row.number),
-            _ if first.evidence > 1 => Certainty::Sure,
-            (_, 0) => Certainty::Likely,
+        let certainty = match rival {
+            Some(rival) if first.known.count == 0 => Certainty::MayBe(rival.row.number),
+            _ if first.known.count > 1 => Certainty::Sure,
             // In a bare list of names, someone may be called "Student".
-            _ if first.index > 0 && chosen.names_by_position() => Certainty::Likely,
-            _ => Certainty::Sure,
+            _ if first.evidence == 1 && first.index > 0 && chosen.names_by_position() => {
+                Certainty::Likely
+            }
+            _ if first.known.has_names => Certainty::Sure,
+            _ => Certainty::Likely,
         };
         let next = first.index.saturating_add(1);
         let goes_on = |row: &&Row| {
@@ -134,8 +136,8 @@ impl<'a> Header<'a> {
         self.rows.iter().any(|it| it.cells == row.cells)
     }
 
-    /// The first rows below, if they lack an id or a date that all the rest have. "Points Possible"
-    /// is such a row, but so is an attendee whom the trainer has typed in at the top.
+    /// The first rows below, if they may be more of the header. "Points Possible" lacks the id that all
+    /// the rest have, but so does an attendee whom the trainer has typed in at the top.
     pub fn possible_captions(&self) -> &'a [Row] {
         let leading = self.below.iter().take(MAX_CAPTIONS);
         let most = leading.take_while(|it| !is_sign_up(it)).count();
@@ -147,7 +149,25 @@ impl<'a> Header<'a> {
                 !captions.iter().any(has_number) && rest.iter().all(has_number)
             })
         });
-        found.map_or(&[], |it| it.0)
+        // Or it may name the halves of a label that is merged over two columns.
+        let fills_a_gap = |row: &Row| {
+            let mut columns = self.labels.iter().enumerate().skip(1);
+            let is_filled = |column| {
+                self.below
+                    .iter()
+                    .take(2)
+                    .all(|it| !it.cell(column).is_empty())
+            };
+            most > 0
+                && self.below.iter().any(is_sign_up)
+                && row.filled() > 1
+                && columns.any(|(column, label)| label.is_empty() && is_filled(column))
+        };
+        let halves = self
+            .below
+            .split_at_checked(1)
+            .filter(|it| it.0.iter().any(fills_a_gap));
+        found.or(halves).map_or(&[], |it| it.0)
     }
 }
 
@@ -164,13 +184,17 @@ fn likeliest<'a>(rows: &'a [Row], typed: &[(usize, Shape)], chosen: &Chosen) -> 
     let candidates = others.map(|(index, (row, _))| {
         let shapes = Vec::from_iter(typed.iter().map(|it| (Shape::of(row.cell(it.0)), it.1)));
         let labels = shapes.iter().filter(|it| it.0 == Shape::Text).count();
-        let answers = shapes.iter().filter(|it| it.0 == it.1).count();
-        let known_words = chosen.known_labels(row);
+        let known = chosen.known_labels(row);
+        // Below "Name", a date is the label of a day's attendance.
+        let answers = shapes
+            .iter()
+            .filter(|it| it.0 == it.1 && !known.has_names)
+            .count();
         Candidate {
             index,
             row,
-            known_words,
-            evidence: known_words.saturating_add(labels).saturating_sub(answers),
+            known,
+            evidence: known.count.saturating_add(labels).saturating_sub(answers),
         }
     });
     let mut candidates = Vec::from_iter(candidates.filter(|it| it.evidence > 0));

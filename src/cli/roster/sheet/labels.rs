@@ -1,7 +1,7 @@
 //! What the text of a header says that its column holds.
 //!
-//! Each list is of words without their accents, in English, Spanish, French, Portuguese, Italian,
-//! German and Dutch. In any other language, a flag names the column of names.
+//! Each list is of words without their accents, in English, Spanish, French, Portuguese, Italian
+//! and German. In any other language, a flag names the column of names.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -13,27 +13,31 @@ const MAX_CHARS: usize = 500;
 
 /// Words that say nothing of what a column holds.
 const FILLER: &str = "a enter full is of please s the what your \
-    complet completo de su tu votre seu dein ihr vollstandiger volledige";
+    complet completo de su tu votre seu dein ihr vollstandiger";
 /// A header of these words alone names the attendee. "Company name" and "Last name" do not.
 const NAME_WORDS: &str = "attendee attendeename fullname learner login name participant student \
-    trainee user username yourname nombre nombres nom nome naam";
+    trainee user username yourname nombre nombres nom nome";
 /// Those of them that may mean a first name, a last name or both.
-const JUST_NAME: &str = "name nombre nombres nom nome naam";
-const FIRST_WORDS: &str =
-    "first firstname forename forenames given givenname prenom vorname voornaam";
+const JUST_NAME: &str = "name nombre nombres nom nome";
+const FIRST_WORDS: &str = "first firstname forename forenames given givenname prenom vorname";
 const LAST_WORDS: &str = "family familyname last lastname surname \
-    apellido apellidos famille sobrenome apelido cognome nachname achternaam";
+    apellido apellidos famille sobrenome apelido cognome familienname nachname";
 /// Those parts that are about a name only beside the word "name".
 const BARE_PARTS: &str = "first given last family famille";
-const AND: &str = "and y et e und en";
+const AND: &str = "and y et e und";
+const EMAIL_WORDS: &str = "email emailaddress mail mailadresse correo courriel";
+const ABOUT_AN_EMAIL: &str =
+    "e address adresse attendee contact direccion electronico participant personal student work";
 /// An email under one of these words is not the attendee's.
-const OTHER_PEOPLE: &str = "billing buyer emergency manager parent purchaser supervisor trainer";
+const OTHER_PEOPLE: &str = "approver billing buyer emergency host instructor manager mentor organiser organizer parent \
+    purchaser responsable sponsor supervisor teacher trainer tutor";
 /// A remark in brackets of these words alone leaves a header's meaning as it is.
 const REMARK_WORDS: &str = "and first last optional required";
-const STATUS_WORDS: &str = "status rsvp attend attending coming estado statut stato";
+const STATUS_WORDS: &str =
+    "status rsvp attend attending coming asistencia estado statut stato teilnahme";
 /// "Approval status" says who is coming. "Employment status" does not.
 const ABOUT_A_STATUS: &str = "approval are attendance attendee be booking can enrollment enrolment \
-    guest invitation order participant registration ticket will you";
+    class course event guest invitation order participant registration this ticket training will workshop you";
 const BRACKETS: [char; 3] = ['(', '[', '（'];
 
 pub fn words(text: &str) -> Vec<String> {
@@ -111,7 +115,12 @@ pub fn is_just_name(header: &str) -> bool {
 /// Under "Attendee" or "Student" there may as well be a ticket's number.
 pub fn says_name(header: &str) -> bool {
     let lower = header.to_lowercase();
-    lower.contains("name") || lower.contains("login") || has_any(&subject(header), JUST_NAME)
+    lower.contains("name") || lower.contains("login")
+}
+
+/// The same in any language, though "Nombre" is also French for a number.
+pub fn is_about_names(header: &str) -> bool {
+    says_name(header) || has_any(&subject(header), JUST_NAME)
 }
 
 pub fn is_first_name(header: &str) -> bool {
@@ -152,6 +161,12 @@ pub fn is_email(header: &str) -> bool {
     subject(header).concat().contains("mail") && !is_of_someone_else(header)
 }
 
+/// Not "Royal Mail" or "Ismail", which are answers, nor "Email du responsable".
+pub fn is_plainly_email(header: &str) -> bool {
+    let subject = subject(header);
+    has_any(&subject, EMAIL_WORDS) && are_among(&subject, &[EMAIL_WORDS, ABOUT_AN_EMAIL])
+}
+
 pub fn is_of_someone_else(header: &str) -> bool {
     has_any(&words(header), OTHER_PEOPLE)
 }
@@ -167,7 +182,9 @@ pub fn asks_yes_or_no(header: &str) -> bool {
     has_any(&words(header), "have")
 }
 
+/// A remark counts here, as in "Will you attend (the dinner)?".
 pub fn is_status(header: &str) -> bool {
-    let subject = subject(header);
-    has_any(&subject, STATUS_WORDS) && are_among(&subject, &[STATUS_WORDS, ABOUT_A_STATUS])
+    let subject = subject(&header.replace(BRACKETS, " "));
+    has_any(&subject, STATUS_WORDS)
+        && are_among(&subject, &[STATUS_WORDS, ABOUT_A_STATUS, REMARK_WORDS])
 }

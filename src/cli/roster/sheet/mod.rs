@@ -49,7 +49,7 @@ pub fn read(
     report: &mut Report,
 ) -> Result<Vec<SignUp>> {
     let sheet = match Format::of(path) {
-        Some(format) => Sheet::of_workbook(path, format, chosen, needs_keys)?,
+        Some(format) => Sheet::of_workbook(path, format, chosen, needs_keys, report)?,
         None => Sheet::of_text(path, chosen, report)?,
     };
     if sheet.rows.is_empty() {
@@ -90,7 +90,13 @@ impl Sheet {
     }
 
     /// The one that holds the sign-ups.
-    fn of_workbook(path: &Path, format: Format, chosen: &Chosen, needs_keys: bool) -> Result<Self> {
+    fn of_workbook(
+        path: &Path,
+        format: Format,
+        chosen: &Chosen,
+        needs_keys: bool,
+        report: &mut Report,
+    ) -> Result<Self> {
         let (file, wanted) = (path.display(), chosen.sheet.as_deref().map(folded));
         let is_wanted = |name: &str| wanted.as_ref().is_none_or(|it| *it == folded(name));
         let mut sheets = workbook::read(path, format, &is_wanted)?;
@@ -106,6 +112,12 @@ impl Sheet {
             let names = names.join(", ");
             bail!("{file}: choose the sheet of sign-ups with --sheet. The sheets are {names}");
         };
+        if names.len() > 1 && wanted.is_none() {
+            let name = excerpt(&sheet.name);
+            (report.diagnostics).note(format_args!(
+                "{file}: reading sheet {name}; choose another with --sheet"
+            ));
+        }
         Ok(Self {
             name: match names.len() {
                 1 => file.to_string(),
@@ -133,7 +145,11 @@ impl Sheet {
         if let Some(doubt) = &columns.doubt_of_names {
             (report.diagnostics).warning(format_args!("{}: {doubt}", self.name));
         }
-        for row in header.above.iter().filter(|it| shape::is_sign_up(it)) {
+        let is_no_title = |row: &Row| header.rows.iter().all(|it| it.filled() <= row.filled());
+        let may_be_a_sign_up = |row: &&Row| {
+            shape::is_sign_up(row) || header.certainty == Certainty::Likely && is_no_title(row)
+        };
+        for row in header.above.iter().filter(may_be_a_sign_up) {
             report.leave_out(&row.place(&self.name), "", "it stands above the header");
         }
 
@@ -155,7 +171,12 @@ impl Sheet {
                 first = first.number,
             );
         }
-        status::sift(sign_ups, &columns.statuses, &chosen.status, report)
+        if chosen.no_status {
+            return Ok(sign_ups.into_iter().map(|it| it.1).collect());
+        }
+        let label = |it: usize| header.labels.get(it).map_or("", String::as_str);
+        let statuses = Vec::from_iter(columns.statuses.iter().map(|&it| (it, label(it))));
+        status::sift(sign_ups, &statuses, &chosen.status, report)
     }
 
     /// `None` for a row that is left out or refused, which `report` then has.
@@ -171,11 +192,16 @@ impl Sheet {
             github: cell(columns.github).into(),
         };
         let (place, name) = (&sign_up.place, sign_up.own_name());
-        let is_struck = |it: &usize| row.has(Mark::StruckThrough, *it);
+        let name_has = |mark| (columns.name.iter().chain(&columns.id)).any(|it| row.has(mark, *it));
         if row.is_hidden {
             report.leave_out(place, name, "the row is hidden");
-        } else if columns.name.iter().chain(&columns.id).any(is_struck) {
+        } else if name_has(Mark::StruckThrough) {
             report.leave_out(place, name, "the name is struck through");
+        } else if name_has(Mark::HasStruckText) {
+            report.reject(
+                &sign_up,
+                "text in the name is struck through; delete that text, or the row",
+            );
         } else if columns.header.is_repeated_by(row) {
             report.leave_out(place, "", "it repeats the header");
         } else if let Some(column) = columns.all().find(|it| row.has(Mark::Uncomputed, *it)) {

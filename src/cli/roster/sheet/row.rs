@@ -31,6 +31,8 @@ pub struct Tab {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     StruckThrough,
+    /// Some of its text, which may be a name that another has replaced.
+    HasStruckText,
     /// A formula that a program wrote, and no spreadsheet has worked out yet.
     Uncomputed,
 }

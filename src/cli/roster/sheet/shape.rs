@@ -36,13 +36,13 @@ impl Shape {
 
     /// Many leave out a key or an address, or say why they have none, so one is enough to tell.
     pub fn of_column<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
-        let shapes = Vec::from_iter(cells.map(Self::of).filter(|it| *it != Self::Nothing));
+        let shapes = Vec::from_iter(cells.map(Self::of));
         let count = |shape| shapes.iter().filter(|it| **it == shape).count();
-        match [Self::Key, Self::Address, Self::Number, Self::Text].map(count) {
+        match [Self::Key, Self::Address, Self::Number].map(count) {
             [(1..), ..] => Self::Key,
             [_, (1..), ..] => Self::Address,
-            [.., 0, 0] => Self::Nothing,
-            [.., numbers, texts] if numbers >= texts => Self::Number,
+            // Not a column that only a report's summary or the header itself has a number in.
+            [.., numbers] if numbers > 0 && numbers >= shapes.len().div_ceil(2) => Self::Number,
             _ => Self::Text,
         }
     }
@@ -66,5 +66,5 @@ pub fn looks_like_key(text: &str) -> bool {
 fn is_address(cell: &str) -> bool {
     let in_brackets = cell.strip_suffix('>').and_then(|it| it.rsplit('<').next());
     let address = in_brackets.unwrap_or(cell);
-    !address.contains(' ') && address.find('@').is_some_and(|at| at > 0)
+    !address.contains([' ', '(']) && address.find('@').is_some_and(|at| at > 0)
 }

@@ -17,6 +17,9 @@ use crate::cli::roster::sheet::row::{Mark, Tab};
 /// A run of spaces is stored as a count, which may be in the billions.
 const MAX_SPACES: usize = 16;
 
+/// LibreOffice writes one of these, or both.
+const LINE_THROUGH: [&str; 2] = ["text-line-through-style", "text-line-through-type"];
+
 struct Reader<'w> {
     is_wanted: &'w dyn Fn(&str) -> bool,
     sheets: Vec<Tab>,
@@ -105,7 +108,12 @@ impl Reader<'_> {
             "table-properties" if get("display").is_some_and(|it| it == "false") => {
                 styles.hidden.insert(mem::take(&mut styles.current));
             }
-            "text-properties" if get("text-line-through-style").is_some_and(|it| it != "none") => {
+            "text-properties"
+                if LINE_THROUGH
+                    .into_iter()
+                    .filter_map(get)
+                    .any(|it| it != "none") =>
+            {
                 styles.struck_through.insert(mem::take(&mut styles.current));
             }
             "table" if has_style(&styles.hidden) => self.skipped_depth = 1,
@@ -154,6 +162,9 @@ impl Reader<'_> {
                 self.cell.mark.take_if(|it| *it == Mark::Uncomputed);
                 self.cell.is_in_paragraph = true;
                 self.cell.push("\n");
+            }
+            "span" if has_style(&styles.struck_through) => {
+                self.cell.mark.get_or_insert(Mark::HasStruckText);
             }
             "s" => self.cell.push(&" ".repeat(count("c").min(MAX_SPACES))),
             "tab" => self.cell.push("\t"),

@@ -1,6 +1,6 @@
 //! The sheets of an `.xlsx` file. `calamine` reads the cells, and leaves to us which rows are hidden.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Cursor;
 
 use anyhow::{Context, Result, ensure};
@@ -13,6 +13,8 @@ use crate::cli::roster::sheet::row::{Mark, Tab};
 
 /// Excel allows 65,490 styles, of a few elements each. `calamine` takes some 300 bytes for one.
 const MAX_STYLE_ELEMENTS: usize = 300_000;
+/// The time to apply a number's format grows with the square of its length. An id's is short.
+const MAX_FORMAT_BYTES: usize = 64;
 
 /// What the XML of a sheet says that `calamine` does not pass on.
 #[derive(Default)]
@@ -26,6 +28,7 @@ struct Layout {
 struct CellLayout {
     is_in_hidden_row: bool,
     is_formula: bool,
+    has_struck_text: bool,
 }
 
 #[derive(Default)]
@@ -34,6 +37,8 @@ struct Index {
     parts: HashMap<String, String>,
     /// Programs that write formulas without working them out set this, and save 0 as each result.
     asks_to_be_computed: bool,
+    /// The places of the shared strings in which some text is struck through.
+    with_struck_text: HashSet<usize>,
 }
 
 pub fn sheets(
@@ -50,7 +55,7 @@ pub fn sheets(
     for calamine::Sheet { name, .. } in listed {
         if is_wanted(&name) {
             let part = index.parts.get(&name).context("a sheet has no file")?;
-            let layout = Layout::read(archive, part)?;
+            let layout = Layout::read(archive, part, &index)?;
             let filled = fill(&mut grid, &mut book, &name, &layout, &index);
             filled.with_context(|| format!("sheet {name}"))?;
         }
@@ -79,6 +84,7 @@ fn fill(
         let struck = font
             .filter(|it| it.strikethrough)
             .map(|_| Mark::StruckThrough);
+        let struck = struck.or(own.has_struck_text.then_some(Mark::HasStruckText));
         let uncomputed = Some(Mark::Uncomputed);
         let (row, column) = position(cell.get_position());
         match cell.get_value() {
@@ -114,8 +120,9 @@ fn shown(number: f64, style: Option<&Style>) -> String {
     let code = style
         .and_then(|it| it.number_format.as_ref())
         .map(|it| it.format_code.as_str());
-    // "General" would round a long id to 1.23457E+11.
-    let code = code.filter(|it| it.contains(['0', '#']));
+    // "General" and "0.00E+00" would round a long id to 1.23E+11.
+    let code = code
+        .filter(|it| it.len() <= MAX_FORMAT_BYTES && it.contains(['0', '#']) && !it.contains("E+"));
     let formatted = code.and_then(|it| ssfmt::format_default(number, it).ok());
     formatted.unwrap_or_else(|| number.to_string())
 }
@@ -136,36 +143,56 @@ impl Index {
             "calcPr" => index.asks_to_be_computed = is_set(it, "fullCalcOnLoad"),
             _ => {}
         })?;
+        let mut count = 0_usize;
+        each_element_if_any(archive, "xl/sharedStrings.xml", |name, it| match name {
+            "si" => count = count.saturating_add(1),
+            "strike" if is_on(it) => index.with_struck_text.extend(count.checked_sub(1)),
+            _ => {}
+        })?;
         Ok(index)
     }
 }
 
 impl Layout {
-    fn read(archive: &mut Archive, part: &str) -> Result<Self> {
-        let (mut layout, mut is_in_hidden_row) = (Self::default(), false);
-        each_element(archive, part, |name, it| {
-            match (name, layout.cells.last_mut()) {
-                ("row", _) => is_in_hidden_row = is_set(it, "hidden"),
-                ("c", _) => layout.cells.push(CellLayout {
-                    is_in_hidden_row,
-                    is_formula: false,
-                }),
-                // A rule of data validation has an `xm:f`, after the last cell.
-                ("f", Some(cell)) if it.name().as_ref() != "xm:f" => cell.is_formula = true,
-                ("mergeCell", _) => layout.has_merged_cells = true,
+    fn read(archive: &mut Archive, part: &str, index: &Index) -> Result<Self> {
+        let (mut layout, mut is_in_hidden_row, mut is_shared) = (Self::default(), false, false);
+        each_event(archive, part, |event| {
+            match (event, layout.cells.last_mut()) {
+                (Event::Start(it), cell) => match (it.local_name().as_ref(), cell) {
+                    ("row", _) => is_in_hidden_row = is_set(&it, "hidden"),
+                    ("c", _) => {
+                        is_shared = !index.with_struck_text.is_empty()
+                            && attribute(&it, "t").is_some_and(|it| it == "s");
+                        layout.cells.push(CellLayout {
+                            is_in_hidden_row,
+                            ..CellLayout::default()
+                        });
+                    }
+                    // A rule of data validation has an `xm:f`, after the last cell.
+                    ("f", Some(cell)) if it.name().as_ref() != "xm:f" => cell.is_formula = true,
+                    ("strike", Some(cell)) => cell.has_struck_text |= is_on(&it),
+                    ("mergeCell", _) => layout.has_merged_cells = true,
+                    _ => {}
+                },
+                (Event::Text(place), Some(cell)) if is_shared => {
+                    let place = place.xml10_content().parse();
+                    cell.has_struck_text |=
+                        place.is_ok_and(|it| index.with_struck_text.contains(&it));
+                }
+                (Event::End(_), _) => is_shared = false,
                 _ => {}
             }
+            Ok(())
         })?;
         Ok(layout)
     }
 }
 
 fn ensure_few_styles(archive: &mut Archive) -> Result<()> {
-    const STYLES: &str = "xl/styles.xml";
     let mut count = 0_usize;
-    if archive.index_for_name(STYLES).is_some() {
-        each_element(archive, STYLES, |_, _| count = count.saturating_add(1))?;
-    }
+    each_element_if_any(archive, "xl/styles.xml", |_, _| {
+        count = count.saturating_add(1)
+    })?;
     ensure!(
         count <= MAX_STYLE_ELEMENTS,
         "it has too many styles; save the sheet as CSV"
@@ -184,6 +211,22 @@ fn each_element(
         }
         Ok(())
     })
+}
+
+fn each_element_if_any(
+    archive: &mut Archive,
+    part: &str,
+    visit: impl FnMut(&str, &BytesStart),
+) -> Result<()> {
+    match archive.index_for_name(part) {
+        Some(_) => each_element(archive, part, visit),
+        None => Ok(()),
+    }
+}
+
+/// Of an element such as `<strike/>`, which LibreOffice also writes to say that it is off.
+fn is_on(element: &BytesStart) -> bool {
+    attribute(element, "val").is_none() || is_set(element, "val")
 }
 
 fn is_set(element: &BytesStart, name: &str) -> bool {
