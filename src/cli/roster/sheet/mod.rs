@@ -14,6 +14,7 @@ mod labels;
 mod row;
 mod shape;
 mod status;
+mod table;
 mod workbook;
 
 use std::path::Path;

@@ -84,7 +84,11 @@ fn fill(
         let struck = font
             .filter(|it| it.strikethrough)
             .map(|_| Mark::StruckThrough);
-        let struck = struck.or(own.has_struck_text.then_some(Mark::HasStruckText));
+        // A cell with several fonts has that of its first letters as its own.
+        let struck = own
+            .has_struck_text
+            .then_some(Mark::HasStruckText)
+            .or(struck);
         let uncomputed = Some(Mark::Uncomputed);
         let (row, column) = position(cell.get_position());
         match cell.get_value() {
