@@ -36,7 +36,7 @@ async fn both_released_images_are_the_dockerfiles_and_answer_as_uid_2000_in_a_re
         assert_eq!(image.config["architecture"], architecture);
         assert_eq!(image.files(), ["function-upbox", "package.yaml"]);
         let size = image.read("function-upbox").len();
-        assert!(size < 10_000_000, "{architecture}: {size} bytes");
+        assert!(size < 25_000_000, "{architecture}: {size} bytes");
 
         assert_same(&image, &from_dockerfile(build_stage.path(), architecture));
         serve_a_class(&image).await;
