@@ -157,7 +157,12 @@ fn write_sign_ups(path: &Path) {
     );
     let rows = [
         ["Email Address", "First name", "Last name", "SSH public key"],
-        ["user-01@example.org", "Üsr", "01", &public_key("first-try")],
+        [
+            "user-01@example.org",
+            "user",
+            "Numero 01",
+            &public_key("first-try"),
+        ],
         ["user-02@example.org", "user-02", "", &public_key("user-02")],
         [
             "user-03@example.org",
