@@ -235,3 +235,19 @@ fn an_hour_that_the_expiry_takes_away_is_a_warning_that_names_both_fields() {
         assert!(output.stderr.contains(other_field), "{output:?}");
     }
 }
+
+#[test]
+fn another_spelling_of_the_same_hours_is_no_change() {
+    let hours = |start, stop| json!({"schedule": {"timeZone": "Europe/Berlin", "start": start, "stop": stop}});
+    let mut class = Class::running(Scene::set(1).with(hours("08:30", "11:00")));
+    for (start, stop, summary) in [
+        ("8:30 am", "11:00", "Plan: 1 unchanged."),
+        ("08:30", "11 am", "Plan: 1 unchanged."),
+        ("08:30", "11:30", "Plan: 1 changed, 0 unchanged."),
+        ("08:00", "11:00", "Plan: 1 changed, 0 unchanged."),
+    ] {
+        let edited = file(&class, hours(start, stop));
+        let output = folder(&mut class, edited).run(&format!("{PLAN} --now '2030-01-01 10:30'"));
+        assert!(output.stdout.contains(summary), "{output:?}");
+    }
+}

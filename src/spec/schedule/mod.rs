@@ -46,19 +46,32 @@ pub struct Parts {
     until: Option<Date>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 struct Start {
     time: SignedDuration,
     says_am_or_pm: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 struct Stop {
     time: SignedDuration,
     may_mean_pm: MayMeanPm,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+// `plan` compares two schedules, and `6 pm` in place of `18:00` is no change.
+impl PartialEq for Start {
+    fn eq(&self, other: &Self) -> bool {
+        self.time == other.time
+    }
+}
+
+impl PartialEq for Stop {
+    fn eq(&self, other: &Self) -> bool {
+        self.time == other.time
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
 enum MayMeanPm {
     Never,
     /// `10:00` is the morning on a clock of 24 hours, but not after `6 pm`.
