@@ -51,8 +51,7 @@ pub fn excerpt(text: &str) -> String {
 
 /// The start of a cell. Any cell may hold a pasted private key.
 pub fn quotable(text: &str) -> Cow<'_, str> {
-    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
-    let mut runs = text.split(|c| !is_base64(c));
+    let mut runs = text.split(|c| !redact::is_base64(c));
     // A line from the middle of a key bears no mark of one.
     if !redact::holds_private_key(text) && runs.any(|run| run.len() >= MIN_ENCODED_BYTES) {
         return "(encoded text)".into();

@@ -17,49 +17,26 @@ pub fn folded(name: &str) -> String {
         .to_uppercase()
 }
 
-/// How much two names have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Likeness {
-    /// Apart from their order, accents and punctuation.
-    SameWords,
-    /// One could be a correction of the other: each word of the shorter is nearly one of the longer.
-    Near,
-    /// A shared surname alone is this.
-    Different,
-}
-
-impl Likeness {
-    pub fn of(one: &str, other: &str) -> Self {
-        let mut both = [one, other].map(|name| {
-            let name = deunicode::deunicode(name).to_lowercase();
-            let words = name.split(|it: char| !it.is_alphanumeric());
-            let mut words = Vec::from_iter(words.filter(|it| !it.is_empty()).map(String::from));
-            words.sort();
-            words
-        });
-        both.sort_by_key(Vec::len);
-        let [shorter, longer] = both;
-        // "user01" and "user02" differ by one slip, and are two people.
-        let digits = |word: &str| word.replace(|it: char| !it.is_numeric(), "");
-        let is_near = |word: &String| {
-            let others = longer.iter().filter(|it| digits(it) == digits(word));
-            names::nearest(word, others, ALIKE).is_some()
-        };
-        if folded(one) == folded(other) || !shorter.is_empty() && shorter == longer {
-            Self::SameWords
-        } else if !shorter.is_empty() && shorter.iter().all(is_near) {
-            Self::Near
-        } else {
-            Self::Different
-        }
-    }
-
-    /// For two names with one email or id. With two keys, "Maria" and "Mario" are no slip.
-    pub fn is_one_person(self, has_two_keys: bool) -> bool {
-        match self {
-            Self::SameWords => true,
-            Self::Near => !has_two_keys,
-            Self::Different => false,
-        }
-    }
+/// Whether two names with one email or id are one person's. A shared surname alone does not say so.
+///
+/// The same words do, whatever their order, accents and punctuation. So does a correction, in which each
+/// word of the shorter is nearly one of the longer; but with two keys, "Maria" and "Mario" are no slip.
+pub fn are_one_person(one: &str, other: &str, has_two_keys: bool) -> bool {
+    let mut both = [one, other].map(|name| {
+        let name = deunicode::deunicode(name).to_lowercase();
+        let words = name.split(|it: char| !it.is_alphanumeric());
+        let mut words = Vec::from_iter(words.filter(|it| !it.is_empty()).map(String::from));
+        words.sort();
+        words
+    });
+    both.sort_by_key(Vec::len);
+    let [shorter, longer] = both;
+    // "user01" and "user02" differ by one slip, and are two people.
+    let digits = |word: &str| word.replace(|it: char| !it.is_numeric(), "");
+    let is_near = |word: &String| {
+        let others = longer.iter().filter(|it| digits(it) == digits(word));
+        names::nearest(word, others, ALIKE).is_some()
+    };
+    let is_a_correction = || !has_two_keys && shorter.iter().all(is_near);
+    folded(one) == folded(other) || !shorter.is_empty() && (shorter == longer || is_a_correction())
 }

@@ -84,8 +84,11 @@ pub fn cause<'a>(message: &str, secrets: impl IntoIterator<Item = &'a str>) -> S
 fn is_volatile(word: &str) -> bool {
     let word = word.trim_matches(|letter: char| !letter.is_ascii_alphanumeric());
     let is_uuid = word.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
-    is_uuid || (word.len() >= 60 && word.bytes().all(is_base64))
+    is_uuid || (word.len() >= 60 && word.chars().all(is_base64))
+}
+
+pub fn is_base64(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=')
 }
 
 /// At most `max` characters, and an ellipsis if there were more.

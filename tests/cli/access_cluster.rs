@@ -1,6 +1,6 @@
 //! `access` with a set's name, and `--watch`. The end-to-end test has the real `kubectl`.
 
-use std::{env, fs};
+use std::fs;
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -33,13 +33,7 @@ fn cluster(states: &[Vec<Value>]) -> Folder {
 }
 
 fn run(folder: &Folder, arguments: &str) -> Output {
-    let path = format!("{}:{}", folder.path().display(), env::var("PATH").unwrap());
-    Output::of(
-        folder
-            .command(&format!("access {arguments}"))
-            .env("PATH", path),
-        "",
-    )
+    folder.run_with_stand_ins(&format!("access {arguments}"))
 }
 
 fn running() -> Vec<Value> {

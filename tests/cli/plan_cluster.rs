@@ -1,7 +1,7 @@
 //! How `plan` reads a cluster. A script stands in for `kubectl`; the end-to-end test has the real one.
 #![cfg(unix)]
 
-use std::{env, fs};
+use std::fs;
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -42,13 +42,7 @@ fn cluster(class: &mut Class, file: Value) -> Folder {
 }
 
 fn plan(folder: &Folder, flags: &str) -> Output {
-    let path = format!("{}:{}", folder.path().display(), env::var("PATH").unwrap());
-    Output::of(
-        folder
-            .command(&format!("plan class.json {flags}"))
-            .env("PATH", path),
-        "",
-    )
+    folder.run_with_stand_ins(&format!("plan class.json {flags}"))
 }
 
 fn calls(folder: &Folder) -> String {

@@ -1,7 +1,5 @@
 //! `plan` and `render` on a Kustomize folder.
 
-use std::env;
-
 use pretty_assertions::assert_eq;
 use serde_json::json;
 use testkit::crossplane::Class;
@@ -30,8 +28,7 @@ fn with_stand_in(folder: &Folder, script: &str, arguments: &str) -> Output {
         &folder.path().join("kubectl"),
         &format!("#!/bin/sh\n{script}"),
     );
-    let path = format!("{}:{}", folder.path().display(), env::var("PATH").unwrap());
-    Output::of(folder.command(arguments).env("PATH", path), "")
+    folder.run_with_stand_ins(arguments)
 }
 
 #[test]

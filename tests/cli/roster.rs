@@ -22,16 +22,26 @@ pub fn users_in(output: &Output) -> Value {
     output.documents().remove(0)["users"].take()
 }
 
+pub fn set_with_passwords() -> Value {
+    set(0).with_parameter("passwordSecretRef/name", "seed")
+}
+
 /// Merges into a class that has passwords, so that a name is all that a row needs.
 pub fn with_passwords(folder: Folder, arguments: &str) -> Output {
-    let set = set(0).with_parameter("passwordSecretRef/name", "seed");
-    let mut output = (folder.with("set.json", set.to_string()))
+    let mut output = (folder.with("set.json", set_with_passwords().to_string()))
         .run(&format!("roster {arguments} --set set.json"));
     let lines = output.stderr.split_inclusive('\n');
     output.stderr = lines
         .filter(|it| !it.starts_with("warning: added with no key"))
         .collect();
     output
+}
+
+pub fn sheet_with_passwords(sheet: &str, flags: &str) -> Output {
+    with_passwords(
+        Folder::new().with("in.csv", keyed(sheet)),
+        &format!("in.csv {flags}"),
+    )
 }
 
 pub fn users_of_the_set(output: &Output) -> Value {

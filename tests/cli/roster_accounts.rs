@@ -4,6 +4,7 @@ use fastrand::Rng;
 use pretty_assertions::assert_eq;
 use rust_xlsxwriter::Workbook;
 use serde_json::{Value, json};
+use strum::VariantArray;
 use testkit::crossplane::public_key;
 use testkit::for_each_seed;
 
@@ -25,7 +26,7 @@ const HEADERS: [[&str; 5]; 4] = [
     [""; 5],
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
 enum Kind {
     New,
     Known,
@@ -112,23 +113,8 @@ fn play(seed: u64) -> Vec<String> {
 
     let mut random = Rng::with_seed(seed);
     let is_workbook = random.bool();
-    let kinds = [
-        New,
-        Known,
-        KnownByName,
-        AnswersTwice,
-        Declined,
-        KnownAndDeclined,
-        Hidden,
-        BadKey,
-        KnownWithBadKey,
-        NoName,
-        Total,
-        EmptyRow,
-        Gone,
-    ];
     let count = random.usize(..20);
-    let drawn = (0..count).map(|_| random.choice(kinds).unwrap());
+    let drawn = (0..count).map(|_| *random.choice(Kind::VARIANTS).unwrap());
     let kinds = Vec::from_iter(
         [New]
             .into_iter()

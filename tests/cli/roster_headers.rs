@@ -3,15 +3,10 @@
 use pretty_assertions::assert_eq;
 use serde_json::json;
 
-use crate::roster::{keyed, names, roster, users, users_of_the_set, with_passwords};
-use crate::support::{Folder, Output};
-
-fn run(sheet: &str, flags: &str) -> Output {
-    with_passwords(
-        Folder::new().with("in.csv", keyed(sheet)),
-        &format!("in.csv {flags}"),
-    )
-}
+use crate::roster::{
+    names, roster, sheet_with_passwords as run, users, users_of_the_set, with_passwords,
+};
+use crate::support::Folder;
 
 #[test]
 fn an_address_with_mail_in_it_is_no_header() {

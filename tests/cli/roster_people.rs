@@ -3,7 +3,7 @@
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-use crate::roster::{keyed, names, roster, users_in};
+use crate::roster::{keyed, names, roster, set_with_passwords, users_in, users_of_the_set};
 use crate::support::{Edit, Folder, KEY_1, KEY_2, KEY_3, Output, read, set};
 
 const HEADER: &str = "Name,Email,Key\n";
@@ -13,16 +13,12 @@ fn merge(set: &Value, sheet: &str, flags: &str) -> (Value, Output) {
     let folder = Folder::new().with("in.csv", keyed(sheet));
     let folder = folder.with("set.json", set.to_string());
     let output = folder.run(&format!("roster in.csv --set set.json {flags}"));
-    let users = output.documents().remove(0)["spec"]["parameters"]["users"].take();
+    let users = users_of_the_set(&output);
     (users, output)
 }
 
 fn with_users(users: &Value) -> Value {
     set(0).with_parameter("users", users.clone())
-}
-
-fn with_passwords() -> Value {
-    set(0).with_parameter("passwordSecretRef/name", "seed")
 }
 
 #[test]
@@ -140,10 +136,13 @@ fn relatives_with_one_email_are_asked_about() {
     ] {
         let rows =
             [(first, keys[0]), (second, keys[1])].map(|(name, key)| format!("{name},{A},{key}\n"));
-        let (users, in_one_sheet) =
-            merge(&with_passwords(), &format!("{HEADER}{}", rows.concat()), "");
+        let (users, in_one_sheet) = merge(
+            &set_with_passwords(),
+            &format!("{HEADER}{}", rows.concat()),
+            "",
+        );
         assert_eq!(names(&users), [first]);
-        let set = with_passwords().with_parameter("users", users.clone());
+        let set = set_with_passwords().with_parameter("users", users.clone());
         let (after, later) = merge(&set, &format!("{HEADER}{}", rows[1]), "--replace-keys");
         assert_eq!(after, users);
         for output in [in_one_sheet, later] {
@@ -293,7 +292,7 @@ fn two_columns_of_emails_are_asked_about() {
 #[test]
 fn with_passwords_a_row_with_no_key_is_a_user() {
     let sheet = format!("{HEADER}a,{A},\nb,,n/a\nc,,I have none\nd,,ssh-ed25519 AAAAC3Nz\ne,,K3");
-    let (users, output) = merge(&with_passwords(), &sheet, "");
+    let (users, output) = merge(&set_with_passwords(), &sheet, "");
     output.says(
         1,
         &[
@@ -310,7 +309,7 @@ fn with_passwords_a_row_with_no_key_is_a_user() {
         "Participant;Nombre\nÜser 1;1\nUser 2;2",
         "Class list;\n\nName;Team\nÜser 1;x, y\nUser 2;z",
     ] {
-        let (users, _) = merge(&with_passwords(), sheet, "");
+        let (users, _) = merge(&set_with_passwords(), sheet, "");
         assert_eq!(users, json!({"Üser 1": {}, "User 2": {}}), "{sheet}");
     }
 }
@@ -326,7 +325,7 @@ fn with_passwords_a_damaged_row_still_gets_no_box() {
         ("Last, First,K1", "the key is in another column"),
         ("a,,\"see you\nb,,\"bye\"", "a cell runs on over other rows"),
     ] {
-        let (users, output) = merge(&with_passwords(), &format!("Name,Key,Note\n{rows}"), "");
+        let (users, output) = merge(&set_with_passwords(), &format!("Name,Key,Note\n{rows}"), "");
         output.says(1, &[&format!("error: in.csv:2: {error}")]);
         assert_eq!(users, json!({}));
     }

@@ -2,15 +2,8 @@
 
 use pretty_assertions::assert_eq;
 
-use crate::roster::{names, users_of_the_set, with_passwords};
-use crate::support::{Folder, Output};
-
-fn run(sheet: &str, flags: &str) -> Output {
-    with_passwords(
-        Folder::new().with("in.csv", sheet),
-        &format!("in.csv {flags}"),
-    )
-}
+use crate::roster::{names, sheet_with_passwords as run, users_of_the_set, with_passwords};
+use crate::support::Folder;
 
 #[test]
 fn guests_who_are_not_coming_are_left_out_and_named() {

@@ -6,8 +6,10 @@ use pretty_assertions::assert_eq;
 use rust_xlsxwriter::{Format, Formula, Workbook};
 use serde_json::json;
 
-use crate::roster::{keyed, names, roster, users_in, users_of_the_set, with_passwords};
-use crate::support::{Edit, Folder, KEY_1, read, set};
+use crate::roster::{
+    keyed, names, roster, set_with_passwords, users_in, users_of_the_set, with_passwords,
+};
+use crate::support::{Folder, KEY_1, read};
 
 const SHEET: &str = "Name,Key\nÜser 1,K1\n,\nÜser 2,hello";
 
@@ -202,9 +204,8 @@ fn an_id_is_one_user_with_its_zeros_and_without() {
         Format::new().set_num_format("0000"),
     );
     sheet.write_with_format(1, 0, 7, &zeros).unwrap();
-    let set = set(0).with_parameter("passwordSecretRef/name", "seed");
     let folder = saved(book)
-        .with("set.json", set.to_string())
+        .with("set.json", set_with_passwords().to_string())
         .with(
             "saved.csv",
             "ID,Name\n0007,User One\n123456789012345,User Two",
@@ -229,24 +230,19 @@ fn an_id_is_one_user_with_its_zeros_and_without() {
 }
 
 #[test]
-fn a_sheet_that_raises_a_question_does_not_leave_the_choice_to_another() {
-    let sheets = [
-        ("2030", "Name,Login,Key\na,b,K1"),
-        ("2029", "Name,Key\nold,K2"),
-    ];
+fn a_sheet_that_raises_a_question_or_has_an_unknown_header_does_not_leave_the_choice_to_another() {
     let question = "error: in.XLSX: choose the sheet of sign-ups with --sheet";
-    saved(workbook(&sheets))
-        .run("roster in.XLSX")
-        .says(2, &[question]);
-}
-
-#[test]
-fn nor_does_one_whose_header_is_not_known() {
-    let sheets = [("a", "Kto,Key\na,K1\nb,K2"), ("Trainer", "Name,Key\nt,K3")];
-    let question = "error: in.XLSX: choose the sheet of sign-ups with --sheet";
-    saved(workbook(&sheets))
-        .run("roster in.XLSX")
-        .says(2, &[question]);
+    for sheets in [
+        [
+            ("2030", "Name,Login,Key\na,b,K1"),
+            ("2029", "Name,Key\nold,K2"),
+        ],
+        [("a", "Kto,Key\na,K1\nb,K2"), ("Trainer", "Name,Key\nt,K3")],
+    ] {
+        saved(workbook(&sheets))
+            .run("roster in.XLSX")
+            .says(2, &[question]);
+    }
 }
 
 #[test]

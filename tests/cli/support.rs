@@ -90,6 +90,17 @@ impl Folder {
         self.pipe("", arguments)
     }
 
+    /// The folder's own programs, such as a stand-in for `kubectl`, come first on the `PATH`.
+    #[cfg(unix)]
+    pub fn run_with_stand_ins(&self, arguments: &str) -> Output {
+        let path = format!(
+            "{}:{}",
+            self.path().display(),
+            std::env::var("PATH").unwrap()
+        );
+        Output::of(self.command(arguments).env("PATH", path), "")
+    }
+
     pub fn pipe(&self, input: &str, arguments: &str) -> Output {
         Output::of(&mut self.command(arguments), input)
     }

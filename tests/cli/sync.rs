@@ -1,7 +1,7 @@
 //! How `sync` reads a class, and what the function makes of its receipts. `tests/boot` has real boxes.
 #![cfg(unix)]
 
-use std::{env, fs};
+use std::fs;
 
 use function_upbox::api::Reason::{ResetRequired, SyncRequired};
 use pretty_assertions::assert_eq;
@@ -23,8 +23,7 @@ pub fn run(class: &mut Class, folder: &Folder, arguments: &str) -> Output {
 
 fn run_as_served(class: &mut Class, folder: &Folder, arguments: &str) -> Output {
     local_ssh::install(folder.path());
-    let path = format!("{}:{}", folder.path().display(), env::var("PATH").unwrap());
-    let output = Output::of(folder.command(arguments).env("PATH", path), "");
+    let output = folder.run_with_stand_ins(arguments);
     kubectl::annotate(class, folder.path());
     output
 }

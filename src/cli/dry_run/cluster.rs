@@ -120,8 +120,8 @@ impl Cluster {
         self.live.get(identity)
     }
 
-    /// The XR as the API server would hold it once applied: with its age, its status and its receipts.
-    pub fn apply(&self, xr: &Object, now: Timestamp) -> Object {
+    /// The XR's `creationTimestamp` once it is applied.
+    pub fn created(&self, xr: &Object, now: Timestamp) -> Option<String> {
         const CREATED: &str = "/metadata/creationTimestamp";
         let identity = xr.identity();
         let live = self.live(&identity).unwrap_or(xr);
@@ -129,13 +129,18 @@ impl Cluster {
             let composed = self.composed_by(&identity);
             composed.map(|(_, object)| object.text(CREATED)).min()
         };
-        let created = match live.text(CREATED).map(Some).or_else(oldest_resource) {
+        match live.text(CREATED).map(Some).or_else(oldest_resource) {
             Some(created) => created.map(str::to_owned),
             // Under `--now` it is applied today, so an expiry before that time is no mistyped year.
             None => Some(format!("{:.0}", now.min(Timestamp::now()))),
-        };
+        }
+    }
+
+    /// The XR as the API server would hold it once applied: with its age, its status and its receipts.
+    pub fn apply(&self, xr: &Object, now: Timestamp) -> Object {
+        let live = self.live(&xr.identity()).unwrap_or(xr);
         let mut applied = xr.clone();
-        applied.set(&["metadata"], "creationTimestamp", created);
+        applied.set(&["metadata"], "creationTimestamp", self.created(xr, now));
         applied.set(&[], "status", live.json().get("status").cloned());
         // No file has what `sync` wrote, and no apply removes it.
         let annotations = live.map("/metadata/annotations").into_iter().flatten();

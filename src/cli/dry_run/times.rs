@@ -36,10 +36,7 @@ pub struct Times {
 impl Times {
     /// `xr` is as the apply would store it.
     pub fn of(xr: &Object, cluster: &Cluster, now: Timestamp) -> Self {
-        let created = cluster
-            .apply(xr, now)
-            .text("/metadata/creationTimestamp")
-            .and_then(|it| it.parse().ok());
+        let created = cluster.created(xr, now).and_then(|it| it.parse().ok());
         let created = created.unwrap_or(now);
         let live = cluster.live(&xr.identity());
         let judge = |spec: &Parameters, entry: Value| {

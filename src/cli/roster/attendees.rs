@@ -6,14 +6,14 @@ use std::mem;
 use super::report::{Fate, Report};
 use super::sign_up::{Keys, SignUp};
 use crate::cli::diagnostics::excerpt;
-use crate::cli::fold::Likeness;
+use crate::cli::fold::are_one_person;
 
 #[derive(Debug)]
 pub struct SheetAttendee {
     /// It has the email of an earlier answer, if none was given again.
     pub last: SignUp,
     earlier: Vec<SignUp>,
-    /// Of the last key that they gave.
+    /// Of the last key that they gave. A search of `earlier` for each row would be slow for thousands.
     blob: Option<String>,
 }
 
@@ -41,10 +41,11 @@ impl SheetAttendee {
     /// Whoever books for a group may give their own email or order number for everyone in it.
     fn is_other_than(&self, answer: &SignUp) -> bool {
         let has_two_keys = answer.has_another_key_than(self.blob.as_deref());
-        let likeness = Likeness::of(self.last.own_name(), answer.own_name());
         let has_only_the_id =
             answer.display_name.is_none() && self.last.name_key() == answer.name_key();
-        !self.has_key_of(answer) && !has_only_the_id && !likeness.is_one_person(has_two_keys)
+        !self.has_key_of(answer)
+            && !has_only_the_id
+            && !are_one_person(self.last.own_name(), answer.own_name(), has_two_keys)
     }
 
     fn add(&mut self, mut answer: SignUp, report: &mut Report) {

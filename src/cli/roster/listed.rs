@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 
 use super::attendees::SheetAttendee;
 use super::report::Report;
-use super::sign_up::{SignUp, number};
+use super::sign_up::{SignUp, are_one_number, number};
 use crate::cli::diagnostics::excerpt;
-use crate::cli::fold::{Likeness, folded};
+use crate::cli::fold::{are_one_person, folded};
 use crate::cli::object::{Object, text};
 use crate::cli::yaml;
 use crate::names;
@@ -188,10 +188,10 @@ impl<'a> Listed<'a> {
         let has_two_keys =
             (attendee.keyed_answer()).is_some_and(|it| it.has_another_key_than(self.blob(user)));
         attendee.answers().any(|answer| {
-            let is_theirs =
-                |it: &&str| Likeness::of(it, answer.own_name()).is_one_person(has_two_keys);
-            let has_their_number = number(user).is_some_and(|it| Some(it) == number(&answer.name));
-            answer.name == user || has_their_number || names.iter().flatten().any(is_theirs)
+            let is_theirs = |it: &&str| are_one_person(it, answer.own_name(), has_two_keys);
+            answer.name == user
+                || are_one_number(user, &answer.name)
+                || names.iter().flatten().any(is_theirs)
         })
     }
 }

@@ -159,6 +159,10 @@ pub fn number(id: &str) -> Option<String> {
     is_number.then(|| groups.concat().trim_start_matches('0').into())
 }
 
+pub fn are_one_number(one: &str, other: &str) -> bool {
+    number(one).is_some_and(|it| Some(it) == number(other))
+}
+
 pub fn is_nothing(answer: &str) -> bool {
     let word = answer.trim_matches(|it: char| !it.is_alphanumeric());
     NOTHING.iter().any(|it| it.eq_ignore_ascii_case(word))

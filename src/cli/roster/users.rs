@@ -9,7 +9,7 @@ use super::attendees::SheetAttendee;
 use super::github;
 use super::listed::{self, Listed, box_name};
 use super::report::{Fate, Report};
-use super::sign_up::{Keys, SignUp, number};
+use super::sign_up::{Keys, SignUp, are_one_number};
 use crate::cli::diagnostics::excerpt;
 use crate::cli::fold::folded;
 use crate::cli::object::text;
@@ -224,7 +224,7 @@ fn new_details(
     let old = text(entry, "/displayName");
     let name = answer.own_name();
     let is_respelt = match old {
-        _ if number(name).is_some_and(|it| Some(it) == number(user)) => false,
+        _ if are_one_number(name, user) => false,
         // While the sheet has the user's own name, a displayName that no answer had is the trainer's.
         Some(old) => {
             name != old

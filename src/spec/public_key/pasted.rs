@@ -3,6 +3,7 @@
 use super::refusal::Refusal;
 use super::{authorized, parse, scan};
 use crate::first_boot::MAX_USER_DATA_BYTES;
+use crate::problem::redact;
 
 /// Returns the key as one line that EC2 imports.
 pub fn find_in(answer: &str) -> Result<String, Refusal> {
@@ -23,7 +24,7 @@ pub fn find_in(answer: &str) -> Result<String, Refusal> {
 
 fn only_key(text: &str) -> Result<Option<String>, Refusal> {
     // Punctuation may touch the key. Each byte keeps its place, so that `text` still has the comment.
-    let is_kept = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+    let is_kept = |byte: &u8| redact::is_base64(char::from(*byte));
     let words = text.bytes().map(|it| Some(it).filter(is_kept));
     let words = String::from_iter(words.map(|it| it.map_or(' ', char::from)));
     let starts = scan::BLOB_STARTS.iter();

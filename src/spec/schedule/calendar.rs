@@ -43,15 +43,7 @@ pub enum Moment {
 
 impl Schedule {
     pub fn at(&self, now: Timestamp) -> Reading {
-        // A window of yesterday may still be open. One more day allows for a day that a zone skipped.
-        let wall_clock = self.zone.to_datetime(now);
-        let mut windows = (self.dates(wall_clock.date().saturating_sub(2.days())))
-            .map_while(|it| self.window(it))
-            // This spares asking the zone, which is most of the work.
-            .skip_while(|&(_, stop)| stop <= wall_clock)
-            .map_while(|it| self.in_real_time(it))
-            // The clocks may jump over a whole window, or go back into one that has ended.
-            .filter(|&(start, stop)| start < stop && now < stop);
+        let mut windows = self.windows_from(now);
         let (is_on, changes_at) = match windows.next() {
             None => (false, None),
             Some((start, _)) if now < start => (false, Some(start)),
@@ -71,13 +63,22 @@ impl Schedule {
         Reading { is_on, changes_at }
     }
 
+    /// The start and the stop of each window that is open at `now` or after it.
+    fn windows_from(&self, now: Timestamp) -> impl Iterator<Item = (Timestamp, Timestamp)> {
+        // A window of yesterday may still be open. One more day allows for a day that a zone skipped.
+        let wall_clock = self.zone.to_datetime(now);
+        self.dates(wall_clock.date().saturating_sub(2.days()))
+            .map_while(|it| self.window(it))
+            // This spares asking the zone, which is most of the work.
+            .skip_while(move |&(_, stop)| stop <= wall_clock)
+            .map_while(|it| self.in_real_time(it))
+            // The clocks may jump over a whole window, or go back into one that has ended.
+            .filter(move |&(start, stop)| start < stop && now < stop)
+    }
+
     /// The start of the first window that is open at `time` or after it.
     pub fn first_start(&self, time: Timestamp) -> Option<Timestamp> {
-        let dates = self.dates(self.zone.to_datetime(time).date().saturating_sub(2.days()));
-        let mut windows = dates.map_while(|it| self.in_real_time(self.window(it)?));
-        windows
-            .find(|&(start, stop)| start < stop && time < stop)
-            .map(|it| it.0)
+        self.windows_from(time).next().map(|it| it.0)
     }
 
     /// The same from `from` on, whenever the class was made.

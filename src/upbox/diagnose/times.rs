@@ -22,16 +22,8 @@ pub fn check(call: &Call, spec: &Parameters, observed: &Observed, problems: &Pro
         return;
     };
     let expiry = timetable.expiry.map(|it| it.at);
-    // A restored box has lost its creation time, and may well have run.
-    let is_restored = |created: &Timestamp| {
-        let before = created.saturating_sub(CLOCK_SKEW).unwrap_or(*created);
-        observed
-            .all()
-            .any(|it| it.is_older_than(before, call.created))
-    };
-    let (now, created) = (call.now, Some(call.created.unwrap_or(call.now)));
-    let created = created.filter(|it| !is_restored(it));
-    if let Some((field, message)) = never_starts(&timetable, schedule, created, now) {
+    let now = call.now;
+    if let Some((field, message)) = never_starts(&timetable, schedule, call, observed) {
         problems.add(Reason::NeverStarts, field, message);
     }
     if let Some((expiry, kept_on)) = expiry.zip(timetable.kept_on_until)
@@ -49,9 +41,10 @@ pub fn check(call: &Call, spec: &Parameters, observed: &Observed, problems: &Pro
 fn never_starts(
     timetable: &Timetable,
     schedule: &Schedule,
-    created: Option<Timestamp>,
-    now: Timestamp,
+    call: &Call,
+    observed: &Observed,
 ) -> Option<(String, String)> {
+    let (now, created) = (call.now, call.created.unwrap_or(call.now));
     let (expiry, clock) = (timetable.expiry.map(|it| it.at), |it| {
         on_the_clock(it, &schedule.zone)
     });
@@ -74,19 +67,24 @@ fn never_starts(
         return Some(problem);
     }
     // A box that is made for one evening runs all the same, and one that is made too late just expires.
-    let created = created?;
     if timetable.kept_on_until > Some(created) || expiry.is_some_and(|it| it <= created) {
         return None;
     }
-    match schedule.first_start(created) {
-        Some(start) => too_early(Some(start)),
+    let problem = match schedule.first_start(created) {
+        Some(start) => too_early(Some(start))?,
         None => {
             let stop = clock(schedule.last_stop(None)?);
             let message = format!(
                 "gives a last stop of {stop}, before the box was made, so the schedule never starts it; \
                  move schedule.from and schedule.until"
             );
-            Some((format!("{}.until", Parameter::Schedule), message))
+            (format!("{}.until", Parameter::Schedule), message)
         }
-    }
+    };
+    // A restored box has lost its creation time, and may well have run.
+    let before = created.saturating_sub(CLOCK_SKEW).unwrap_or(created);
+    let is_restored = observed
+        .all()
+        .any(|it| it.is_older_than(before, call.created));
+    (!is_restored).then_some(problem)
 }

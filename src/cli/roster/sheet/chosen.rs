@@ -80,30 +80,34 @@ impl Chosen {
         self.name_column.iter().chain(others.into_iter().flatten())
     }
 
+    /// The columns of names and of ids.
+    pub fn naming(&self) -> impl Iterator<Item = &String> {
+        self.name_column.iter().chain(&self.id_column)
+    }
+
     pub fn names_by_position(&self) -> bool {
-        let mut names = self.name_column.iter().chain(&self.id_column);
-        names.any(|it| by_position(it).is_some())
+        self.naming().any(|it| by_position(it).is_some())
     }
 
     pub fn known_labels(&self, row: &Row) -> KnownLabels {
         let texts = Vec::from_iter(row.cells.iter().filter(|it| !it.is_empty()));
         let has = |fits: &dyn Fn(&str) -> bool| texts.iter().any(|it| fits(it));
         let is_name = |it: &str| labels::is_name(it) || labels::is_last_name(it);
+        let has_usual_names = has(&is_name);
         let usual = [
-            has(&is_name),
+            has_usual_names,
             has(&labels::is_key),
             has(&labels::is_plainly_email),
         ];
         let has_flagged = |chosen: &&String| {
             by_position(chosen).is_none() && has(&|cell| is_called(cell, chosen))
         };
-        let mut naming = self.name_column.iter().chain(&self.id_column);
-        let has_names = match naming.next().map(|it| (it, by_position(it))) {
+        let has_names = match self.naming().next().map(|it| (it, by_position(it))) {
             Some((_, Some(column))) => {
                 is_name(row.cell(column)) || labels::is_first_name(row.cell(column))
             }
             Some((chosen, None)) => has_flagged(&chosen),
-            None => has(&is_name),
+            None => has_usual_names,
         };
         let count = self
             .all()

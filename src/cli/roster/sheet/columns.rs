@@ -28,8 +28,7 @@ pub struct Columns<'a> {
 /// Whether a sheet of a workbook has names and, if they are needed, keys. It may yet raise a question.
 pub fn may_hold_sign_ups(rows: &[Row], chosen: &Chosen, needs_keys: bool) -> bool {
     let table = Table::of(rows, chosen);
-    let mut flagged = chosen.name_column.iter().chain(&chosen.id_column);
-    let has_names = match flagged.next() {
+    let has_names = match chosen.naming().next() {
         Some(column) => table.chosen("", column).is_ok(),
         None => !table.readings_of_names(None).is_empty(),
     };

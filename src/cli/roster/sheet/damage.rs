@@ -6,7 +6,7 @@ use super::shape::looks_like_key;
 use crate::problem::redact;
 
 pub fn in_row(row: &Row, columns: &Columns, separator: char) -> Option<&'static str> {
-    let width = columns.header.width().unwrap_or(usize::MAX);
+    let width = columns.header.width.unwrap_or(usize::MAX);
     let runs_on = |(column, cell): (usize, &String)| {
         let lines = cell.split(['\r', '\n']);
         if Some(column) == columns.key {
@@ -52,14 +52,10 @@ pub fn take_private_key_bodies(rows: &mut Vec<Row>) -> Vec<Row> {
         let is_last = is_private && text.contains("END ") || text.contains("Private-MAC:");
         let is_field = row.cell(0).contains(": ");
         // A row of one cell may also be the next attendee, whose name has a space or an accent.
-        let is_encoded = row.filled() == 1 && row.cell(0).bytes().all(is_base64);
+        let is_encoded = row.filled() == 1 && row.cell(0).chars().all(redact::is_base64);
         let is_body = is_in_key && !row.has_key() && (is_last || is_field || is_encoded);
         is_in_key = (is_body || is_private) && !is_last;
         is_body
     };
     rows.extract_if(.., is_body).collect()
-}
-
-fn is_base64(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)
 }

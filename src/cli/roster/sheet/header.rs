@@ -23,7 +23,8 @@ pub struct Header<'a> {
     /// What the rows say of each column, together.
     pub labels: Vec<String>,
     pub certainty: Certainty,
-    narrowest_below: usize,
+    /// How many cells a row below may have. `None` if there is no header.
+    pub width: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,26 +102,25 @@ impl<'a> Header<'a> {
     fn at(all: &'a [Row], start: usize, end: usize, certainty: Certainty) -> Self {
         let (rest, below) = all.split_at_checked(end).unwrap_or((all, &[]));
         let (above, rows) = rest.split_at_checked(start).unwrap_or((rest, &[]));
-        let width = rows.iter().map(|it| it.width).max().unwrap_or(0);
-        let labels = (0..width.min(MAX_COLUMNS)).map(|it| label(rows, it));
+        let own = rows.iter().map(|it| it.width).max();
+        let labels = (0..own.unwrap_or(0).min(MAX_COLUMNS)).map(|it| joined_label(rows, it));
+        // The flag may name a title, above rows that have no header.
+        let at_least = match certainty {
+            Certainty::Given => below.iter().map(|it| it.width).min().unwrap_or(0),
+            _ => 0,
+        };
         Self {
             above,
             rows,
             below,
             labels: labels.collect(),
             certainty,
-            narrowest_below: below.iter().map(|it| it.width).min().unwrap_or(0),
+            width: own.map(|it| it.max(at_least)),
         }
     }
 
-    /// `None` if there is no header.
-    pub fn width(&self) -> Option<usize> {
-        let own = self.rows.iter().map(|it| it.width).max()?;
-        match self.certainty {
-            // The flag may name a title, above rows that have no header.
-            Certainty::Given => Some(own.max(self.narrowest_below)),
-            _ => Some(own),
-        }
+    pub fn label(&self, column: usize) -> &str {
+        self.labels.get(column).map_or("", String::as_str)
     }
 
     /// The columns that a flag may mean by `name`.
@@ -206,7 +206,7 @@ fn likeliest<'a>(rows: &'a [Row], typed: &[(usize, Shape)], chosen: &Chosen) -> 
 }
 
 /// An empty cell above a filled one is taken for part of the cell to its left.
-fn label(rows: &[Row], column: usize) -> String {
+fn joined_label(rows: &[Row], column: usize) -> String {
     let Some((last, upper)) = rows.split_last() else {
         return String::new();
     };

@@ -158,10 +158,11 @@ impl Sheet {
         let sign_ups = rows.filter_map(|row| Some((row, self.sign_up(row, &columns, report)?)));
         let sign_ups = Vec::from_iter(sign_ups);
         // With no key it would be refused, but with passwords a name is all that it takes.
-        if let (Some(first), Some(last)) = (header.rows.first(), header.possible_captions().last())
-            && let Some((row, sign_up)) = sign_ups.first().filter(|it| it.0.number <= last.number)
-            && !needs_keys
+        if !needs_keys
             && header.certainty != Certainty::Given
+            && let (Some(first), Some(last)) =
+                (header.rows.first(), header.possible_captions().last())
+            && let Some((row, sign_up)) = sign_ups.first().filter(|it| it.0.number <= last.number)
         {
             bail!(
                 "row {}, {}, could be a sign-up or a part of the header; pass --header-row {first} if it is a \
@@ -175,8 +176,7 @@ impl Sheet {
         if chosen.no_status {
             return Ok(sign_ups.into_iter().map(|it| it.1).collect());
         }
-        let label = |it: usize| header.labels.get(it).map_or("", String::as_str);
-        let statuses = Vec::from_iter(columns.statuses.iter().map(|&it| (it, label(it))));
+        let statuses = Vec::from_iter(columns.statuses.iter().map(|&it| (it, header.label(it))));
         status::sift(sign_ups, &statuses, &chosen.status, report)
     }
 

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::labels::plain_words;
 use super::row::{Row, letter};
 use crate::cli::diagnostics::{excerpt, quotable};
-use crate::cli::fold::Likeness;
+use crate::cli::fold::are_one_person;
 use crate::cli::roster::report::Report;
 use crate::cli::roster::sign_up::SignUp;
 
@@ -112,8 +112,8 @@ impl<'a> Withdrawals<'a> {
 
     fn of(&self, sign_up: &SignUp) -> Option<&'a SignUp> {
         let is_alike = |it: &&&SignUp| {
-            Likeness::of(it.own_name(), sign_up.own_name())
-                .is_one_person(it.has_another_key_than(sign_up.blob()))
+            let has_two_keys = it.has_another_key_than(sign_up.blob());
+            are_one_person(it.own_name(), sign_up.own_name(), has_two_keys)
         };
         let by_email =
             (sign_up.email.as_deref()).and_then(|it| self.by_email.get(it).filter(is_alike));

@@ -37,12 +37,8 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn label(&self, column: usize) -> &str {
-        self.header.labels.get(column).map_or("", String::as_str)
-    }
-
     fn labelled(&self, fits: impl Fn(&str) -> bool) -> Vec<usize> {
-        Vec::from_iter((0..self.header.labels.len()).filter(|it| fits(self.label(*it))))
+        Vec::from_iter((0..self.header.labels.len()).filter(|it| fits(self.header.label(*it))))
     }
 
     /// Whether over half of the column's filled cells have this shape.
@@ -96,7 +92,9 @@ impl<'a> Table<'a> {
     pub fn readings_of_names(&self, id: Option<usize>) -> Vec<Vec<usize>> {
         let mut whole = self.labelled(labels::is_name);
         let has_names = |it: usize| self.values(it).any(|it| Shape::of(it) != Shape::Number);
-        whole.retain(|&it| Some(it) != id && (labels::says_name(self.label(it)) || has_names(it)));
+        whole.retain(|&it| {
+            Some(it) != id && (labels::says_name(self.header.label(it)) || has_names(it))
+        });
         let [first, last] =
             [labels::is_first_name, labels::is_last_name].map(|it| self.labelled(it));
         let pair = match (first.as_slice(), last.as_slice()) {
@@ -110,7 +108,7 @@ impl<'a> Table<'a> {
         let &[only] = whole.as_slice() else {
             return alone(whole).into_iter().chain(pair).collect();
         };
-        let is_just_name = labels::is_just_name(self.label(only));
+        let is_just_name = labels::is_just_name(self.header.label(only));
         // A label that is merged over two columns is saved in the first.
         let next = only.saturating_add(1);
         let may_span = self.header.labels.get(next).is_some_and(String::is_empty)
@@ -118,20 +116,24 @@ impl<'a> Table<'a> {
             && self.values(next).count() > self.answers.len() / 2;
         match (first.as_slice(), last.as_slice(), pair) {
             _ if may_span => vec![vec![only], vec![only, next]],
-            (.., Some(pair)) if is_just_name || !labels::is_about_names(self.label(only)) => {
+            (.., Some(pair))
+                if is_just_name || !labels::is_about_names(self.header.label(only)) =>
+            {
                 vec![vec![only], pair]
             }
             _ if !is_just_name => vec![vec![only]],
             (&[first], [], _) => vec![vec![first, only]],
             ([], &[last], _) => vec![vec![only, last]],
-            _ => alone(self.labelled(|it| it == self.label(only) || labels::mentions_a_part(it))),
+            _ => alone(
+                self.labelled(|it| it == self.header.label(only) || labels::mentions_a_part(it)),
+            ),
         }
     }
 
     pub fn doubt_of_names(&self, name: &[usize]) -> Option<String> {
         let &[column] = name else { return None };
         let has_digits = self.values(column).all(|it| it.contains(char::is_numeric));
-        (has_digits && !labels::is_about_names(self.label(column))).then(|| {
+        (has_digits && !labels::is_about_names(self.header.label(column))).then(|| {
             format!("users are named by column {}, which may hold tickets or ids; if it does, pass --name-column", letter(column))
         })
     }
@@ -153,12 +155,12 @@ impl<'a> Table<'a> {
         if found.iter().any(holds_keys) {
             found.retain(holds_keys);
         } else {
-            found.retain(|it| !labels::asks_yes_or_no(self.label(*it)));
+            found.retain(|it| !labels::asks_yes_or_no(self.header.label(*it)));
         }
         if found.is_empty() {
             let has_damaged_keys = |it: &usize| self.values(*it).any(looks_like_key);
             // A cell past the header's last has been pushed there by a separator without quotes.
-            let width = self.header.width().unwrap_or(self.width).min(self.width);
+            let width = self.header.width.unwrap_or(self.width).min(self.width);
             found.extend((0..width).filter(|it| holds_keys(it) || has_damaged_keys(it)));
         }
         found
@@ -171,7 +173,7 @@ impl<'a> Table<'a> {
         found.retain(|&it| !addresses(it).is_empty());
         if !found
             .iter()
-            .any(|it| labels::is_plainly_email(self.label(*it)))
+            .any(|it| labels::is_plainly_email(self.header.label(*it)))
         {
             // An address that many rows share is a tutor's or a buyer's. One person may answer twice.
             let are_personal = |all: Vec<String>| {
@@ -182,7 +184,7 @@ impl<'a> Table<'a> {
             found.extend((0..self.width).filter(|&it| {
                 !labelled.contains(&it)
                     && self.holds_mostly(Shape::Address, it)
-                    && !labels::is_of_someone_else(self.label(it))
+                    && !labels::is_of_someone_else(self.header.label(it))
                     && are_personal(addresses(it))
             }));
             found.sort_unstable();
