@@ -209,13 +209,12 @@ fn a_bar_between_spaces_is_no_separator() {
 
 #[test]
 fn an_address_that_everyone_shares_is_nobodys() {
-    let output = run(
-        "Name,Tutor\na,t@example.org\nb,t@example.org\nc,t@example.org",
-        "",
-    )
-    .clean();
-    assert_eq!(
-        users_of_the_set(&output),
-        json!({"a": {}, "b": {}, "c": {}})
-    );
+    // The second word is not known, so only the cells tell.
+    for label in ["Tutor", "Opiekun"] {
+        let sheet = format!("Name,{label}\na,t@example.org\nb,t@example.org\nc,t@example.org");
+        assert_eq!(
+            users_of_the_set(&run(&sheet, "").clean()),
+            json!({"a": {}, "b": {}, "c": {}})
+        );
+    }
 }

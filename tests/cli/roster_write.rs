@@ -48,7 +48,10 @@ fn comments_stay_in_every_style_of_users() {
         "\n            a:  # kept\n                <<: {size: large}",
     ] {
         let folder = folder(users, "Name,Email,Key\na,a@example.org,K1\n\"no\",,K2");
-        assert_eq!(folder.run(WRITE).status, 0);
+        let lacking = users
+            .contains("b:")
+            .then_some("warning: in.csv signs up none of these users");
+        folder.run(WRITE).says(0, lacking.as_slice());
         let text = folder.read("set.yaml");
         assert_eq!(text.matches('#').count(), 3, "{text}");
         let users = &documents(&text)[0]["spec"]["parameters"]["users"];
