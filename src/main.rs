@@ -7,6 +7,8 @@ use function_upbox::{cli, server};
 
 /// `kubectl upbox` runs the program of this name.
 const PLUGIN: &str = "kubectl-upbox";
+/// And this one when Tab is pressed after it.
+const COMPLETER: &str = "kubectl_complete-upbox";
 
 #[derive(Debug, Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
@@ -21,10 +23,11 @@ struct Arguments {
 
 fn main() -> anyhow::Result<ExitCode> {
     let program = env::args_os().next().unwrap_or_default();
-    if Path::new(&program)
-        .file_stem()
-        .is_some_and(|it| it.eq_ignore_ascii_case(PLUGIN))
-    {
+    let name = Path::new(&program).file_stem().unwrap_or_default();
+    if name.eq_ignore_ascii_case(COMPLETER) {
+        return cli::answer_kubectl(plugin()).map(|()| ExitCode::SUCCESS);
+    }
+    if name.eq_ignore_ascii_case(PLUGIN) {
         let command = cli::Command::from_arg_matches(&plugin().get_matches())?;
         return Ok(command.run(plugin()));
     }
@@ -42,11 +45,17 @@ fn plugin() -> clap::Command {
     program
         .bin_name(TYPED)
         .version(env!("CARGO_PKG_VERSION"))
-        .about("Gives each workshop attendee an EC2 lab box, from the sign-up sheet to the cards")
+        .about(
+            "Gives each workshop attendee an EC2 lab box, from the sign-up sheet to the last day",
+        )
         .subcommand_required(true)
         .arg_required_else_help(true)
         .mut_subcommands(|command| {
             let examples = command.get_after_help().map(ToString::to_string);
+            let command = match command.get_overridden_usage().map(ToString::to_string) {
+                Some(usage) => command.override_usage(usage.replace(env!("CARGO_PKG_NAME"), TYPED)),
+                None => command,
+            };
             command.after_help(
                 examples
                     .unwrap_or_default()

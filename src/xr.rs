@@ -11,6 +11,9 @@ pub const LOGIN: &str = "ubuntu";
 /// What a set puts before a user's name to make the key of that user's box.
 pub const BOX_KEY_PREFIX: &str = "upbox-";
 
+/// A number follows, to make the user of a spare box.
+pub const SPARE_PREFIX: &str = "spare-";
+
 /// What the key of each of our own labels and annotations starts with.
 pub const METADATA_PREFIX: &str = "upbox.aws.platform.upbound.io/";
 
@@ -25,12 +28,14 @@ pub mod label {
     pub const PASSWORD: &str = "upbox.aws.platform.upbound.io/password";
 }
 
-/// What the function writes on the resources that it composes.
+/// What the function writes on the resources that it composes, and the commands on an Upbox.
 pub mod annotation {
     /// The Elastic IP that an Instance has. Once that is released, it marks the Instance's reading as old.
     pub const ADDRESS: &str = "upbox.aws.platform.upbound.io/address";
     /// On a SecurityGroup, whom the box lets in when neither the spec nor a rule is sure to show it.
     pub const ALLOWED_CIDRS: &str = "upbox.aws.platform.upbound.io/allowed-cidrs";
+    /// Starts the key of the digest of the `bootScript` that `run --boot-script` has run to a good end.
+    const BOOT_SCRIPT: &str = "upbox.aws.platform.upbound.io/boot-script-";
     /// When the function took the public IP flag over from another writer, in order to remove it.
     pub const CLAIMED_AT: &str = "upbox.aws.platform.upbound.io/claimed-at";
     /// When a retired Upbox, a retired EIP, or the generation of a retired Instance, is deleted.
@@ -39,6 +44,10 @@ pub mod annotation {
     pub const EMAIL_DIGEST: &str = "upbox.aws.platform.upbound.io/email-digest";
     /// The `keepFor` that an Instance has, so that it outlasts an edit that also takes it out.
     pub const KEEP_FOR: &str = "upbox.aws.platform.upbound.io/keep-for";
+    /// How often `password` has given an Upbox a new password.
+    pub const PASSWORD_CHANGES: &str = "upbox.aws.platform.upbound.io/password-changes";
+    /// Starts the key of how many of those changes `sync` has installed.
+    const PASSWORD: &str = "upbox.aws.platform.upbound.io/password-";
     /// What the InstanceState last read. A change makes the provider read the Instance, and so its
     /// new address, without waiting for the next poll.
     pub const POWER: &str = "upbox.aws.platform.upbound.io/power";
@@ -60,6 +69,14 @@ pub mod annotation {
 
     pub fn synced(instance_id: &str) -> String {
         [SYNCED, instance_id].concat()
+    }
+
+    pub fn boot_script(instance_id: &str) -> String {
+        [BOOT_SCRIPT, instance_id].concat()
+    }
+
+    pub fn password(instance_id: &str) -> String {
+        [PASSWORD, instance_id].concat()
     }
 
     /// The value to write, if any. One that is no longer wanted is first made empty: after `kubectl

@@ -6,9 +6,10 @@ use anyhow::{Result, bail};
 
 use super::fold::folded;
 use super::object::{self, Object, USERS};
+use super::save;
 use crate::crossplane::Value;
 use crate::names;
-use crate::problem::{Field, Problems, redact};
+use crate::problem::{Field, Problems, Reason, redact};
 use crate::spec::{Parameter, Parameters, Place, Values};
 use crate::status::{BoxView, Phase, SetView};
 use crate::xr::{self, Kind};
@@ -42,7 +43,7 @@ pub struct Complaint<'a> {
 }
 
 /// Narrows a command to some attendees.
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub struct Who {
     /// Only this attendee, by user, display name, ssh alias or email; may be repeated
     #[arg(short, long = "user", value_name = "WHO")]
@@ -50,6 +51,15 @@ pub struct Who {
 }
 
 impl Who {
+    pub fn only(users: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let users = users.into_iter().map(Into::into).collect();
+        Self { users }
+    }
+
+    pub fn is_everyone(&self) -> bool {
+        self.users.is_empty()
+    }
+
     pub fn narrow(&self, attendees: &mut Vec<Attendee>) -> Result<()> {
         let places = self.users.iter().map(|it| find(attendees, it));
         let places = places.collect::<Result<BTreeSet<_>>>()?;
@@ -100,6 +110,37 @@ pub fn all<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Vec<Attende
         attendees.insert(own.key(), own);
     }
     attendees.into_values().collect()
+}
+
+/// A name for each attendee's file or folder: the user's own where that is fit and nobody else's in any letter
+/// case, and otherwise the box's.
+pub fn file_names(attendees: &[Attendee]) -> BTreeMap<Key, String> {
+    const MAX_BYTES: usize = 200;
+    let own = |it: &Attendee| save::file_name(it.user);
+    let mut uses = BTreeMap::<_, usize>::new();
+    for name in attendees.iter().flat_map(|it| {
+        BTreeSet::from_iter(
+            it.alias()
+                .into_iter()
+                .chain([own(it)])
+                .map(|it| folded(&it)),
+        )
+    }) {
+        let count = uses.entry(name).or_default();
+        *count = count.saturating_add(1);
+    }
+    let is_fit = |name: &String| {
+        uses.get(&folded(name)) == Some(&1)
+            && !name.starts_with(['.', '-'])
+            && name.len() <= MAX_BYTES
+    };
+    let name = |it: &Attendee| {
+        Some((
+            it.key(),
+            Some(own(it)).filter(is_fit).or_else(|| it.alias())?,
+        ))
+    };
+    attendees.iter().filter_map(name).collect()
 }
 
 fn of_box(upbox: &Object) -> Attendee<'_> {
@@ -220,7 +261,12 @@ impl<'a> Attendee<'a> {
         let (user, upbox) = (Some(self.user), self.view.name);
         let typed = [user, upbox, self.display_name(), self.email()];
         let typed = typed.into_iter().flatten().map(String::from);
-        typed.chain(self.alias()).chain([self.short_alias()])
+        // A file does not say what its boxes are called.
+        let [company, owner] = self.spec.company_and_owner();
+        let derived = upbox
+            .is_none()
+            .then(|| names::box_name(company, owner, self.user));
+        (typed.chain(self.alias()).chain(derived)).chain([self.short_alias()])
     }
 
     pub fn ssh_command(&self) -> Option<String> {
@@ -230,6 +276,12 @@ impl<'a> Attendee<'a> {
     pub fn url(&self) -> Option<String> {
         let destination = self.view.url.and(self.view.destination());
         destination.map(xr::terminal_url)
+    }
+
+    /// Whether the box reports `reason` at a field for which `is_it` holds.
+    pub fn has_problem(&self, reason: Reason, is_it: impl Fn(Option<Parameter>) -> bool) -> bool {
+        let parameter = |field: &str| Parameter::named(field.strip_prefix("spec.parameters.")?);
+        (self.view.problems()).any(|it| it.reason == reason.name() && is_it(parameter(it.field)))
     }
 
     /// Its namespace and its set.

@@ -1,16 +1,19 @@
 //! The one reader of a live class.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::attendee::{self, Attendee};
-use super::kubectl::Kubectl;
-use super::login;
-use super::object::{self, Object, text};
+use super::attendee::{self, Attendee, Who};
+use super::diagnostics::Diagnostics;
+use super::kubectl::{Kubectl, Refusal};
+use super::object::{self, Identity, Object, text};
+use super::{login, source};
 use crate::aws::{Lifetime, Role};
 use crate::crossplane::Scope;
 use crate::problem::redact;
+use crate::status::Phase;
 use crate::xr::{self, Kind};
 
 /// An UpboxSet and its boxes, or one Upbox.
@@ -86,36 +89,103 @@ impl Class {
         named.into_iter().map(|it| kubectl.secret(it)).collect()
     }
 
-    /// A namespace picks the namespaced API. Without one, the cluster-scoped API comes first.
-    pub fn find(kubectl: &Kubectl, name: &str) -> Result<Self> {
-        let name = without_kind(name).unwrap_or(name);
+    /// The attendees to work on. One whose box is retired or being deleted counts only if `who` names them.
+    pub fn in_use(&self, who: &Who) -> Result<Vec<Attendee<'_>>> {
+        let mut attendees = self.attendees();
+        who.narrow(&mut attendees)?;
+        if who.is_everyone() {
+            attendees.retain(|it| !matches!(it.view.phase, Phase::Retired | Phase::Deleting));
+            attendees.retain(|it| it.view.retired_by_set().is_none());
+        }
+        Ok(attendees)
+    }
+
+    /// `operand` is a name, or the class's file. For a name, a namespace picks the namespaced API, and
+    /// without one the cluster-scoped API comes first.
+    pub fn find(kubectl: &Kubectl, operand: &str) -> Result<Self> {
+        if let Some(xr) = xr_in_file(operand)? {
+            return Self::at(kubectl, &applied_as(kubectl, &xr)?);
+        }
+        let name = without_kind(operand).unwrap_or(operand);
         let namespace = kubectl.target.namespace.as_deref();
-        let mut sets = Vec::new();
+        let (mut sets, mut refusal) = (Vec::new(), None);
         for api in [Scope::Cluster, Scope::Namespace("")] {
             let crd = format!("upboxsets.{}", object::group(xr::api_version(api)));
             if (api == Scope::Cluster && namespace.is_some()) || !kubectl.serves(&crd)? {
                 continue;
             }
-            let mut xrs = match (api, namespace) {
-                (Scope::Cluster, _) => xrs_in(kubectl, api)?,
-                (_, Some(namespace)) => xrs_in(kubectl, Scope::Namespace(namespace))?,
-                (_, None) => xrs_in(kubectl, Scope::Namespace(&kubectl.default_namespace()?))?,
+            let xrs = match (api, namespace) {
+                (Scope::Cluster, _) => xrs_in(kubectl, api),
+                (_, Some(namespace)) => xrs_in(kubectl, Scope::Namespace(namespace)),
+                (_, None) => xrs_in(kubectl, Scope::Namespace(&kubectl.default_namespace()?)),
             };
-            xrs.sort_by_key(|it| !it.is(Kind::UpboxSet));
-            if let Some(xr) = xrs.iter().find(|it| it.name() == Some(name)).cloned() {
-                let (identity, owner) = (Some(xr.identity()), xr.owner());
-                xrs.retain(|it| it.owner() == identity || Some(it.identity()) == owner);
-                return Ok(Self { xr, others: xrs });
-            }
+            let xrs = match xrs {
+                // A team's trainer may read only their own namespace.
+                Err(error) if Refusal::says(&error, "(Forbidden)") => {
+                    refusal = Some(error);
+                    continue;
+                }
+                xrs => xrs?,
+            };
             let named = xrs.iter().filter(|it| it.is(Kind::UpboxSet));
             sets.extend(named.filter_map(|it| it.name().map(String::from)));
+            if let Some(class) = Self::among(xrs, |it| it.name() == Some(name)) {
+                return Ok(class);
+            }
         }
-        let hint = match (sets.is_empty(), namespace) {
-            (false, _) => format!("the sets there are {}", redact::names(&sets)),
-            (true, None) => "check --context, and -n for a namespaced one".into(),
-            (true, Some(_)) => "check --context and -n, which only a namespaced one takes".into(),
+        let hint = match (sets.is_empty(), refusal, namespace) {
+            (false, ..) => format!("the sets there are {}", redact::names(&sets)),
+            (true, Some(refusal), _) => return Err(refusal),
+            (true, None, None) => "check --context, and -n for a namespaced one".into(),
+            (true, None, Some(_)) => {
+                "check --context and -n, which only a namespaced one takes".into()
+            }
         };
         let name = redact::name(name);
         bail!("the cluster has no UpboxSet or Upbox named {name}; {hint}")
     }
+
+    pub fn at(kubectl: &Kubectl, xr: &Identity) -> Result<Self> {
+        let xrs = xrs_in(kubectl, Scope::of(xr.namespace.as_deref()))?;
+        Self::among(xrs, |it| it.identity() == *xr).with_context(|| {
+            format!(
+                "the cluster has no {xr}; check --context, or apply it with `function-upbox up`"
+            )
+        })
+    }
+
+    /// A set wins over a box of the same name.
+    fn among(mut xrs: Vec<Object>, is_it: impl Fn(&Object) -> bool) -> Option<Self> {
+        xrs.sort_by_key(|it| !it.is(Kind::UpboxSet));
+        let xr = xrs.iter().find(|it| is_it(it))?.clone();
+        let (identity, owner) = (Some(xr.identity()), xr.owner());
+        xrs.retain(|it| it.owner() == identity || Some(it.identity()) == owner);
+        Some(Self { xr, others: xrs })
+    }
+}
+
+/// The one set or box in `operand`, if that is a manifest's path.
+pub fn xr_in_file(operand: &str) -> Result<Option<Object>> {
+    let path = PathBuf::from(operand);
+    if !source::is_manifest(&path) || !path.is_file() {
+        return Ok(None);
+    }
+    let mut xrs = Object::read_all([&path], &mut Diagnostics::default())?;
+    xrs.retain(|it| it.our_kind().is_some());
+    let count = xrs.len();
+    ensure!(
+        count == 1,
+        "{operand} holds {count} sets and boxes; give the name of one"
+    );
+    Ok(xrs.pop())
+}
+
+/// Which object of the cluster an XR from a file is.
+pub fn applied_as(kubectl: &Kubectl, xr: &Object) -> Result<Identity> {
+    let mut identity = xr.identity();
+    if xr.is_namespaced() && identity.namespace.is_none() {
+        let given = kubectl.target.namespace.clone();
+        identity.namespace = Some(given.map_or_else(|| kubectl.default_namespace(), Ok)?);
+    }
+    Ok(identity)
 }

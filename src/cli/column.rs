@@ -12,3 +12,17 @@ pub fn padded(mut cells: Vec<String>) -> Vec<String> {
     }
     cells
 }
+
+/// Each column is a header and its cells.
+pub fn table(columns: Vec<(&str, Vec<String>)>) -> String {
+    let with_header =
+        |(header, cells): (&str, Vec<_>)| padded([vec![header.into()], cells].concat());
+    let columns = Vec::from_iter(columns.into_iter().map(with_header));
+    let row = |number| {
+        let cells = columns
+            .iter()
+            .filter_map(|it| it.get(number).map(String::as_str));
+        Vec::from_iter(cells).join(GAP).trim_end().to_owned() + "\n"
+    };
+    (0..columns.first().map_or(0, Vec::len)).map(row).collect()
+}

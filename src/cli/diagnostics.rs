@@ -2,24 +2,31 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{self, Write};
 
-use super::escape::one_line;
+use super::console;
 use crate::problem::redact;
 
 /// Few words are as long, and a key's lines are longer.
 const MIN_ENCODED_BYTES: usize = 24;
 
+/// The exit status when there were errors, and the rest was done.
+const HAS_PROBLEMS: u8 = 1;
+/// The exit status when the command could not do its job at all. clap uses it for bad arguments.
+pub const FAILED: u8 = 2;
+/// The exit status when an apply would lose or retire a disk, a stable address or a password.
+pub const HAS_A_LOSS: u8 = 3;
+
 /// Errors, warnings and notes, one a line. Only an error changes the exit status.
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     lines: Vec<String>,
-    has_errors: bool,
+    errors: usize,
+    status: Option<u8>,
 }
 
 impl Diagnostics {
     pub fn error(&mut self, message: impl Display) {
-        self.has_errors = true;
+        self.errors = self.errors.saturating_add(1);
         self.lines.push(format!("error: {message}"));
     }
 
@@ -31,16 +38,24 @@ impl Diagnostics {
         self.lines.push(format!("note: {message}"));
     }
 
-    pub fn has_errors(&self) -> bool {
-        self.has_errors
+    /// How many there have been.
+    pub fn errors(&self) -> usize {
+        self.errors
     }
 
-    pub fn print(&self) {
-        let mut stderr = io::stderr().lock();
-        for line in &self.lines {
-            // With standard error closed, the exit status is all that is left to speak.
-            let _ = writeln!(stderr, "{}", one_line(line));
-        }
+    /// This status wins over that of the errors.
+    pub fn exit_with(&mut self, status: u8) {
+        self.status = Some(status);
+    }
+
+    pub fn status(&self) -> u8 {
+        let of_errors = if self.errors > 0 { HAS_PROBLEMS } else { 0 };
+        self.status.unwrap_or(of_errors)
+    }
+
+    /// Prints the lines that are not yet printed.
+    pub fn print(&mut self) {
+        self.lines.drain(..).for_each(|it| console::say(&it));
     }
 }
 

@@ -9,7 +9,7 @@ pub const REVERSING: [char; 9] = [
 ];
 
 /// Whether a terminal would take it for a command or a line break, or reverse the text after it.
-fn steers(c: char) -> bool {
+pub fn steers(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') || REVERSING.contains(&c)
 }
 
@@ -28,6 +28,12 @@ pub fn page(text: &str) -> String {
     escaped(text, steers_a_page, |c, page| {
         page.extend(c.escape_default())
     })
+}
+
+/// For what a box has printed. Colours are dropped, and each redrawing of a progress bar gets a line.
+pub fn printed(text: &str) -> String {
+    let lines = text.replace("\r\n", "\n").replace('\r', "\n");
+    page(&anstream::adapter::strip_str(&lines).to_string())
 }
 
 /// For JSON or YAML that has them only within double quotes. It reads back as it was.

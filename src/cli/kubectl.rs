@@ -1,12 +1,13 @@
-//! Reads a cluster by running `kubectl`, which has the user's contexts and credentials.
-//! Only [`annotate`] writes.
+//! Reaches a cluster by running `kubectl`, which has the user's contexts and credentials.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
+use std::thread;
 
-use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::{Value, json};
 
 use super::object::{self, Identity, Object};
 use crate::crossplane::proto::ResourceSelector;
@@ -30,6 +31,10 @@ pub struct Target {
 }
 
 impl Target {
+    pub fn names_a_cluster(&self) -> bool {
+        self.cluster_flags().next().is_some()
+    }
+
     fn cluster_flags(&self) -> impl Iterator<Item = String> {
         let flags = [("context", &self.context), ("kubeconfig", &self.kubeconfig)];
         (flags.into_iter()).filter_map(|(flag, it)| Some(format!("--{flag}={}", it.as_ref()?)))
@@ -51,6 +56,26 @@ pub struct Kubectl {
 pub struct Wording {
     pub if_missing: &'static str,
     pub if_failed: &'static str,
+}
+
+/// The API server's answer, as `kubectl` has printed it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(String);
+
+impl Refusal {
+    pub fn says(error: &anyhow::Error, word: &str) -> bool {
+        let refusal = error.downcast_ref::<Self>();
+        refusal.is_some_and(|it| it.0.contains(word))
+    }
+}
+
+impl Wording {
+    /// For a command that only looks its class up.
+    pub const USUAL: Self = Self {
+        if_missing: "install it",
+        if_failed: "so the class could not be read",
+    };
 }
 
 impl Kubectl {
@@ -117,10 +142,42 @@ impl Kubectl {
         }
         let (_, group) = crd.split_once('.').unwrap_or_default();
         let arguments = vec!["api-resources".into(), format!("--api-group={group}")];
-        let (_, names) = self.output(arguments, "name")?;
+        let (_, names) = self.output(arguments, "name", None)?;
         let is_served = String::from_utf8_lossy(&names).lines().any(|it| it == crd);
         self.served.borrow_mut().insert(crd.into(), is_served);
         Ok(is_served)
+    }
+
+    /// Applies the objects on the server's side, as they were read and planned.
+    pub fn apply(&self, objects: &[Object], forces_conflicts: bool) -> Result<()> {
+        let mut arguments = vec![
+            "apply".into(),
+            "--server-side".into(),
+            "--filename=-".into(),
+        ];
+        arguments.extend(forces_conflicts.then(|| "--force-conflicts".into()));
+        arguments.extend(
+            self.target
+                .namespace
+                .iter()
+                .map(|it| format!("--namespace={it}")),
+        );
+        let items = Vec::from_iter(objects.iter().map(Object::json));
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
+        self.output(arguments, "name", Some(&list)).map(drop)
+    }
+
+    pub fn patch(&self, object: &Identity, patch: &Value) -> Result<()> {
+        let flags = ["--type=merge".into(), format!("--patch={patch}")];
+        let arguments = on(object, "patch").chain(flags).collect();
+        self.output(arguments, "name", None).map(drop)
+    }
+
+    /// The object stays until all that it owns has gone. This does not wait for that.
+    pub fn delete(&self, object: &Identity) -> Result<()> {
+        let flags = ["--cascade=foreground", "--wait=false", "--ignore-not-found"];
+        let arguments = on(object, "delete").chain(flags.map(Into::into)).collect();
+        self.output(arguments, "name", None).map(drop)
     }
 
     fn get(&self, what: String, namespace: Option<&str>, flag: String) -> Result<Vec<Value>> {
@@ -130,42 +187,87 @@ impl Kubectl {
     }
 
     fn run(&self, arguments: Vec<String>) -> Result<Value> {
-        let (shown, json) = self.output(arguments, "json")?;
+        let (shown, json) = self.output(arguments, "json", None)?;
         // `--ignore-not-found` prints nothing at all.
         let mut documents = serde_json::Deserializer::from_slice(&json).into_iter();
         let document = documents.next().unwrap_or(Ok(Value::Null));
         document.with_context(|| format!("{shown} did not print JSON"))
     }
 
-    /// The command, for a message, and what it printed. Standard error is the user's own, as a login
-    /// plugin may print a link there and wait.
-    fn output(&self, mut arguments: Vec<String>, format: &str) -> Result<(String, Vec<u8>)> {
+    /// The command, for a message, and what it printed.
+    fn output(
+        &self,
+        mut arguments: Vec<String>,
+        format: &str,
+        input: Option<&Value>,
+    ) -> Result<(String, Vec<u8>)> {
         arguments.extend(self.target.cluster_flags());
         let shown = format!("`kubectl {}`", arguments.join(" "));
         let mut command = Command::new("kubectl");
         command.args(arguments).arg(format!("--output={format}"));
-        command.stdin(Stdio::inherit()).stderr(Stdio::inherit());
+        command.stdin(input.map_or_else(Stdio::inherit, |_| Stdio::piped()));
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let (if_missing, if_failed) = (self.wording.if_missing, self.wording.if_failed);
-        let output =
-            (command.output()).with_context(|| format!("cannot run kubectl; {if_missing}"))?;
-        ensure!(output.status.success(), "{shown} failed, {if_failed}");
-        Ok((shown, output.stdout))
+        let mut kubectl =
+            (command.spawn()).with_context(|| format!("cannot run kubectl; {if_missing}"))?;
+        let (stdin, stderr) = (kubectl.stdin.take(), kubectl.stderr.take());
+        let (output, refusals) = thread::scope(|scope| {
+            let refusals = scope.spawn(|| pass_on(stderr?).ok());
+            if let Some((mut stdin, input)) = stdin.zip(input) {
+                // If it has ended early, its status says so.
+                scope.spawn(move || stdin.write_all(input.to_string().as_bytes()));
+            }
+            (kubectl.wait_with_output(), refusals.join().ok().flatten())
+        });
+        let (output, failed) = (output?, format!("{shown} failed, {if_failed}"));
+        match refusals.filter(|it| !it.is_empty()) {
+            _ if output.status.success() => Ok((shown, output.stdout)),
+            Some(refusals) => Err(anyhow!(Refusal(refusals.join("; "))).context(failed)),
+            None => Err(anyhow!(failed)),
+        }
     }
 }
 
-/// Sets one annotation of an object. Many of these may run at a time.
-pub fn annotate(target: &Target, object: &Identity, annotation: &str) -> Result<()> {
-    let name = format!("{}.{}/{}", object.kind, object.group, object.name);
-    let namespace = &object.namespace;
+/// Passes kubectl's standard error on as it comes, since a login plugin may ask something there and wait.
+/// It returns the API server's refusals instead, as the caller may have another way.
+fn pass_on(stderr: impl Read) -> io::Result<Vec<String>> {
+    const REFUSAL: &str = "Error from server";
+    // The provider says this of the version that the function composes, which a trainer cannot change.
+    const DEPRECATION: &str = "Warning: This API version is deprecated";
+
+    let (mut stderr, mut refusals) = (BufReader::new(stderr), Vec::new());
+    loop {
+        let heard = stderr.fill_buf()?;
+        let Some(line) = heard.split_inclusive(|&it| it == b'\n').next() else {
+            return Ok(refusals);
+        };
+        match String::from_utf8_lossy(line) {
+            text if text.starts_with(REFUSAL) => refusals.push(text.trim().into()),
+            text if text.starts_with(DEPRECATION) => {}
+            _ => _ = io::stderr().write_all(line),
+        }
+        let length = line.len();
+        stderr.consume(length);
+    }
+}
+
+/// Sets annotations of an object, each as `KEY=VALUE`. Many of these may run at a time.
+pub fn annotate(target: &Target, object: &Identity, annotations: &[String]) -> Result<()> {
     let mut command = Command::new("kubectl");
-    command.args(["annotate", "--overwrite", &name, annotation]);
-    command.args(namespace.iter().map(|it| format!("--namespace={it}")));
-    command.args(target.cluster_flags());
+    command.args(on(object, "annotate")).args(annotations);
+    command.arg("--overwrite").args(target.cluster_flags());
     let output = command.output().context("cannot run kubectl")?;
     let said = String::from_utf8_lossy(&output.stderr);
     let (has_worked, said) = (output.status.success(), said.trim());
     ensure!(has_worked, "`kubectl annotate` failed: {said}");
     Ok(())
+}
+
+/// The start of a command that does `verb` to one object.
+fn on(object: &Identity, verb: &str) -> impl Iterator<Item = String> {
+    let name = format!("{}.{}/{}", object.kind, object.group, object.name);
+    let namespace = (object.namespace.iter()).map(|it| format!("--namespace={it}"));
+    [verb.into(), name].into_iter().chain(namespace)
 }
 
 fn from_cluster(value: Value) -> Object {

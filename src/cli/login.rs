@@ -4,17 +4,18 @@ use std::collections::BTreeSet;
 
 use crate::cli::attendee::Attendee;
 use crate::cli::object::Object;
-use crate::first_boot::password_digest;
+use crate::digest::Digest;
+use crate::first_boot::password::{Changes, Password};
 use crate::problem::{Field, Problems, redact};
 use crate::spec::env::SecretRef;
 use crate::spec::secret;
 use crate::xr::Kind;
 
 /// It has no `Debug`, so that a password cannot reach a message.
-#[derive(Clone)]
 pub enum Login {
     KeyOnly,
-    Password(String),
+    /// The one that the box is to have. It still has an earlier one while a change is pending.
+    Password(Password, Changes),
     /// The Secret's seed does not give the password that the box was built with.
     OtherSeed,
     /// With the reason, for the trainer.
@@ -40,10 +41,23 @@ impl Login {
         password(upbox, name, secrets).unwrap_or_else(Self::UnknownPassword)
     }
 
-    pub fn password(&self) -> Option<&str> {
+    /// The password that logs in, unless it has been withdrawn.
+    pub fn password(&self) -> Option<String> {
         match self {
-            Self::Password(password) => Some(password),
-            Self::KeyOnly | Self::OtherSeed | Self::UnknownPassword(_) => None,
+            Self::Password(password, changes) if !changes.is_pending() => Some(password.text()),
+            _ => None,
+        }
+    }
+
+    /// Why a box that has a password gets none printed.
+    pub fn why_missing(&self) -> Option<&str> {
+        match self {
+            Self::UnknownPassword(reason) => Some(reason),
+            Self::OtherSeed => Some("the box was built with another seed"),
+            Self::Password(_, changes) if changes.is_pending() => {
+                Some("the box does not have its new one yet; run `function-upbox sync`")
+            }
+            Self::KeyOnly | Self::Password(..) => None,
         }
     }
 }
@@ -62,17 +76,20 @@ fn password(upbox: &Object, name: SecretRef, secrets: &[Object]) -> Result<Login
         let (namespace, name) = (name.namespace.unwrap_or("default"), name.name);
         format!("it takes the Secret too; pass `kubectl -n {namespace} get secret {name} -o yaml`")
     })?;
-    let [id, built] = upbox.as_box().password();
+    let view = upbox.as_box();
+    let [id, built] = view.password();
     let (id, built) = id
-        .zip(built)
+        .zip(built.and_then(Digest::read))
         .ok_or("the box is not built yet, or was built with none")?;
 
     let problems = Problems::default();
     match secret::seed(secret.fields(), name, &Field::at("", &problems)) {
-        Ok(seed) => match seed.password(id) {
-            password if password_digest(&password) == built => Ok(Login::Password(password.text())),
-            _ => Ok(Login::OtherSeed),
-        },
+        Ok(seed) => Ok(seed
+            .changes_to(id, built)
+            .map_or(Login::OtherSeed, |count| {
+                let changes = Changes::read(upbox.fields(), view.instance_id).since(count);
+                Login::Password(seed.password(id, changes.wanted), changes)
+            })),
         Err(_) => Err(String::from_iter(
             problems.all().iter().map(|it| &*it.message),
         )),
@@ -81,11 +98,7 @@ fn password(upbox: &Object, name: SecretRef, secrets: &[Object]) -> Result<Login
 
 /// A line for each reason why some users' passwords are missing.
 pub fn warnings<'a>(logins: impl Iterator<Item = (&'a str, &'a Login)> + Clone) -> Vec<String> {
-    let unknown = logins.filter_map(|(user, login)| match login {
-        Login::UnknownPassword(reason) => Some((user, &**reason)),
-        Login::OtherSeed => Some((user, "the box was built with another seed")),
-        Login::KeyOnly | Login::Password(_) => None,
-    });
+    let unknown = logins.filter_map(|(user, login)| Some((user, login.why_missing()?)));
     let reasons = BTreeSet::from_iter(unknown.clone().map(|it| it.1));
     let line = |reason| {
         let users = Vec::from_iter(unknown.clone().filter(|it| it.1 == reason).map(|it| it.0));

@@ -1,43 +1,51 @@
-//! The commands: `new`, `roster`, `render`, `plan`, `access` and `sync`.
+//! The commands, and the parts that they share.
 
 mod access;
 mod attendee;
+mod boxes;
+mod check;
 mod class;
 mod class_file;
+mod collect;
 mod column;
+mod completions;
+mod console;
 mod diagnostics;
 mod dry_run;
+mod duration;
+mod end;
 mod escape;
+mod extend;
 mod fold;
 mod kubectl;
 mod login;
 mod new;
 mod object;
 mod parallel;
+mod password;
 mod plan;
+mod push;
 mod render;
+mod reset;
 mod roster;
+mod run;
 mod save;
+mod shell;
 mod source;
 mod spreadsheet;
 mod ssh;
 mod sync;
+mod up;
+mod watch;
 mod yaml;
 
-use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
 use clap_complete::Shell;
 
-use diagnostics::Diagnostics;
+use diagnostics::{Diagnostics, FAILED};
 
-/// The exit status when the input has problems, and what could be printed was.
-const HAS_PROBLEMS: u8 = 1;
-/// The exit status when there is nothing to print. clap uses it for bad arguments.
-const FAILED: u8 = 2;
-/// The exit status when `plan` finds that a disk would be lost or retired, or a stable address released.
-const HAS_A_LOSS: u8 = 3;
+pub use completions::answer_kubectl;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -45,14 +53,34 @@ pub enum Command {
     New(new::Options),
     /// Turn a sign-up sheet or a folder of .pub files into an UpboxSet's users
     Roster(roster::Options),
-    /// Say what applying a file would do to each attendee's box, and exit 3 if a disk, a stable address or a password would go
-    Plan(plan::Options),
-    /// Print the resources that an Upbox or UpboxSet composes, with no cluster
-    Render(render::Options),
+    /// Plan and apply a class file, wait for its boxes, give them their keys and variables, and check them
+    Up(up::Options),
     /// Show who is up, where, and what is wrong; or print the attendees' cards
     Access(access::Options),
+    /// Log in to each box, and report its setup, its terminal, its disk and its last login
+    Check(check::Options),
+    /// Open a shell on one attendee's box, or run a command there
+    Ssh(shell::Options),
+    /// Run a command, a script or the class's bootScript on every box
+    Run(run::Options),
+    /// Copy files to every box
+    Push(push::Options),
+    /// Copy files from every box, into a folder for each attendee
+    Collect(collect::Options),
+    /// Keep the boxes on for longer, by an edit of the class file
+    Extend(extend::Options),
+    /// Give an attendee a blank box, by an edit of the class file
+    Reset(reset::Options),
+    /// Give an attendee a new password, in place of one that was lost or seen
+    Password(password::Options),
+    /// Delete a class with all its disks, and wait until they are gone
+    End(end::Options),
+    /// Say what applying a file would do to each attendee's box, and exit 3 if a disk, a stable address or a password would go
+    Plan(plan::Options),
     /// Install a live class's present keys and variables over your own ssh login, with no restart
     Sync(sync::Options),
+    /// Print the resources that an Upbox or UpboxSet composes, with no cluster
+    Render(render::Options),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(function-upbox completions bash)")]
     Completions { shell: Shell },
@@ -61,54 +89,36 @@ pub enum Command {
 impl Command {
     /// Runs the command. `program` is the whole command line's definition, for completions.
     pub fn run(self, program: clap::Command) -> ExitCode {
-        let mut diagnostics = Diagnostics::default();
-        let mut has_a_loss = false;
-        let out: Box<dyn Write> = match self {
-            // This one takes the colours out again unless it is a terminal.
-            Self::Plan(_) => Box::new(anstream::stdout()),
-            _ => Box::new(io::stdout()),
+        let diagnostics = &mut Diagnostics::default();
+        let print = match self {
+            Self::Plan(_) => console::print_in_colour,
+            _ => console::print,
         };
         let output = match self {
-            Self::Plan(options) => plan::run(&options, &mut diagnostics).map(|plan| {
-                has_a_loss = plan.has_a_loss;
-                plan.text
-            }),
-            Self::Render(options) => render::run(&options, &mut diagnostics),
-            Self::Roster(options) => roster::run(&options, &mut diagnostics),
-            Self::Access(options) => access::run(&options, &mut diagnostics),
-            Self::Sync(options) => sync::run(&options, &mut diagnostics),
-            Self::New(options) => new::run(&options, &mut diagnostics),
-            Self::Completions { shell } => completions(shell, program),
+            Self::New(options) => new::run(&options, diagnostics),
+            Self::Roster(options) => roster::run(&options, diagnostics),
+            Self::Up(options) => up::run(&options, diagnostics),
+            Self::Access(options) => access::run(&options, diagnostics),
+            Self::Check(options) => check::run(&options, diagnostics),
+            Self::Ssh(options) => shell::run(&options, diagnostics),
+            Self::Run(options) => run::run(&options, diagnostics),
+            Self::Push(options) => push::run(&options, diagnostics),
+            Self::Collect(options) => collect::run(&options, diagnostics),
+            Self::Extend(options) => extend::run(&options, diagnostics),
+            Self::Reset(options) => reset::run(&options, diagnostics),
+            Self::Password(options) => password::run(&options, diagnostics),
+            Self::End(options) => end::run(&options, diagnostics),
+            Self::Plan(options) => plan::run(&options, diagnostics),
+            Self::Sync(options) => sync::run(&options, diagnostics),
+            Self::Render(options) => render::run(&options, diagnostics),
+            Self::Completions { shell } => completions::script(shell, program),
         };
-        let status = match output.and_then(|text| print(&text, out)) {
-            Ok(()) if has_a_loss => ExitCode::from(HAS_A_LOSS),
-            Ok(()) if diagnostics.has_errors() => ExitCode::from(HAS_PROBLEMS),
-            Ok(()) => ExitCode::SUCCESS,
-            Err(error) => {
-                diagnostics.error(format_args!("{error:#}"));
-                ExitCode::from(FAILED)
-            }
-        };
+        if let Err(error) = output.and_then(|text| print(&text)) {
+            diagnostics.error(format_args!("{error:#}"));
+            diagnostics.exit_with(FAILED);
+        }
         // Last, so that the output does not scroll them away.
         diagnostics.print();
-        status
-    }
-}
-
-fn completions(shell: Shell, mut program: clap::Command) -> Result<String> {
-    let name = program.get_name().to_owned();
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut program, &name, &mut script);
-    // clap_complete 4.6 spells a hyphen in the program's name in two ways
-    // in a bash script, which then completes nothing after a command.
-    let [stray, right] = ["__subcmd__", "__"].map(|it| name.replace('-', it));
-    Ok(String::from_utf8(script)?.replace(&stray, &right))
-}
-
-fn print(text: &str, mut out: impl Write) -> Result<()> {
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        // The reader, such as `head`, has all that it wants.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write to standard output"),
+        diagnostics.status().into()
     }
 }

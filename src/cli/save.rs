@@ -7,6 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
+use super::escape;
+
 /// Waits until no other command is editing a file beside `path`, and keeps them waiting until the
 /// result is dropped. The lock is on the folder, since each write puts a new file under the name.
 ///
@@ -48,6 +50,31 @@ pub fn create(path: &Path, text: &str) -> Result<()> {
         Err(it) => Err(it.error),
     };
     uninterrupted(save).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes or replaces a file that only its owner can read, as it holds passwords.
+pub fn private(path: &Path, text: &str) -> Result<()> {
+    let save = || Ok(beside(path, text)?.persist(path).map(drop)?);
+    uninterrupted(save).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes a folder that only its owner can enter, unless it exists.
+pub fn make_folder(path: &Path) -> io::Result<()> {
+    let mut folders = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(path)
+}
+
+/// `text` with nothing that this system reads as a path, or that would steer a terminal in a listing.
+pub fn file_name(text: &str) -> String {
+    let marks = if cfg!(windows) { r#"/\:*?"<>|"# } else { "/" };
+    let name = text.replace(|it| marks.contains(it) || escape::steers(it), "_");
+    // Windows drops dots and spaces at the end, which would turn `.. ` into `..`.
+    match name.ends_with(['.', ' ']) && cfg!(windows) {
+        true => name + "_",
+        false => name,
+    }
 }
 
 /// In the same folder, as a rename is atomic only within one file system.

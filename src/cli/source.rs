@@ -4,13 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
 /// Room for everything that `kubectl get` prints about a class of 1,000.
 const MAX_MANIFEST_MIB: usize = 128;
 const MAX_KEY_MIB: usize = 1;
+const MAX_SCRIPT_MIB: usize = 1;
 
 /// A text, and what to call it in a message.
 #[derive(Debug)]
@@ -35,6 +36,19 @@ impl Source {
 
     pub fn key(path: &Path) -> Result<Self> {
         Self::in_any_encoding(path, MAX_KEY_MIB)
+    }
+
+    /// A byte that was read as another would run as another.
+    pub fn script(path: &Path) -> Result<Self> {
+        let script = Self::decode(name_of(path), &read(path, MAX_SCRIPT_MIB)?, UTF_8)?;
+        if let Some(line) = script.line_of_bad_byte() {
+            bail!(
+                "{}:{line}: a byte is not valid UTF-8; save the file as UTF-8",
+                script.name
+            );
+        }
+        ensure!(!script.text.trim().is_empty(), "{} is empty", script.name);
+        Ok(script)
     }
 
     /// For a sheet or a key, which Windows saves in the encoding of its language.
@@ -72,11 +86,15 @@ impl Source {
         })
     }
 
+    fn line_of_bad_byte(&self) -> Option<usize> {
+        let mut lines = (self.text.lines().zip(1..)).filter(|_| self.has_bad_byte);
+        let found = lines.find(|(line, _)| line.contains(char::REPLACEMENT_CHARACTER));
+        found.map(|it| it.1)
+    }
+
     /// Says where the first byte is that could not be decoded, if there is one.
     pub fn bad_byte(&self) -> Option<String> {
-        let numbered = self.text.lines().zip(1_usize..);
-        let mut lines = numbered.filter(|_| self.has_bad_byte);
-        let (_, line) = lines.find(|(line, _)| line.contains(char::REPLACEMENT_CHARACTER))?;
+        let line = self.line_of_bad_byte()?;
         Some(format!(
             "{}:{line}: a byte is not valid UTF-8, and kubectl reads it as U+FFFD; \
              retype it, and save the file as UTF-8",

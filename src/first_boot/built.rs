@@ -1,7 +1,6 @@
 //! Reads the user data that a box was built with, in either form.
 
 use super::access::{Gap, Variables};
-use super::password::Password;
 use super::stamp::boot_script_digest;
 use super::{FirstBoot, Stamp, full, short};
 use crate::digest::Digest;
@@ -18,13 +17,7 @@ pub struct Built<'a> {
 pub struct Differences {
     pub access: Gap,
     pub boot_script: bool,
-    pub password: bool,
     pub terminal: bool,
-}
-
-/// Tells a password from any other. It is made from the salt, and so says nothing of the password.
-pub fn password_digest(password: &Password) -> String {
-    Digest::of([password.salt()]).to_string()
 }
 
 impl<'a> Built<'a> {
@@ -39,9 +32,9 @@ impl<'a> Built<'a> {
         self.stamp.is_some_and(|it| it.password.is_some())
     }
 
-    /// What [`password_digest`] gives for the password that it sets.
-    pub fn password_digest(self) -> Option<String> {
-        Some(self.stamp?.password?.to_string())
+    /// Of the password that it sets.
+    pub fn password_digest(self) -> Option<Digest> {
+        self.stamp?.password
     }
 
     pub fn has_terminal(self) -> bool {
@@ -69,7 +62,7 @@ impl<'a> Built<'a> {
         }
     }
 
-    pub fn differences(self, wanted: &FirstBoot, password: Option<&Password>) -> Differences {
+    pub fn differences(self, wanted: &FirstBoot) -> Differences {
         // A terminal that is no longer wanted is no difference: its port is closed at once.
         let terminal = wanted.has_terminal && !self.has_terminal();
         let Some(built) = self.stamp else {
@@ -77,7 +70,6 @@ impl<'a> Built<'a> {
             return Differences {
                 access,
                 boot_script,
-                password: wanted.has_password,
                 terminal,
             };
         };
@@ -91,8 +83,7 @@ impl<'a> Built<'a> {
                 },
                 false => wanted.access.gap(has),
             },
-            boot_script: built.boot_script != boot_script_digest(wanted),
-            password: built.password != password.map(|it| Digest::of([it.salt()])),
+            boot_script: built.boot_script != wanted.boot_script.map(boot_script_digest),
             terminal,
         }
     }

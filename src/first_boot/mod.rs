@@ -16,14 +16,16 @@ use std::net::Ipv4Addr;
 
 use shlex::QuoteError;
 
-use crate::names::MAX_OBJECT_NAME;
+use crate::digest::Digest;
+use crate::names::{MAX_DNS_LABEL, MAX_OBJECT_NAME};
 use full::Packing;
 use password::{HASH_BYTES, Password};
 use stamp::Stamp;
 
 pub use access::{Access, Receipt, exports};
-pub use built::{Built, password_digest};
-pub use full::save_variables;
+pub use built::Built;
+pub use full::{install_boot_script, prepare_system, runnable, save_variables};
+pub use stamp::boot_script_digest;
 pub use wanted::{Delivery, FirstBoot, Whereabouts};
 
 /// EC2's limit, before base64.
@@ -51,19 +53,22 @@ impl FirstBoot<'_> {
         whereabouts: Whereabouts,
     ) -> Result<Option<String>, Unfit> {
         let hash = password.map(|it| it.hash().ok_or(Unfit::Unquotable));
-        let stamp = Stamp::of(self, password.map(Password::salt));
+        let stamp = Stamp::of(self, password.map(Password::digest));
         self.in_a_form_that_fits(&stamp, hash.transpose()?.as_deref(), whereabouts)
     }
 
-    /// Whether there is a script, whatever the box's password, name and address turn out to be.
+    /// Whether there is a script, with room for the box's password, its address and names of the usual length.
     pub fn check(&self) -> Result<(), Unfit> {
         let hash = self.has_password.then(|| "x".repeat(HASH_BYTES));
         let host = self.has_terminal.then(|| "x".repeat(MAX_OBJECT_NAME));
+        let name = "x".repeat(MAX_DNS_LABEL);
         let longest = Whereabouts {
+            user: &name,
+            class: &name,
             host: host.as_deref(),
             address: Some(Ipv4Addr::BROADCAST),
         };
-        let stamp = Stamp::of(self, self.has_password.then_some(&[]));
+        let stamp = Stamp::of(self, self.has_password.then(|| Digest::of([])));
         (self.in_a_form_that_fits(&stamp, hash.as_deref(), longest)).map(drop)
     }
 
@@ -74,8 +79,10 @@ impl FirstBoot<'_> {
         whereabouts: Whereabouts,
     ) -> Result<Option<String>, Unfit> {
         let (keys, variables) = (&self.access.keys, &self.access.variables);
-        let is_upstreams =
-            self.has_only_upstreams_variables && self.boot_script.is_none() && !self.has_password;
+        let is_upstreams = self.has_only_upstreams_variables
+            && self.boot_script.is_none()
+            && !self.has_password
+            && !self.has_schedule;
         if is_upstreams && keys.is_empty() && variables.is_empty() {
             return Ok(None);
         }

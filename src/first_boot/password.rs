@@ -5,7 +5,14 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha_crypt::{Algorithm, Params, PasswordHasher, ShaCrypt};
 use sha2::Sha256;
 
+use crate::crossplane::Value;
+use crate::digest::Digest;
+use crate::xr::annotation;
+
 pub const MIN_SEED_BYTES: usize = 16;
+
+/// How often one box's password can be changed. Each is tried against the digest that the box was built with.
+pub const MAX_CHANGES: u8 = 99;
 
 /// The length of what [`Password::hash`] returns.
 pub const HASH_BYTES: usize = "$6$rounds=1000$$".len() + 16 + 86;
@@ -23,6 +30,39 @@ pub struct Password {
     salt: [u8; 12],
 }
 
+/// How often a box's password has been changed. The Upbox's annotations hold it and not the spec,
+/// so that an old copy of the class file cannot bring back a password that has leaked.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Changes {
+    pub wanted: u8,
+    /// On the instance in use.
+    pub installed: u8,
+}
+
+impl Changes {
+    pub fn read(upbox: Value, instance_id: Option<&str>) -> Self {
+        let count = |key: &str| upbox.annotation(key)?.parse().ok();
+        let Some(wanted) = count(annotation::PASSWORD_CHANGES).filter(|&it| it <= MAX_CHANGES)
+        else {
+            return Self::default();
+        };
+        let installed = instance_id.and_then(|it| count(&annotation::password(it)));
+        let installed = installed.unwrap_or_default();
+        Self { wanted, installed }
+    }
+
+    /// For an instance that was built with the password of that many changes.
+    pub fn since(self, built: u8) -> Self {
+        let installed = self.installed.max(built);
+        let wanted = self.wanted.max(installed);
+        Self { wanted, installed }
+    }
+
+    pub fn is_pending(self) -> bool {
+        self.installed < self.wanted
+    }
+}
+
 impl Seed {
     /// `None` if it is too short.
     pub fn new(bytes: &[u8]) -> Option<Self> {
@@ -31,12 +71,22 @@ impl Seed {
     }
 
     /// Printed cards and running boxes depend on this, so it never changes.
-    pub fn password(&self, id: &str) -> Password {
-        let mac = self.0.clone().chain_update(id).finalize().into_bytes();
+    pub fn password(&self, id: &str, changes: u8) -> Password {
+        let mut mac = self.0.clone().chain_update(id);
+        if changes > 0 {
+            // No id has a NUL, so this is no other box's password.
+            mac.update(&[0, changes]);
+        }
+        let mac = mac.finalize().into_bytes();
         Password {
             letters: mac.first_chunk().copied().unwrap_or_default(),
             salt: mac.last_chunk().copied().unwrap_or_default(),
         }
+    }
+
+    /// After how many changes the box `id` has the password of `digest`. `None` if that is of another seed.
+    pub fn changes_to(&self, id: &str, digest: Digest) -> Option<u8> {
+        (0..=MAX_CHANGES).find(|&it| self.password(id, it).digest() == digest)
     }
 }
 
@@ -49,10 +99,10 @@ impl Password {
         Vec::from_iter(groups).join("-")
     }
 
-    /// It changes with the password and says nothing about it, so it tells a box's password from
-    /// another without the cost of the hash.
-    pub fn salt(&self) -> &[u8] {
-        &self.salt
+    /// Tells the password from any other, without the cost of the hash. It is made from the salt, and
+    /// so says nothing of the password.
+    pub fn digest(&self) -> Digest {
+        Digest::of([self.salt.as_slice()])
     }
 
     /// For `/etc/shadow`. More rounds would slow the function, and add nothing to 80 random bits.

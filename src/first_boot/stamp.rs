@@ -24,11 +24,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    pub fn of(wanted: &FirstBoot, salt: Option<&[u8]>) -> Self {
+    pub fn of(wanted: &FirstBoot, password: Option<Digest>) -> Self {
         Self {
             access: wanted.access.digest(&wanted.variables()),
-            boot_script: boot_script_digest(wanted),
-            password: salt.map(|it| Digest::of([it])),
+            boot_script: wanted.boot_script.map(boot_script_digest),
+            password,
             has_terminal: wanted.has_terminal,
             awaits_sync: wanted.awaits_sync(),
         }
@@ -60,7 +60,6 @@ impl fmt::Display for Stamp {
     }
 }
 
-pub fn boot_script_digest(wanted: &FirstBoot) -> Option<Digest> {
-    let script = wanted.boot_script?.replace("\r\n", "\n");
-    Some(Digest::of([script.as_bytes()]))
+pub fn boot_script_digest(text: &str) -> Digest {
+    Digest::of([text.replace("\r\n", "\n").as_bytes()])
 }

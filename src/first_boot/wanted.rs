@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::net::Ipv4Addr;
 
-use super::access::{Access, Variables};
+use super::access::{Access, Variables, exports};
 
 /// How the values of a Secret reach a box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,13 +12,28 @@ pub enum Delivery {
     UserData,
 }
 
-/// Where a box is to be found, as far as that is known when it is built.
+/// Whose a box is and where it is to be found, as far as that is known when it is built.
 #[derive(Clone, Copy)]
 pub struct Whereabouts<'a> {
+    pub user: &'a str,
+    /// The name of its set, or its own if it has none.
+    pub class: &'a str,
     /// The name for the terminal's certificate.
     pub host: Option<&'a str>,
     /// The Elastic IP that `bootScript` waits for.
     pub address: Option<Ipv4Addr>,
+}
+
+impl Whereabouts<'_> {
+    /// The variables that a `bootScript` gets, and a command of `run`.
+    pub fn exports(self) -> String {
+        let address = self.address.map(|it| it.to_string()).unwrap_or_default();
+        exports(&Variables::from([
+            ("UPBOX_CLASS", self.class),
+            ("UPBOX_HOST", self.host.unwrap_or(&address)),
+            ("UPBOX_USER", &self.user.replace('\0', "")),
+        ]))
+    }
 }
 
 /// What the spec asks of the first boot.
@@ -30,6 +45,8 @@ pub struct FirstBoot<'a> {
     pub has_terminal: bool,
     /// Whether upstream has a parameter for each of the variables.
     pub has_only_upstreams_variables: bool,
+    /// Upstream has none, and a box that sleeps needs its apt timers changed.
+    pub has_schedule: bool,
 }
 
 impl<'a> FirstBoot<'a> {

@@ -14,20 +14,20 @@ use crate::problem::{Field, Parsed, Reason};
 const MAX_RULES: usize = 60;
 
 pub fn read_ports(field: &Field) -> Parsed<BTreeSet<Ports>> {
-    let ports = field.items(|item| {
-        let ports = match item.value {
-            Value::Number(number) => Ports::parse(&number.to_string(), "tcp"),
-            Value::Text(text) => {
-                let (range, protocol) = text.split_once('/').unwrap_or((text, "tcp"));
-                Ports::parse(range, protocol)
-            }
-            _ => return Err(item.wrong_type("a port")),
-        };
-        let message =
-            r#"is not a port from 1 to 65535; write it like 8080, "30000-32767" or "53/udp""#;
-        ports.map_or_else(|| item.invalid(message), Ok)
-    })?;
-    Ok(ports.into_iter().collect())
+    Ok(field.items(read_port)?.into_iter().collect())
+}
+
+pub fn read_port(item: &Field) -> Parsed<Ports> {
+    let ports = match item.value {
+        Value::Number(number) => Ports::parse(&number.to_string(), "tcp"),
+        Value::Text(text) => {
+            let (range, protocol) = text.split_once('/').unwrap_or((text, "tcp"));
+            Ports::parse(range, protocol)
+        }
+        _ => return Err(item.wrong_type("a port")),
+    };
+    let message = r#"is not a port from 1 to 65535; write it like 8080, "30000-32767" or "53/udp""#;
+    ports.map_or_else(|| item.invalid(message), Ok)
 }
 
 pub fn read_cidrs(field: &Field) -> Parsed<BTreeSet<IpNet>> {

@@ -216,9 +216,9 @@ parameters! {
     EnvSecretRef "envSecretRef" env_secret_ref: secret::EnvRef<'a> = secret::read_env_ref,
         Definition::of(SecretRef(&secret::DELIVERY), BySync, Public);
 
-    /// A script that runs as root at first boot, with the variables set, and again at the next boot
-    /// if a stop cuts it off. Without a #! line, bash runs it. Its log is
-    /// /var/log/upbox-boot-script.log.
+    /// A script that runs as root at first boot, with the variables and UPBOX_USER, UPBOX_CLASS and
+    /// UPBOX_HOST set, and again at the next boot if a stop cuts it off. Without a #! line, bash runs
+    /// it. Its log is /var/log/upbox-boot-script.log.
     BootScript "bootScript" boot_script: &'a str = boot_script::read,
         Definition::of(Text, AtReset("it runs only at first boot"), Secret);
 

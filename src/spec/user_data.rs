@@ -25,17 +25,22 @@ pub(crate) fn first_boot<'a>(
         has_terminal: spec.web_terminal? == Some(true),
         has_only_upstreams_variables: secret.values.is_empty()
             && spec.env.iter().flatten().all(BTreeMap::is_empty),
+        has_schedule: !matches!(spec.schedule, Ok(None)),
     };
-    match wanted.check() {
-        Ok(()) => Ok(wanted),
-        Err(Unfit::Unquotable) => Err(Invalid),
-        Err(Unfit::TooLarge) => Err(field.refuse(
+    wanted.check().map_err(|it| refuse(it, field))?;
+    Ok(wanted)
+}
+
+pub(crate) fn refuse(unfit: Unfit, field: &Field) -> Invalid {
+    match unfit {
+        Unfit::Unquotable => Invalid,
+        Unfit::TooLarge => field.refuse(
             Reason::UserDataTooLarge,
             format_args!(
                 "{SOURCES} together give more than the {MAX_USER_DATA_BYTES} bytes of user data that EC2 \
                  allows; have bootScript download the rest"
             ),
-        )),
+        ),
     }
 }
 

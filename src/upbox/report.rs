@@ -76,7 +76,8 @@ pub fn report(
         status.url = destination
             .filter(|_| plan.is_some_and(|it| it.opens_terminal && it.instance.is_some()))
             .map(|it| xr::terminal_url(it).into());
-        status.password_digest = plan.and_then(|it| it.built()?.password_digest());
+        status.password_digest =
+            plan.and_then(|it| Some(it.built()?.password_digest()?.to_string()));
         let change = summary.outlook.and_then(Outlook::change);
         status.next_change = change.map(|it| it.to_string().into());
         status.next_action = change.map(|it| it.action.into());

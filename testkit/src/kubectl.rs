@@ -1,4 +1,4 @@
-//! A stand-in for `kubectl` that serves a modelled class to `sync`. The end-to-end test has the real one.
+//! A stand-in for `kubectl` that serves a modelled class to the commands. The end-to-end test has the real one.
 
 use std::fs;
 use std::path::Path;
@@ -13,7 +13,7 @@ const KUBECTL: &str = r#"#!/bin/sh
 cd "$(dirname "$0")"
 echo "$*" >> kubectl-calls
 case $1 in
-  annotate) echo "${3#*/} $4" >> annotations ;;
+  annotate) for it; do case $it in upbox.*=*) echo "${2#*/} $it" >> annotations ;; esac; done ;;
   api-resources) cat kinds ;;
   *) cat "${2%%[./]*}.json" ;;
 esac

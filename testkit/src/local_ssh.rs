@@ -14,13 +14,25 @@ for argument; do
     HostName=*) address=${argument#*=} ;;
   esac
 done
-echo "$instance $address" >> "$(dirname "$0")/logins"
-export HOME="$(dirname "$0")/${instance:?}"
-mkdir -p "$HOME/.ssh" && touch "$HOME/.ssh/authorized_keys" && exec sh -c "$argument"
+here=$(dirname "$0")
+echo "$instance $address" >> "$here/logins"
+export HOME="$here/${instance:?}" BASH_ENV="$here/no-root"
+mkdir -p "$HOME/.ssh" && touch "$HOME/.ssh/authorized_keys" && cd || exit
+[ -e "$HOME.id" ] || echo "$instance" > "$HOME.id"
+exec sh -c "$(printf %s "$argument" | sed "s|/var/lib/cloud/data/instance-id|$HOME.id|")"
 "#;
+
+/// No script may become root on the machine that runs the tests.
+const NO_ROOT: &str = "sudo() { echo 'sudo: a password is required' >&2; return 1; }\n";
 
 pub fn install(folder: &Path) {
     write_program(&folder.join("ssh"), SSH);
+    fs::write(folder.join("no-root"), NO_ROOT).unwrap();
+}
+
+/// From now on, the machine at the address of `instance` is another.
+pub fn give_address_away(folder: &Path, instance: &str) {
+    fs::write(folder.join(format!("{instance}.id")), "i-0fffffffffffffff0").unwrap();
 }
 
 /// A file in the home of `instance`.

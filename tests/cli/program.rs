@@ -4,7 +4,17 @@ use std::process::{Command, Stdio};
 
 use crate::support::{Folder, Output, set};
 
-const COMMANDS: [&str; 7] = [
+const COMMANDS: [&str; 17] = [
+    "up",
+    "check",
+    "ssh",
+    "run",
+    "push",
+    "collect",
+    "extend",
+    "reset",
+    "password",
+    "end",
     "new",
     "roster",
     "plan",

@@ -98,7 +98,8 @@ impl Folder {
             self.path().display(),
             std::env::var("PATH").unwrap()
         );
-        Output::of(self.command(arguments).env("PATH", path), "")
+        let mut command = self.command(arguments);
+        Output::of(command.env("PATH", path).env("HOME", self.path()), "")
     }
 
     pub fn pipe(&self, input: &str, arguments: &str) -> Output {

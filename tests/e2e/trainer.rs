@@ -94,7 +94,8 @@ impl<'a> Trainer<'a> {
         local_ssh::install(&folder);
         let path = format!("{}:{}", folder.display(), env::var("PATH").unwrap());
         let mut sync = site.plane.command(function_binary());
-        sync.args(["sync", self.class.name]).env("PATH", path);
+        sync.args(["sync", self.class.name]);
+        sync.env("PATH", path).env("HOME", &folder);
         run(sync.args(site.namespace.map(|it| format!("--namespace={it}"))))
     }
 

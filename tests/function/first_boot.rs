@@ -91,7 +91,7 @@ fn with_everything_on_half_of_the_room_is_left() {
     let script = self::script(&own_part);
     assert!(script.contains("public-ipv4") && script.contains("waits until sync"));
     assert!(
-        script.len() < 6000,
+        script.len() < 6500,
         "docs/first-boot.md gives this figure: {}",
         script.len()
     );

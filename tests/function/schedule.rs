@@ -46,11 +46,16 @@ fn a_box_sleeps_and_wakes_and_is_ready_in_both() {
 }
 
 #[test]
-fn within_its_window_a_new_box_has_the_resources_of_one_with_no_schedule() {
-    assert_eq!(
-        Scene::upbox().with(hours()).call().resources,
-        Scene::upbox().call().resources
-    );
+fn within_its_window_a_new_box_differs_only_by_user_data_that_changes_its_apt_timers() {
+    let mut resources = Scene::upbox().with(hours()).call().resources;
+    let instance = &mut resources.get_mut("instance").unwrap()["spec"]["forProvider"];
+    let user_data = instance
+        .as_object_mut()
+        .unwrap()
+        .remove("userData")
+        .unwrap();
+    assert!(user_data.as_str().unwrap().contains("Persistent=false"));
+    assert_eq!(resources, Scene::upbox().call().resources);
 }
 
 /// Crossplane waits up to a tenth longer than the TTL.

@@ -23,10 +23,16 @@ fn boot(parameters: Value) -> TempDir {
         "the provider would evaluate this: {script}"
     );
 
+    let script = script.replace("systemctl try-reload-or-restart ssh\n", "");
     assert!(!script.contains("systemctl"), "this needs a box of its own");
 
     let home = TempDir::new().unwrap();
     fs::create_dir(home.path().join(".ssh")).unwrap();
+    let script = script.replace(" /etc/", " /home/ubuntu/etc/");
+    assert_eq!(
+        script.matches("/etc/").count(),
+        script.matches("ubuntu/etc/").count()
+    );
     let script = script.replace("/home/ubuntu", home.path().to_str().unwrap());
     run(&home, "bash", &["-e", "-c", &script]);
     home

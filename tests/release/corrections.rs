@@ -206,9 +206,15 @@ fn follow_a_changing_instance(scene: &Scene, then: &mut Resources, now: &Resourc
 /// An instance that is in AWS, or on its way there, keeps its script all the same.
 fn boot_new_instances_in_full(scene: &Scene, then: &mut Resources, now: &Resources) {
     let parameters = &scene.xr["spec"]["parameters"];
-    if ["env", "envSecretRef", "bootScript", "passwordSecretRef"]
-        .iter()
-        .all(|it| parameters[it].is_null())
+    if [
+        "env",
+        "envSecretRef",
+        "bootScript",
+        "passwordSecretRef",
+        "schedule",
+    ]
+    .iter()
+    .all(|it| parameters[it].is_null())
     {
         return;
     }

@@ -86,7 +86,7 @@ fn each_package_holds_its_api_and_depends_on_the_function_of_its_own_release() {
         cluster[0]["spec"]["dependsOn"],
         json!([
             {"function": function, "version": version},
-            {"provider": PROVIDER, "version": ">=v1.0.0"},
+            {"provider": PROVIDER, "version": ">=v1.0.0, <v3.0.0"},
         ])
     );
 
@@ -108,7 +108,7 @@ fn each_package_holds_its_api_and_depends_on_the_function_of_its_own_release() {
         namespaced[0]["spec"]["dependsOn"],
         json!([
             {"apiVersion": api, "kind": "Function", "package": function, "version": version},
-            {"apiVersion": api, "kind": "Provider", "package": PROVIDER, "version": ">=v2.0.0"},
+            {"apiVersion": api, "kind": "Provider", "package": PROVIDER, "version": ">=v2.0.0, <v3.0.0"},
         ])
     );
 }

@@ -15,5 +15,6 @@ spec:
     - function: REPOSITORY/function-upbox
       version: ">=VERSION"
     # Upstream's path and a wide range, so that a provider that is already installed stays.
+    # Since v2.6.0 the v1beta1 Instance that boxes use is deprecated, so the next major version may lack it.
     - provider: xpkg.upbound.io/upbound/provider-aws-ec2
-      version: ">=v1.0.0"
+      version: ">=v1.0.0, <v3.0.0"

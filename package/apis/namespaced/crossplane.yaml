@@ -18,4 +18,4 @@ spec:
     - apiVersion: pkg.crossplane.io/v1
       kind: Provider
       package: xpkg.upbound.io/upbound/provider-aws-ec2
-      version: ">=v2.0.0"
+      version: ">=v2.0.0, <v3.0.0"

@@ -15,6 +15,8 @@ use crate::xr::LOGIN;
 pub fn print(attendees: &[Attendee], diagnostics: &mut Diagnostics) -> Result<String> {
     let (mut hosts, mut left_out) = (Map::new(), Vec::new());
     let mut groups = BTreeMap::<_, Map<_, _>>::new();
+    let mut aliases = Vec::from_iter(attendees.iter().map(Attendee::short_alias));
+    aliases.sort();
     for attendee in attendees {
         let destination = attendee.view.destination();
         let Some((alias, destination)) = attendee.alias().zip(destination) else {
@@ -30,7 +32,10 @@ pub fn print(attendees: &[Attendee], diagnostics: &mut Diagnostics) -> Result<St
         host.extend(
             (!options.is_empty()).then(|| ("ansible_ssh_common_args".into(), options.into())),
         );
-        if let Some(group) = group(attendee) {
+        for group in group(attendee)
+            .into_iter()
+            .chain(own_group(attendee, &aliases))
+        {
             let members = groups.entry(group).or_default();
             members.insert(alias.clone(), json!({}));
         }
@@ -51,4 +56,15 @@ fn group(attendee: &Attendee) -> Option<String> {
     let parts = [Some("set"), attendee.namespace, Some(set)];
     let name = Vec::from_iter(parts.into_iter().flatten()).join("_");
     Some(name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"))
+}
+
+/// A group of one, so that `ansible user_01` finds a box by its user. Ansible has no other alias for a host.
+fn own_group(attendee: &Attendee, sorted_aliases: &[String]) -> Option<String> {
+    let alias = attendee.short_alias();
+    let first = sorted_aliases.partition_point(|it| *it < alias);
+    let is_shared = sorted_aliases.get(first.saturating_add(1)) == Some(&alias);
+    let is_reserved =
+        ["all", "ungrouped", "localhost"].contains(&&*alias) || alias.starts_with("set-");
+    let is_a_name = alias.starts_with(|it: char| it.is_ascii_alphabetic());
+    (is_a_name && !is_shared && !is_reserved).then(|| alias.replace('-', "_"))
 }

@@ -103,7 +103,7 @@ fn password(login: &Login) -> Markup {
 }
 
 /// A problem's message is for the trainer, and may name the AWS account.
-fn why_no_address(attendee: &Attendee) -> String {
+pub fn why_no_address(attendee: &Attendee) -> String {
     if let Some(time) = attendee.view.disk_deleted_at() {
         return format!("Your box is retired, and its disk is kept until {time}.");
     }

@@ -7,7 +7,7 @@ use crate::cli::attendee::Attendee;
 use crate::cli::login::Login;
 use crate::cli::spreadsheet;
 
-const HEADER: [&str; 16] = [
+const HEADER: [&str; 17] = [
     "namespace",
     "set",
     "user",
@@ -24,13 +24,14 @@ const HEADER: [&str; 16] = [
     "url",
     "password",
     "email",
+    "name",
 ];
 
 pub fn print(attendees: &[(&Attendee, &Login)]) -> Result<String> {
     let row = |&(attendee, login): &(&Attendee, &Login)| {
         let (view, problem) = (&attendee.view, attendee.problem());
         let (ssh, url) = (attendee.ssh_command(), attendee.url());
-        let until = retired_until(attendee);
+        let (until, password) = (retired_until(attendee), login.password());
         [
             attendee.namespace,
             attendee.set.as_deref(),
@@ -46,8 +47,9 @@ pub fn print(attendees: &[(&Attendee, &Login)]) -> Result<String> {
             view.next_change.map(|it| it.action.into()),
             view.next_change.map(|it| it.text),
             url.as_deref(),
-            login.password(),
+            password.as_deref(),
             attendee.email(),
+            attendee.display_name(),
         ]
         .map(|it| it.unwrap_or_default().to_owned())
     };

@@ -3,16 +3,17 @@
 mod ansible;
 mod cards;
 mod csv;
+mod drafts;
 mod ssh_config;
 mod table;
 mod terms;
-mod watch;
+mod text;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::attendee::{self, Attendee, Who};
 use super::class::{self, Class};
@@ -21,10 +22,9 @@ use super::fold::folded;
 use super::kubectl::{Kubectl, Target, Wording};
 use super::login::{self, Login};
 use super::object::Object;
-use super::source;
+use super::{duration, source, watch};
 use crate::names;
 use crate::problem::{Reason, redact};
-use crate::spec::read::parse_duration;
 use crate::xr::Kind;
 
 const WORDING: Wording = Wording {
@@ -36,6 +36,8 @@ const EXAMPLES: &str = "\
 Examples:
   function-upbox access workshop
   function-upbox access workshop --watch --format html --note 'Wi-Fi: lab' > cards.html
+  function-upbox access workshop --user user-02 --format text
+  function-upbox access workshop --format eml --out-dir drafts
   kubectl get upboxset,upbox -o yaml | function-upbox access -";
 
 #[derive(Debug, clap::Args)]
@@ -46,8 +48,28 @@ pub struct Options {
     #[arg(value_name = "SET|FILE", required = true)]
     operands: Vec<PathBuf>,
 
+    #[command(flatten)]
+    output: Output,
+
+    /// First show each box's progress on standard error, until the class is up
+    #[arg(short, long)]
+    watch: bool,
+
+    /// How long to watch, such as 90s or 1h
+    #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration::parse, requires = "watch")]
+    timeout: Duration,
+
+    #[command(flatten)]
+    who: Who,
+
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Debug, Default, clap::Args)]
+struct Output {
     /// What to print
-    #[arg(short, long, value_enum, default_value_t = Format::Table, ignore_case = true)]
+    #[arg(short, long, short_alias = 'o', alias = "output", value_enum, default_value_t = Format::Table, ignore_case = true)]
     format: Format,
 
     /// For `ssh -F`: name each host after its user too, and end by including ~/.ssh/config, which must
@@ -59,24 +81,15 @@ pub struct Options {
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
 
-    /// First show each box's progress on standard error, until the class is up
-    #[arg(short, long)]
-    watch: bool,
-
-    /// How long to watch, such as 90s or 1h
-    #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration, requires = "watch")]
-    timeout: Duration,
-
-    #[command(flatten)]
-    who: Who,
-
-    #[command(flatten)]
-    target: Target,
+    /// The folder for the drafts of --format eml
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 enum Format {
     /// A row for each attendee, then what is wrong
+    #[default]
     Table,
     /// A Host entry for each box that has an address
     SshConfig,
@@ -84,15 +97,41 @@ enum Format {
     Csv,
     /// A page of cards to print and cut out
     Html,
-    /// An inventory in YAML, to run a command on every box
+    /// A card as plain text, to paste into a chat
+    Text,
+    /// A draft of a mail for each attendee, in --out-dir. Nothing is sent
+    Eml,
+    /// An inventory in YAML for Ansible
     Ansible,
 }
 
+impl Format {
+    fn is_a_card(self) -> bool {
+        matches!(self, Self::Html | Self::Text | Self::Eml)
+    }
+
+    fn shows_passwords(self) -> bool {
+        self.is_a_card() || self == Self::Csv
+    }
+}
+
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    let has_room = options.note.is_none() || options.format == Format::Html;
-    ensure!(has_room, "--note is for --format html");
-    let shows_passwords = matches!(options.format, Format::Csv | Format::Html);
-    let (files, classes) = read(options, shows_passwords, diagnostics)?;
+    let Output {
+        format,
+        note,
+        out_dir,
+        ..
+    } = &options.output;
+    ensure!(
+        note.is_none() || format.is_a_card(),
+        "--note is for --format html, text or eml"
+    );
+    ensure!(
+        out_dir.is_some() == (*format == Format::Eml),
+        "--format eml and --out-dir DIR go together"
+    );
+    let kubectl = Kubectl::new(&options.target, WORDING);
+    let (files, classes) = read(options, &kubectl, diagnostics)?;
     if classes.is_empty() && files.iter().all(|object| object.our_kind().is_none()) {
         let instead = |it: &Object| format!(", but {} ({})", it.identity(), it.api_version());
         bail!(
@@ -100,32 +139,98 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
             files.first().map(instead).unwrap_or_default()
         );
     }
-    let mut attendees = attendee::all(files.iter());
-    attendees.extend(classes.iter().flat_map(Class::attendees));
-    // The cluster comes last, and so wins over a file.
-    let attendees = BTreeMap::from_iter(attendees.into_iter().map(|it| (it.key(), it)));
-    let mut attendees = Vec::from_iter(attendees.into_values());
-    options.who.narrow(&mut attendees)?;
+    (options.output).print(&files, &classes, &options.who, &kubectl, diagnostics)
+}
 
-    let objects = files.iter().chain(classes.iter().flat_map(Class::objects));
-    warn_of_gaps(objects, &attendees, diagnostics);
-    warn_of_missing_secrets(&attendees, options.format, diagnostics);
-    let secrets = Vec::from_iter(files.iter().filter(|it| it.is_secret()).cloned());
-    let shown = attendees.iter().filter(|_| shows_passwords);
-    let logins = Vec::from_iter(shown.map(|it| Login::of(it, &secrets)));
-    if shows_passwords {
-        let warnings = login::warnings(attendees.iter().map(|it| it.user).zip(&logins));
-        warnings.iter().for_each(|it| diagnostics.warning(it));
-        withhold_passing_addresses(&mut attendees, diagnostics);
+pub fn cards_as_html(
+    classes: &[Class],
+    note: Option<&str>,
+    kubectl: &Kubectl,
+    diagnostics: &mut Diagnostics,
+) -> Result<String> {
+    let (format, note) = (Format::Html, note.map(Into::into));
+    let output = Output {
+        format,
+        note,
+        ..Output::default()
+    };
+    output.print(&[], classes, &Who::default(), kubectl, diagnostics)
+}
+
+pub fn cards_as_text(
+    classes: &[Class],
+    who: &Who,
+    kubectl: &Kubectl,
+    diagnostics: &mut Diagnostics,
+) -> Result<String> {
+    let output = Output {
+        format: Format::Text,
+        ..Output::default()
+    };
+    output.print(&[], classes, who, kubectl, diagnostics)
+}
+
+impl Output {
+    fn print(
+        &self,
+        files: &[Object],
+        classes: &[Class],
+        who: &Who,
+        kubectl: &Kubectl,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<String> {
+        let mut attendees = attendee::all(files.iter());
+        attendees.extend(classes.iter().flat_map(Class::attendees));
+        // The cluster comes last, and so wins over a file.
+        let attendees = BTreeMap::from_iter(attendees.into_iter().map(|it| (it.key(), it)));
+        let mut attendees = Vec::from_iter(attendees.into_values());
+        let file_names = (self.out_dir.as_ref()).map(|it| (it, attendee::file_names(&attendees)));
+        who.narrow(&mut attendees)?;
+
+        let objects = files.iter().chain(classes.iter().flat_map(Class::objects));
+        warn_of_gaps(objects, &attendees, diagnostics);
+        warn_of_missing_secrets(&attendees, self.format, diagnostics);
+        let mut logins = Vec::new();
+        if self.format.shows_passwords() {
+            let secrets = secrets(files, classes, kubectl, diagnostics);
+            logins.extend(attendees.iter().map(|it| Login::of(it, &secrets)));
+            let warnings = login::warnings(attendees.iter().map(|it| it.user).zip(&logins));
+            warnings.iter().for_each(|it| diagnostics.warning(it));
+            withhold_passing_addresses(&mut attendees, diagnostics);
+        }
+        let (cards, note) = (
+            Vec::from_iter(attendees.iter().zip(&logins)),
+            self.note.as_deref(),
+        );
+        match (self.format, file_names) {
+            (Format::Table, _) => Ok(table::print(&attendees)),
+            (Format::SshConfig, _) => Ok(ssh_config::print(&attendees, self.standalone)),
+            (Format::Csv, _) => csv::print(&cards),
+            (Format::Html, _) => Ok(cards::print(&cards, note)),
+            (Format::Eml, Some((folder, names))) => {
+                drafts::write(&cards, note, folder, &names, diagnostics)
+            }
+            (Format::Text | Format::Eml, _) => Ok(text::print(&cards, note, diagnostics)),
+            (Format::Ansible, _) => ansible::print(&attendees, diagnostics),
+        }
     }
-    let with_logins = Vec::from_iter(attendees.iter().zip(&logins));
-    match options.format {
-        Format::Table => Ok(table::print(&attendees)),
-        Format::SshConfig => Ok(ssh_config::print(&attendees, options.standalone)),
-        Format::Csv => csv::print(&with_logins),
-        Format::Html => Ok(cards::print(&with_logins, options.note.as_deref())),
-        Format::Ansible => ansible::print(&attendees, diagnostics),
+}
+
+/// Those with the seeds. Someone who may not read them still gets cards, with no passwords.
+fn secrets(
+    files: &[Object],
+    classes: &[Class],
+    kubectl: &Kubectl,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Object> {
+    let mut secrets = Vec::from_iter(files.iter().filter(|it| it.is_secret()).cloned());
+    for secret in classes.iter().flat_map(|it| it.seeds(kubectl)) {
+        match secret {
+            Ok(secret) => secrets.extend(secret),
+            Err(error) => diagnostics.warning(format_args!("{error:#}")),
+        }
     }
+    secrets
 }
 
 fn warn_of_gaps<'a>(
@@ -190,10 +295,10 @@ fn withhold_passing_addresses(attendees: &mut [Attendee], diagnostics: &mut Diag
     }
 }
 
-/// What the files hold, with the classes' Secrets, and the classes that are named.
+/// What the files hold, and the classes that are named.
 fn read(
     options: &Options,
-    with_secrets: bool,
+    kubectl: &Kubectl,
     diagnostics: &mut Diagnostics,
 ) -> Result<(Vec<Object>, Vec<Class>)> {
     let asks_for_cluster = options.watch || options.target != Target::default();
@@ -209,22 +314,12 @@ fn read(
         "--watch, -n, --context and --kubeconfig are for the cluster; give a set's name"
     );
     source::ensure_stdin_once(&files)?;
-    let mut objects = Object::read_all(&files, diagnostics)?;
-    let kubectl = Kubectl::new(&options.target, WORDING);
-    let find = || names.iter().map(|it| Class::find(&kubectl, it)).collect();
+    let objects = Object::read_all(&files, diagnostics)?;
+    let find = || names.iter().map(|it| Class::find(kubectl, it)).collect();
     if options.watch {
         watch::until_up(find, options.timeout, diagnostics)?;
     }
-    let classes: Vec<_> = find()?;
-    let with_seeds = classes.iter().filter(|_| with_secrets);
-    for secret in with_seeds.flat_map(|it| it.seeds(&kubectl)) {
-        // Someone who may not read them still gets cards, with no passwords.
-        match secret {
-            Ok(secret) => objects.extend(secret),
-            Err(error) => diagnostics.warning(error),
-        }
-    }
-    Ok((objects, classes))
+    Ok((objects, find()?))
 }
 
 /// The name of an XR, unless `operand` is a path. A path that exists wins, unless flags ask for the cluster.
@@ -234,9 +329,4 @@ fn name_in(operand: &Path, asks_for_cluster: bool) -> Option<&str> {
     let is_name =
         names::is_object_name(name, names::MAX_OBJECT_NAME) && !source::is_manifest(operand);
     (is_name && (asks_for_cluster || !operand.exists())).then_some(name)
-}
-
-fn duration(text: &str) -> Result<Duration> {
-    let duration = parse_duration(text).context("write it like 90s, 10m or 1h")?;
-    Ok(duration.try_into()?)
 }

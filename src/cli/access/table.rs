@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::cli::attendee::Attendee;
-use crate::cli::column::{GAP, padded};
+use crate::cli::column;
 use crate::cli::escape::one_line;
 use crate::spec::timetable::Change;
 use crate::status::NextChange;
@@ -35,15 +35,10 @@ pub fn print(attendees: &[Attendee]) -> String {
         let cells = attendees
             .iter()
             .map(|it| one_line(&cell(it).unwrap_or("-".into())));
-        padded([header.to_owned()].into_iter().chain(cells).collect())
+        (header, cells.collect())
     }));
 
-    let mut table = String::new();
-    for row in 0..=attendees.len() {
-        let cells = columns.iter().filter_map(|it| it.get(row));
-        let cells: Vec<_> = cells.map(String::as_str).collect();
-        table.extend([cells.join(GAP).trim_end(), "\n"]);
-    }
+    let mut table = column::table(columns);
     table.push_str(&explanations(attendees, has_many_sets));
     if attendees.iter().any(|it| retired_until(it).is_some()) {
         table.push_str("\nA retired disk is deleted at its time. If it is needed, undo the edit or move expiresAt.\n");

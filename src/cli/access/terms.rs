@@ -11,10 +11,11 @@ use jiff::{SignedDuration, Timestamp};
 use crate::aws::ec2::Ports;
 use crate::cli::attendee::Attendee;
 use crate::cli::object::Object;
+use crate::problem::{Field, Problems};
 use crate::spec::read::{self, OnExpiry};
 use crate::spec::schedule::calendar::{Days, Schedule};
 use crate::spec::timetable::{Expiry, Timetable};
-use crate::spec::{Parameter, layers};
+use crate::spec::{Parameter, firewall, layers};
 
 /// More would not fit on a card. The other ports are given by number.
 const MAX_URLS: usize = 4;
@@ -26,7 +27,8 @@ pub struct Terms {
     pub dates: Option<String>,
     pub hours: Option<String>,
     pub expiry: Option<String>,
-    ports: BTreeSet<Ports>,
+    /// In the order given, as a trainer puts the most needed first.
+    ports: Vec<Ports>,
 }
 
 impl Terms {
@@ -41,28 +43,50 @@ impl Terms {
             // `running` wins over the schedule.
             hours: schedule.filter(|_| timetable.running.is_none()).map(hours),
             expiry: timetable.expiry.map(|it| expiry(it, attendee, schedule)),
-            ports: (attendee.spec.open_ports.clone().ok().flatten()).unwrap_or_default(),
+            ports: ports(attendee),
         }
     }
 
-    /// A URL for each single TCP port, and the others as numbers.
+    /// A URL for each single TCP port that may serve a page, and the others as numbers.
     pub fn ports(&self, destination: Option<&str>, has_terminal: bool) -> Vec<String> {
         let is_shown_above =
             |it: &Ports| *it == Ports::SSH || (has_terminal && *it == Ports::TERMINAL);
         let ports = self.ports.iter().filter(|it| !is_shown_above(it));
-        let text = |(index, &Ports { protocol, from, to })| {
-            let host = destination.filter(|_| protocol == "tcp" && from == to && index < MAX_URLS);
-            match (host, from) {
+        let mut hosts = std::iter::repeat_n(destination, MAX_URLS).flatten();
+        let text = |&Ports { protocol, from, to }| {
+            let is_page = protocol == "tcp" && from == to && may_serve_a_page(from);
+            match (is_page.then(|| hosts.next()).flatten(), from) {
                 (Some(host), 80) => format!("http://{host}"),
                 (Some(host), 443) => format!("https://{host}"),
-                (Some(host), 8443) => format!("https://{host}:{from}"),
+                (Some(host), 6443 | 8443 | 9443) => format!("https://{host}:{from}"),
                 (Some(host), _) => format!("http://{host}:{from}"),
                 (None, _) if from == to => format!("{from}/{protocol}"),
                 (None, _) => format!("{from}–{to}/{protocol}"),
             }
         };
-        ports.enumerate().map(text).collect()
+        ports.map(text).collect()
     }
+}
+
+fn ports(attendee: &Attendee) -> Vec<Ports> {
+    let shared = attendee.source.parameters();
+    let (written, _) = layers::uppermost(Parameter::OpenPorts, shared, attendee.entry);
+    let unsaid = Problems::default();
+    let mut ports =
+        (Field::root("", written, &unsaid).items(firewall::read_port)).unwrap_or_default();
+    let mut seen = BTreeSet::new();
+    ports.retain(|&it| seen.insert(it));
+    ports
+}
+
+/// Not the usual ports of databases, brokers and remote desktops, nor those that browsers refuse.
+fn may_serve_a_page(port: u16) -> bool {
+    #[rustfmt::skip]
+    const OTHERS: [u16; 24] = [
+        1433, 1521, 1883, 2049, 2181, 2222, 3306, 3389, 4222, 5060, 5432, 5671, 5672, 6000, 6379, 6667, 6697,
+        8883, 9042, 9092, 10080, 11211, 27017, 50051,
+    ];
+    matches!(port, 80 | 443 | 1024..5900 | 5910..) && !OTHERS.contains(&port)
 }
 
 fn dates(schedule: &Schedule) -> Option<String> {

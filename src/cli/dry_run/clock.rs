@@ -8,9 +8,9 @@ use crate::problem::Problems;
 use crate::spec::schedule::calendar::Moment;
 use crate::spec::schedule::words;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub struct Clock {
-    /// Show what happens at this time: 2030-03-11T08:30:00+01:00, or "2030-03-11 08:30" in the schedule's time zone
+    /// Act as if it were this time: 2030-03-11T08:30:00+01:00, or "2030-03-11 08:30" in the schedule's time zone
     #[arg(long, value_name = "TIME", value_parser = moment)]
     now: Option<Moment>,
 }

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::mem;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::ValueEnum;
 
 use super::kustomize::Manifests;
 use crate::cli::diagnostics::Diagnostics;
@@ -31,7 +32,7 @@ impl Inputs {
         required: &[PathBuf],
         diagnostics: &mut Diagnostics,
     ) -> Result<Self> {
-        source::ensure_stdin_once([&manifests.files, observed, required].into_iter().flatten())?;
+        source::ensure_stdin_once(manifests.files().chain(observed).chain(required))?;
         Ok(Self {
             observed: Object::read_all(observed, diagnostics)?,
             required: Object::read_all(required, diagnostics)?,
@@ -83,6 +84,27 @@ impl Inputs {
         ensure!(!composites.is_empty(), "found no Upbox or UpboxSet");
         Ok(composites)
     }
+}
+
+/// `-o` is short for `--observed-resources`, but to kubectl's users `-o json` picks a format. A file of
+/// that name wins. Returns the paths and the format.
+pub fn without_format<F: ValueEnum>(given: &[PathBuf]) -> Result<(Vec<PathBuf>, Option<F>)> {
+    let is_format = |it: &&PathBuf| {
+        ["json", "yaml", "text", "wide"]
+            .iter()
+            .any(|name| it.as_os_str().eq_ignore_ascii_case(name))
+            && !it.exists()
+    };
+    let (formats, paths): (Vec<_>, Vec<_>) = given.iter().partition(is_format);
+    let format = formats.last().map(|it| {
+        let known = F::value_variants()
+            .iter()
+            .filter_map(|it| Some(it.to_possible_value()?.get_name().to_owned()));
+        let known = Vec::from_iter(known).join(" or ");
+        F::from_str(&it.to_string_lossy(), true)
+            .map_err(|_| anyhow!("-o {}: this command prints {known}", it.display()))
+    });
+    Ok((paths.into_iter().cloned().collect(), format.transpose()?))
 }
 
 pub fn can_be_required(object: &Object) -> bool {

@@ -16,8 +16,12 @@ const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomizat
 #[derive(Debug, clap::Args)]
 pub struct Manifests {
     /// Upboxes and UpboxSets, and any VPCs and Secrets that they need; - is standard input. A folder with a kustomization is built
-    #[arg(value_name = "FILE", required_unless_present = "kustomize")]
-    pub files: Vec<PathBuf>,
+    #[arg(value_name = "FILE", required_unless_present_any = ["kustomize", "filename"])]
+    files: Vec<PathBuf>,
+
+    /// The same as FILE, as kubectl spells it
+    #[arg(short, long, value_name = "FILE")]
+    filename: Vec<PathBuf>,
 
     /// Build this folder with `kubectl kustomize`, as `kubectl apply -k` does
     #[arg(short, long, value_name = "DIR")]
@@ -25,12 +29,25 @@ pub struct Manifests {
 }
 
 impl Manifests {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().chain(&self.filename)
+    }
+
+    /// The one file, if that is all that is given.
+    pub fn only_file(&self) -> Option<&Path> {
+        let mut files = self.files();
+        let first = files
+            .next()
+            .filter(|it| it.is_file() && self.kustomize.is_empty())?;
+        files.next().is_none().then_some(first)
+    }
+
     pub fn read(&self, diagnostics: &mut Diagnostics) -> Result<Vec<Object>> {
         let mut objects = Vec::new();
         for folder in &self.kustomize {
             objects.extend(build(folder, diagnostics)?);
         }
-        for path in &self.files {
+        for path in self.files() {
             let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
             let parent = parent.unwrap_or(Path::new("."));
             if has_kustomization(path) {

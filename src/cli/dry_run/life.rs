@@ -132,7 +132,7 @@ impl fmt::Display for Life {
     }
 }
 
-pub(super) fn name_of(zone: &TimeZone) -> String {
+pub fn name_of(zone: &TimeZone) -> String {
     let by_offset = || format!("UTC{}", zone.to_offset(Timestamp::UNIX_EPOCH));
     zone.iana_name().map_or_else(by_offset, Into::into)
 }

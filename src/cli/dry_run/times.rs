@@ -105,7 +105,7 @@ impl Times {
     }
 }
 
-fn are_valid(spec: &Parameters) -> bool {
+pub fn are_valid(spec: &Parameters) -> bool {
     use Parameter::{ExpiresAt, KeepFor, KeepOnUntil, OnExpiry, Running, Schedule};
 
     let (unsaid, mut parts) = (Problems::default(), spec.schedule.iter().flatten());
@@ -115,7 +115,7 @@ fn are_valid(spec: &Parameters) -> bool {
 }
 
 /// With no schedule, the class's clock is the one that its expiry is written by.
-fn zone_of(spec: &Parameters, expiry: Value) -> TimeZone {
+pub fn zone_of(spec: &Parameters, expiry: Value) -> TimeZone {
     let as_written = || TimeZone::fixed(read::offset_in(expiry.text().unwrap_or_default()));
     spec.own_time_zone().cloned().unwrap_or_else(as_written)
 }

@@ -12,15 +12,18 @@ mod upbox;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use super::diagnostics::Diagnostics;
-use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, Manifests, claim, spelling};
+use super::diagnostics::{Diagnostics, HAS_A_LOSS};
+use super::dry_run::{self, Clock, Cluster, Elsewhere, Inputs, Manifests, claim, spelling};
 use super::kubectl::{Kubectl, Target, Wording};
 use super::object::Object;
 use crate::problem::Reason;
-use forecast::Forecast;
 use seeds::ReplacedSeeds;
+
+pub use effect::{Cause, Effect};
+pub use forecast::Forecast;
+pub use print::text;
 
 const WORDING: Wording = Wording {
     if_missing: "install it, or pass what exists with -o",
@@ -46,8 +49,9 @@ pub struct Options {
     #[command(flatten)]
     target: Target,
 
-    /// Do not run kubectl: read this output of `kubectl get upboxset,upbox,managed -o yaml --show-managed-fields`
-    #[arg(short, long, value_name = "PATH", conflicts_with_all = ["context", "kubeconfig"])]
+    /// Do not run kubectl: read this output of `kubectl get upboxset,upbox,managed -o yaml --show-managed-fields`.
+    /// As for kubectl, `-o json` picks that format
+    #[arg(short, long, value_name = "PATH")]
     observed_resources: Vec<PathBuf>,
 
     /// A file or folder of VPCs and Secrets, which stand in for the cluster's
@@ -58,7 +62,7 @@ pub struct Options {
     clock: Clock,
 
     /// What to print
-    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    #[arg(long, alias = "output", value_enum, default_value_t = Format::Text, ignore_case = true)]
     format: Format,
 }
 
@@ -70,21 +74,79 @@ enum Format {
     Json,
 }
 
-pub struct Printed {
-    pub text: String,
-    pub has_a_loss: bool,
+pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
+    let (observed, format) = dry_run::without_format(&options.observed_resources)?;
+    let is_offline = !observed.is_empty();
+    ensure!(
+        !is_offline || !options.target.names_a_cluster(),
+        "--context and --kubeconfig are for the cluster, and -o reads files in its place"
+    );
+    let inputs = Inputs::read(
+        &options.manifests,
+        &observed,
+        &options.required_resources,
+        diagnostics,
+    )?;
+    let kubectl = (!is_offline).then(|| Kubectl::new(&options.target, WORDING));
+    let forecasts = forecast(
+        inputs,
+        kubectl,
+        &options.target,
+        &options.clock,
+        diagnostics,
+    )?;
+    if forecasts.iter().any(|it| it.losses() > 0) {
+        diagnostics.exit_with(HAS_A_LOSS);
+    }
+    match format.unwrap_or(options.format) {
+        Format::Text => Ok(print::text(&forecasts)),
+        Format::Json => print::json(&forecasts),
+    }
 }
 
-pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Printed> {
-    let (composites, cluster, seeds) = read(options, diagnostics)?;
+/// What applying `files` to the cluster would do now.
+pub fn of(
+    files: Vec<Object>,
+    target: &Target,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Forecast>> {
+    let (observed, required) = Default::default();
+    let inputs = Inputs {
+        files,
+        observed,
+        required,
+    };
+    let kubectl = Kubectl::new(
+        target,
+        Wording {
+            if_missing: "install it",
+            ..WORDING
+        },
+    );
+    forecast(
+        inputs,
+        Some(kubectl),
+        target,
+        &Clock::default(),
+        diagnostics,
+    )
+}
+
+fn forecast(
+    inputs: Inputs,
+    kubectl: Option<Kubectl>,
+    target: &Target,
+    clock: &Clock,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Forecast>> {
+    let (composites, cluster, seeds) = read(inputs, kubectl, target, diagnostics)?;
     let (mut forecasts, mut planned) = (Vec::new(), HashMap::new());
     for xr in &composites {
         // The second would undo the first, which no single plan can describe.
-        anyhow::ensure!(claim(xr, xr, &mut planned, diagnostics), "there is no plan");
+        ensure!(claim(xr, xr, &mut planned, diagnostics), "there is no plan");
         spelling::check(xr, diagnostics);
         let place = || format!("{}: {}", xr.file, xr.identity());
-        let now = options.clock.now(xr)?;
-        let mut forecast = Forecast::of(xr, &cluster, now).with_context(place)?;
+        let mut forecast = Forecast::of(xr, &cluster, clock.now(xr)?).with_context(place)?;
         forecast.add_lost_passwords(&seeds, &cluster);
         let warnings = [&upbox::HOLDS_AN_EDIT[..], &[Reason::ExpiresFirst]].concat();
         (forecast.findings).report(xr, &cluster, &warnings, diagnostics);
@@ -92,28 +154,18 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<Printed> 
         forecast.ensure_certain().with_context(place)?;
         forecasts.push(forecast);
     }
-    Ok(Printed {
-        has_a_loss: forecasts.iter().any(|it| it.losses() > 0),
-        text: match options.format {
-            Format::Text => print::text(&forecasts),
-            Format::Json => print::json(&forecasts)?,
-        },
-    })
+    Ok(forecasts)
 }
 
 /// The XRs to apply, the cluster that they would be applied to, and the Secrets that go with them.
 fn read(
-    options: &Options,
+    mut inputs: Inputs,
+    kubectl: Option<Kubectl>,
+    target: &Target,
     diagnostics: &mut Diagnostics,
 ) -> Result<(Vec<Object>, Cluster, ReplacedSeeds)> {
-    let (observed, required) = (&options.observed_resources, &options.required_resources);
-    let mut inputs = Inputs::read(&options.manifests, observed, required, diagnostics)?;
-    let kubectl = observed
-        .is_empty()
-        .then(|| Kubectl::new(&options.target, WORDING));
-
     let lacks_namespace = |it: &Object| it.is_namespaced() && it.namespace().is_none();
-    let namespace = match (&options.target.namespace, &kubectl) {
+    let namespace = match (&target.namespace, &kubectl) {
         (Some(namespace), _) => namespace.clone(),
         (None, Some(kubectl)) if inputs.files.iter().any(lacks_namespace) => {
             kubectl.default_namespace()?

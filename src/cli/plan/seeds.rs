@@ -37,7 +37,7 @@ impl ReplacedSeeds {
     pub fn take_the_password_of(&self, upbox: &Object) -> bool {
         let login = |secrets: &[Object]| Login::of_box(upbox, secrets);
         let stored = self.stored.as_ref();
-        let is_known = stored.is_none_or(|it| login(it).password().is_some());
+        let is_known = stored.is_none_or(|it| matches!(login(it), Login::Password(..)));
         is_known && matches!(login(&self.applied), Login::OtherSeed)
     }
 }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::diagnostics::Diagnostics;
-use super::dry_run::{Clock, Cluster, Elsewhere, Inputs, Manifests, Times, claim, spelling};
+use super::dry_run::{self, Clock, Cluster, Elsewhere, Inputs, Manifests, Times, claim, spelling};
 use super::object::Object;
 use super::yaml;
 use crate::problem::Reason;
@@ -51,13 +51,23 @@ pub struct Options {
     show_secrets: bool,
 }
 
+#[derive(Clone, clap::ValueEnum)]
+enum Format {
+    Yaml,
+}
+
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    let (observed, required) = (&options.observed_resources, &options.required_resources);
-    let mut inputs = Inputs::read(&options.manifests, observed, required, diagnostics)?;
+    let (observed, _) = dry_run::without_format::<Format>(&options.observed_resources)?;
+    let mut inputs = Inputs::read(
+        &options.manifests,
+        &observed,
+        &options.required_resources,
+        diagnostics,
+    )?;
     inputs.settle_namespaces(&options.namespace);
     let composites = inputs.take_composites(diagnostics)?;
 
-    let is_live = !options.observed_resources.is_empty();
+    let is_live = !observed.is_empty();
     let region = options.region.clone();
     let elsewhere = region.map_or(Elsewhere::Nowhere, Elsewhere::StandInVpc);
     let cluster = Cluster::new(inputs, elsewhere, &composites, diagnostics);

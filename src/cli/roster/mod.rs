@@ -23,6 +23,7 @@ use serde_json::{Map, Value, json};
 use super::class_file::ClassFile;
 use super::diagnostics::{Diagnostics, excerpt};
 use super::object::Object;
+use super::up::Next;
 use super::{save, source, yaml};
 use crate::spec::{MAX_USERS, Parameter};
 use github::GitHub;
@@ -35,7 +36,7 @@ use users::{Change, Rules};
 const EXAMPLES: &str = "\
 Examples:
   function-upbox roster sign-ups.xlsx --set class.yaml --write --rejects chase.csv
-  function-upbox roster user-02.pub --set class.yaml --write --replace-keys
+  function-upbox roster user-02.pub --set class.yaml --write --replace-keys --up
   function-upbox roster sign-ups.csv --id-column 'Student ID' --github-column D";
 
 #[derive(Debug, clap::Args)]
@@ -65,10 +66,26 @@ pub struct Options {
 
     #[command(flatten)]
     github: GitHub,
+
+    #[command(flatten)]
+    next: Next,
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     options.check_files()?;
+    ensure!(
+        options.write || !options.next.up,
+        "--up needs --set FILE --write"
+    );
+    options.next.check()?;
+    let done = merge(options, diagnostics)?;
+    match &options.set {
+        Some(file) => options.next.go_on(file, done, &[], diagnostics),
+        None => Ok(done),
+    }
+}
+
+fn merge(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let set = options.set.as_deref();
     let _turn = set.filter(|_| options.write).map(save::wait_for_turn);
     let set = set.map(|it| ClassFile::read(it, diagnostics)).transpose()?;

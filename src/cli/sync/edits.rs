@@ -10,7 +10,6 @@ use jiff::Timestamp;
 use crate::cli::attendee::Attendee;
 use crate::cli::class::Class;
 use crate::cli::dry_run::{self, Cluster};
-use crate::cli::kubectl::Kubectl;
 use crate::cli::object::Object;
 use crate::problem::Reason;
 use crate::spec::Parameter;
@@ -22,11 +21,11 @@ use crate::xr::Kind;
 const PATIENCE: Duration = Duration::from_secs(150);
 const PAUSE: Duration = Duration::from_secs(1);
 
-/// The class `name`, once its set has passed its last edit on.
-pub fn once_passed_on(kubectl: &Kubectl, name: &str) -> Result<Class> {
+/// The class that `find` reads, once its set has passed its last edit on.
+pub fn once_passed_on(find: impl Fn() -> Result<Class>) -> Result<Class> {
     let start = Instant::now();
     loop {
-        let class = Class::find(kubectl, name)?;
+        let class = find()?;
         let Some(set) = class.set() else {
             return Ok(class);
         };
@@ -45,7 +44,7 @@ pub fn once_passed_on(kubectl: &Kubectl, name: &str) -> Result<Class> {
         };
         if is_passed_on {
             // One list could show the set's new state beside a box's old one.
-            return Class::find(kubectl, name);
+            return find();
         }
         ensure!(
             start.elapsed() < PATIENCE,

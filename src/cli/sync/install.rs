@@ -1,22 +1,23 @@
 //! One box's update. New keys stay only if the trainer can log in again with them in place.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
-use shlex::{try_join, try_quote};
+use shlex::try_join;
 
 use super::wanted::Job;
-use crate::cli::ssh::Ssh;
+use crate::cli::ssh::{Destination, Session, Ssh};
 use crate::first_boot;
 use crate::spec::public_key;
 
-const SCRIPT: &str = include_str!("install.sh");
+/// For each step.
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 // What the script prints and reads.
 const CHECK: &str = "upbox: check";
-const DONE: &str = "upbox: done";
 const OVERRIDDEN: &str = "upbox: overridden";
-const UNDONE: &str = "upbox: undone";
-const KEEP: &str = "keep\n";
-const UNDO: &str = "undo\n";
+const KEEP: &[u8] = b"keep\n";
+const UNDO: &[u8] = b"undo\n";
 
 /// How a box's update has ended.
 pub enum Installed {
@@ -25,53 +26,62 @@ pub enum Installed {
     Overridden,
 }
 
-pub fn on(job: &Job, ssh: &Ssh) -> Result<Installed> {
-    let mut session = ssh.open(job.destination)?;
-    session.send(script(job)?);
-    let step = session.wait_for(&[CHECK, DONE, OVERRIDDEN]);
-    let mut step =
-        step.with_context(|| format!("cannot update the box at {}", job.destination.address))?;
-    if step == CHECK {
-        if let Err(error) = log_in(job, ssh) {
-            session.send(UNDO.into());
-            let outcome = match session.wait_for(&[UNDONE]) {
-                Ok(_) => "nothing is changed",
-                Err(_) => "the box puts its old keys back within two minutes",
-            };
-            bail!(
-                "{outcome}, as you could not log in again with the new keys in place ({error}); \
-                 check that your own key is in additionalPublicKeys"
-            );
+pub fn on(to: &Destination, job: &Job, ssh: &Ssh) -> Result<Installed> {
+    let mut session = ssh.open(to, TIMEOUT)?;
+    start(job, &mut session)?;
+    let failed = || format!("cannot update the box at {}", to.address);
+    let status = match session.wait_for(CHECK).with_context(failed)? {
+        Some(status) => status,
+        None => {
+            let login = ssh.open(to, TIMEOUT).map(drop);
+            session.set_timeout(TIMEOUT);
+            session.send(if login.is_ok() { KEEP } else { UNDO });
+            match (login, session.status()) {
+                (Ok(()), status) => status.context("the update was cut off; run sync again")?,
+                (Err(error), status) => bail!(
+                    "{}, as you could not log in again with the new keys in place ({}); \
+                     check that your own key is in additionalPublicKeys",
+                    status.map_or(
+                        "the box puts its old keys back within two minutes",
+                        |_| "nothing is changed"
+                    ),
+                    error.root_cause(),
+                ),
+            }
         }
-        session.send(KEEP.into());
-        let end = session.wait_for(&[DONE, OVERRIDDEN]);
-        step = end.context("the update was cut off; run sync again")?;
-    }
-    Ok(match step {
-        DONE => Installed::Whole,
-        _ => Installed::Overridden,
+    };
+    let output = session.ensure_success(status).with_context(failed)?;
+    Ok(match output.lines().any(|it| it == OVERRIDDEN) {
+        true => Installed::Overridden,
+        false => Installed::Whole,
     })
 }
 
-fn log_in(job: &Job, ssh: &Ssh) -> Result<()> {
-    let mut session = ssh.open(job.destination)?;
-    session.send(format!("echo; echo '{DONE}'; exit\n"));
-    session.wait_for(&[DONE]).map(drop)
-}
-
-/// All of it goes over standard input, as others on either machine can read a command line.
-fn script(job: &Job) -> Result<String> {
+fn start(job: &Job, session: &mut Session) -> Result<()> {
     let keys = job.wanted.keys.join("\n");
     let blobs =
         |text: &str| Vec::from_iter(text.lines().filter_map(public_key::blob_in)).join("\n");
-    Ok(format!(
-        "keys={}\nblobs={}\nfirst_blobs={}\nexports={}\nnames={}\nfirst_exports=({})\n{}{SCRIPT}",
-        try_quote(&keys)?,
-        try_quote(&blobs(&keys))?,
-        try_quote(&blobs(&job.first_keys))?,
-        try_quote(&job.wanted.exports)?,
-        try_quote(&job.wanted.names.join("|"))?,
-        try_join(job.first_exports.iter().map(String::as_str))?,
+    let first_exports = try_join(job.first_exports.iter().map(String::as_str))?;
+    let script = [
+        &format!("first_exports=({first_exports})\n"),
         first_boot::save_variables(),
-    ))
+        first_boot::prepare_system(),
+        include_str!("install.sh"),
+    ];
+    let variables = [
+        ("keys", &*keys),
+        ("blobs", &blobs(&keys)),
+        ("first_blobs", &blobs(&job.first_keys)),
+        (
+            "trainer_keys",
+            job.wanted.trainer_keys.trim_end_matches('\n'),
+        ),
+        ("exports", &job.wanted.exports),
+        ("names", &job.wanted.names.join("|")),
+        (
+            "password_hash",
+            job.new_password_hash.as_deref().unwrap_or_default(),
+        ),
+    ];
+    session.start(&variables, &script.concat())
 }

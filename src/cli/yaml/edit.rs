@@ -14,7 +14,7 @@ use crate::cli::source::Source;
 const STAND_IN: &str = "upbox-new-entries";
 const FEW: usize = 8;
 
-/// The `text` that reads as the documents `old`, changed to read as `new`, which has all their keys.
+/// The `text` that reads as the documents `old`, changed to read as `new`.
 ///
 /// `None` if that cannot be done in place, as when a change under an anchor would reach its aliases.
 pub fn edit(text: &str, old: &[Value], new: &[Value]) -> Option<String> {
@@ -31,7 +31,14 @@ pub fn edit(text: &str, old: &[Value], new: &[Value]) -> Option<String> {
     // The editor follows YAML 1.2, so only our reader can tell what kubectl will make of this.
     let edited = Source::unnamed(edited);
     let read_back = super::read(&edited, &mut Diagnostics::default()).ok()?;
-    (read_back == new && file.comments().count() == comments).then_some(edited.text)
+    let is_whole = file.comments().count() == comments || !old.iter().zip(new).all(has_all_keys);
+    (read_back == new && is_whole).then_some(edited.text)
+}
+
+/// An entry that is taken out takes its comments along.
+fn has_all_keys((old, new): (&Value, &Value)) -> bool {
+    let mut entries = old.as_object().into_iter().flatten();
+    entries.all(|(key, old)| new.get(key).is_some_and(|new| has_all_keys((old, new))))
 }
 
 pub fn has_comments(text: &str) -> bool {
@@ -50,6 +57,9 @@ fn update(
         .entries()
         .filter_map(|it| Some((it.key_node()?.as_scalar()?.as_string(), it)));
     let (entries, is_flow) = (HashMap::<_, _>::from_iter(entries), map.is_flow_style());
+    for key in old.keys().filter(|it| !new.contains_key(*it)) {
+        map.remove(&**key);
+    }
     let mut added = Map::new();
     for (key, value) in new.iter().filter(|(key, it)| old.get(*key) != Some(it)) {
         let Some(entry) = entries.get(key) else {
@@ -62,7 +72,7 @@ fn update(
             .and_then(Value::as_object)
             .filter(|it| !it.is_empty());
         match (old, value, entry.value_node()) {
-            (Some(old), Value::Object(new), Some(YamlNode::Mapping(child))) => {
+            (Some(old), Value::Object(new), Some(YamlNode::Mapping(child))) if !new.is_empty() => {
                 update(&child, old, new, many)?
             }
             _ => entry.set_value(nodes(key, value, is_flow)?.1, is_flow),

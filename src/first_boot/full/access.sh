@@ -5,7 +5,9 @@ cd /home/ubuntu || exit
 if [ "$(cat .upbox/synced 2> /dev/null)" != "$(cat /proc/sys/kernel/random/boot_id)" ]; then
   rm -f .upbox/synced
   save_variables "$exports"
+  save_trainer_keys "$keys"
 fi
+prepare_system
 mkdir -p .ssh
 [ -z "$keys" ] || printf '%s\n' "$keys" >> .ssh/authorized_keys
 chown -R --reference=. .upbox .bashrc .zshenv .ssh

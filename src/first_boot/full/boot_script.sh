@@ -1,8 +1,9 @@
-# shellcheck disable=SC2154 # The script's first lines set the variable.
+# shellcheck disable=SC2154 # The script's first lines set the variables.
 mkdir -p /var/lib/upbox
 cd /var/lib/upbox || exit
 # The parts that follow add what the script has to wait for.
 : > waits
+printf %s "$about" > about
 # It gets a file of its own, so that its #! line counts.
 (umask 077 && printf '%s\n' "$boot_script" > boot-script && chmod 700 boot-script)
 cat > run-boot-script << 'END'

@@ -3,6 +3,13 @@ state=/var/lib/upbox log=/var/log/upbox-boot-script.log
 # The log may hold what the script holds. The login user is in adm.
 [ -e $log ] || install -m 640 -g adm /dev/null $log
 exec &>> $log
+metadata=$(printenv AWS_EC2_METADATA_SERVICE_ENDPOINT || echo http://169.254.169.254)
+ask() { curl -fsm 2 --noproxy '*' "$@"; }
+public_ip() {
+  local token
+  token=$(ask -X PUT -H 'X-aws-ec2-metadata-token-ttl-seconds: 60' "$metadata/latest/api/token") &&
+    ask -H "X-aws-ec2-metadata-token: $token" "$metadata/latest/meta-data/public-ipv4"
+}
 # A stop during a wait does not count as a start.
 # shellcheck source=/dev/null
 . $state/waits
@@ -18,7 +25,12 @@ else
   # With a trap, a shutdown only ends the wait.
   trap : TERM
   # shellcheck source=/dev/null
-  (. /home/ubuntu/.upbox/env; HOME=/root /var/lib/upbox/boot-script) 9>&- &
+  (
+    . $state/about
+    [ "$UPBOX_HOST" ] || UPBOX_HOST=$(public_ip)
+    . /home/ubuntu/.upbox/env
+    HOME=/root /var/lib/upbox/boot-script
+  ) 9>&- &
   wait $!
   status=$?
   case $(systemctl list-jobs) in
@@ -27,6 +39,7 @@ else
     *reboot.target*) status=0 ;;
   esac
 fi
-touch $state/boot-script-ended
+# `check` reads it.
+echo $status > $state/boot-script-ended
 [ $status = 0 ] || echo "This box's bootScript failed with status $status. Its log is $log" >> /etc/motd
 exit $status

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use shlex::{QuoteError, Shlex};
+use shlex::{QuoteError, Shlex, try_quote};
 
 use super::quote::word_with_no_header;
 use super::{FirstBoot, Stamp, Whereabouts, exports, short};
@@ -31,6 +31,25 @@ pub fn save_variables() -> &'static str {
     part!("save_variables.sh")
 }
 
+/// The shell functions `save_trainer_keys` and `prepare_system`, likewise.
+pub fn prepare_system() -> &'static str {
+    part!("prepare_system.sh")
+}
+
+/// For a box that exists: the shell function `install_boot_script`, and the variables that it reads.
+pub fn install_boot_script(text: &str, whereabouts: Whereabouts) -> Result<String, QuoteError> {
+    Ok(format!(
+        "boot_script={}\nabout={}\ninstall_boot_script() {{\n{}}}\n",
+        try_quote(&runnable(text))?,
+        try_quote(&whereabouts.exports())?,
+        boot_script_part(),
+    ))
+}
+
+fn boot_script_part() -> &'static str {
+    part!("boot_script.sh", "boot_script_service.sh")
+}
+
 /// How the variables and the `bootScript` are written.
 #[derive(Clone, Copy)]
 pub enum Packing {
@@ -48,12 +67,14 @@ pub fn script(
     let mut script = format!("{}\n{stamp}\n", short::FIRST_LINE);
     let boot_script = wanted.boot_script.map(runnable);
     let host = (whereabouts.host.map(|it| format!("\"{it}\""))).unwrap_or_default();
+    let about = boot_script.as_ref().map(|_| whereabouts.exports());
     let names = wanted.has_terminal.then_some(&*host);
     for (assignment, value, packing) in [
         // `sync` reads the keys back from here.
         (KEYS, Some(&*wanted.access.keys.join("\n")), Packing::Plain),
         ("exports=", Some(&*exports(&wanted.variables())), packing),
         ("boot_script=", boot_script.as_deref(), packing),
+        ("about=", about.as_deref(), Packing::Plain),
         ("certified_names=", names, Packing::Plain),
     ] {
         if let Some(value) = value {
@@ -63,13 +84,14 @@ pub fn script(
     // A hash has no quote and no brace.
     script.extend(hash.map(|it| format!("password_hash='{it}'\n")));
 
-    script.extend([save_variables(), part!("access.sh")]);
+    script.extend([save_variables(), prepare_system(), part!("access.sh")]);
     script.extend(hash.map(|_| part!("password.sh")));
+    script.push_str("systemctl try-reload-or-restart ssh\n");
     if wanted.has_terminal {
         script.push_str(part!("terminal.sh", "terminal_service.sh", "caddy.json"));
     }
     if boot_script.is_some() {
-        script.push_str(part!("boot_script.sh", "boot_script_service.sh"));
+        script.push_str(boot_script_part());
         if let Some(address) = whereabouts.address {
             script.push_str(&format!("stable_address={address}\n"));
             script.push_str(part!("await_address.sh"));
@@ -109,7 +131,7 @@ pub fn keys(script: &str) -> String {
 }
 
 /// CRLF would break every line, and a `#!` counts only at the very start.
-fn runnable(boot_script: &str) -> String {
+pub fn runnable(boot_script: &str) -> String {
     let text = boot_script.trim_start_matches('\u{feff}');
     let from_first_word = Some(text.trim_start()).filter(|it| it.starts_with("#!"));
     from_first_word.unwrap_or(text).replace("\r\n", "\n")

@@ -10,4 +10,3 @@ echo "ubuntu:$password_hash" | chpasswd --encrypted
 } > /run/upbox-sshd.conf
 # sshd takes the first value that it reads, and the image's own file starts with 60.
 install -m 644 /run/upbox-sshd.conf /etc/ssh/sshd_config.d/10-upbox.conf
-systemctl try-reload-or-restart ssh

@@ -16,7 +16,7 @@ use crate::upbox::life::{Timing, Want};
 use crate::upbox::lookup::Network;
 use crate::upbox::observe::{Generation, ObservedAddress};
 use crate::upbox::plan::Retirement;
-use crate::xr::annotation;
+use crate::xr::{Kind, annotation};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a, 'c> {
@@ -39,7 +39,7 @@ pub struct Context<'a, 'c> {
     pub problems: &'c Problems,
 }
 
-impl Context<'_, '_> {
+impl<'a> Context<'a, '_> {
     /// What the spec asks of the instance now, before `keepFor` and the first boot have their say.
     pub fn want(&self) -> Parsed<Want> {
         self.timing.map(|it| it.want)
@@ -57,8 +57,29 @@ impl Context<'_, '_> {
 
     /// What `sync` has installed on the generation's instance, if it has been there.
     pub fn receipt(&self) -> Option<Receipt> {
-        let id = self.observed.instance.as_ref()?.resource.known_id()?;
-        Receipt::read(self.call.xr().annotation(&annotation::synced(id))?)
+        Receipt::read(self.of_instance(annotation::synced)?)
+    }
+
+    pub fn instance_id(&self) -> Option<&'a str> {
+        self.observed.instance.as_ref()?.resource.known_id()
+    }
+
+    /// What a command has noted of that instance, in the Upbox's annotation with this `key`.
+    pub fn of_instance(&self, key: fn(&str) -> String) -> Option<&'a str> {
+        self.call.xr().annotation(&key(self.instance_id()?))
+    }
+
+    /// The name of the box's set, or its own if it has none.
+    pub fn class_name(&self) -> &'a str {
+        let mut owners = self
+            .call
+            .xr()
+            .get("metadata")
+            .get("ownerReferences")
+            .items();
+        let set = owners.find(|it| it.get("kind").text() == Some(Kind::UpboxSet.name()));
+        let name = set.map_or(self.call.name, |it| it.get("name"));
+        name.text().unwrap_or_default()
     }
 
     /// A time in an annotation must be the same on the next call, or each write would cause another.

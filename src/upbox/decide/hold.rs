@@ -5,7 +5,6 @@
 use super::context::Context;
 use crate::problem::{Parsed, Reason, Remedy, redact};
 use crate::spec::{Effect, Parameter};
-use crate::xr::Kind;
 
 /// How the spec's value stands to the one that was built.
 pub enum Edit {
@@ -84,8 +83,18 @@ pub fn report_keys_or_variables(cx: &Context) {
     (cx.problems).add(Reason::ResetRequired, "spec.parameters", message);
 }
 
+#[cold]
+pub fn report_boot_script(cx: &Context) {
+    let reset = Remedy::Reset.worded_for(cx.call.audience());
+    let message = format_args!(
+        "differs from the script that the box has run; run `{} --boot-script` to run it there, undo the edit, or {reset}",
+        command(cx, "run")
+    );
+    cx.report(Reason::ResetRequired, Parameter::BootScript, message);
+}
+
 fn by_sync(cx: &Context) -> String {
-    let command = sync_command(cx);
+    let command = command(cx, "sync");
     let reset = Remedy::Reset.worded_for(cx.call.audience());
     format!(
         "differs from what the box has; run `{command}` to install it with no restart, undo the edit, or {reset}"
@@ -93,13 +102,10 @@ fn by_sync(cx: &Context) -> String {
 }
 
 /// For the box's set if it has one, as the same edit has most likely reached the whole class.
-pub fn sync_command(cx: &Context) -> String {
-    let mut owners = cx.call.xr().get("metadata").get("ownerReferences").items();
-    let set = owners.find(|it| it.get("kind").text() == Some(Kind::UpboxSet.name()));
-    let name = set.map_or(cx.call.name, |it| it.get("name"));
-    let name = redact::name(name.text().unwrap_or_default());
+pub fn command(cx: &Context, verb: &str) -> String {
+    let name = redact::name(cx.class_name());
     match cx.call.scope.namespace() {
-        Some(namespace) => format!("function-upbox sync {name} -n {namespace}"),
-        None => format!("function-upbox sync {name}"),
+        Some(namespace) => format!("function-upbox {verb} {name} -n {namespace}"),
+        None => format!("function-upbox {verb} {name}"),
     }
 }

@@ -8,17 +8,19 @@ use crate::problem::{Field, Invalid, Parsed, Reason};
 use crate::spec::{MAX_USERS, Parameter, Parameters};
 use crate::status::BoxView;
 use crate::step::Call;
+use crate::xr::SPARE_PREFIX;
 
-const PREFIX: &str = "spare-";
-
-static NAMES: LazyLock<Vec<String>> =
-    LazyLock::new(|| (1..=MAX_USERS).map(|it| format!("{PREFIX}{it}")).collect());
+static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    (1..=MAX_USERS)
+        .map(|it| format!("{SPARE_PREFIX}{it}"))
+        .collect()
+});
 
 /// Each name with its entry, in order of name.
 pub(super) type Users<'a> = [(&'a str, Value<'a>)];
 
 pub(super) fn is_spare(user: &str) -> bool {
-    user.starts_with(PREFIX) && NAMES.iter().any(|it| it == user)
+    user.starts_with(SPARE_PREFIX) && NAMES.iter().any(|it| it == user)
 }
 
 /// The `listed` users and the spares that are not among them, in order of name.

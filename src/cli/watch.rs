@@ -1,18 +1,18 @@
-//! `--watch`: a line for each box that changes, until nothing more will come by itself.
+//! Waits for a class, with a line for each box that changes, until nothing more will come by itself.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Write};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::cli::attendee::{Attendee, Key};
-use crate::cli::class::Class;
-use crate::cli::column::{GAP, padded};
-use crate::cli::diagnostics::Diagnostics;
-use crate::cli::escape::one_line;
-use crate::cli::object::Object;
+use super::attendee::{Attendee, Key};
+use super::class::Class;
+use super::column::{GAP, padded};
+use super::console;
+use super::diagnostics::Diagnostics;
+use super::escape::one_line;
+use super::object::Object;
 use crate::spec::Parameter;
 use crate::status::Health;
 use crate::status::conditions::{NETWORK_FOUND, VALID, condition_for};
@@ -49,7 +49,7 @@ pub fn until_up(
                 "the class is up as far as it can be, and the rest needs a correction"
             }
             _ if start.elapsed() >= timeout => {
-                "the class is not up yet; watch again, or for longer with --timeout"
+                "the class is not up yet; run the command again, or wait for longer with --timeout"
             }
             _ => {
                 before = now;
@@ -70,8 +70,7 @@ fn show_changes(classes: &[Class], elapsed: Duration, shown: &mut HashMap<Key, S
     for (attendee, user) in attendees.iter().zip(users) {
         let state = state(attendee);
         if shown.insert(attendee.key(), state.clone()).as_ref() != Some(&state) {
-            // The output may still be wanted when nobody reads this.
-            _ = writeln!(io::stderr(), "{}", [&*clock, &user, &state].join(GAP));
+            console::say(&[&*clock, &user, &state].join(GAP));
         }
     }
 }

@@ -1,0 +1,96 @@
+//! `ssh`: a shell or a command on one attendee's box.
+
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
+use std::process::Stdio;
+use std::thread;
+
+use anyhow::{Context, Result};
+
+use super::attendee::Who;
+use super::class::Class;
+use super::diagnostics::Diagnostics;
+use super::escape;
+use super::kubectl::{Kubectl, Target, Wording};
+use super::run::job::command_line;
+use super::ssh::{Destination, Keys};
+
+/// What ssh itself gives when the connection fails.
+const CUT_OFF: u8 = 255;
+const MAX_LINE_BYTES: u64 = 64 << 10;
+
+const EXAMPLES: &str = "\
+Examples:
+  function-upbox ssh workshop user-02
+  function-upbox ssh workshop user-02@example.org -- tail -n 20 lab/build.log
+
+The exit status is the command's.";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// The name of an UpboxSet in the cluster, or of one Upbox; or the class's file
+    #[arg(value_name = "SET")]
+    name: String,
+
+    /// The attendee, by user, display name, ssh alias or email
+    who: String,
+
+    /// One line for the shell, or a program and its arguments after -- [default: a shell]
+    command: Vec<String>,
+
+    /// Give the command your terminal, as a full-screen program needs
+    #[arg(short, long)]
+    tty: bool,
+
+    #[command(flatten)]
+    target: Target,
+
+    #[command(flatten)]
+    keys: Keys,
+}
+
+pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
+    options.keys.check()?;
+    let class = Class::find(
+        &Kubectl::new(&options.target, Wording::USUAL),
+        &options.name,
+    )?;
+    let attendees = class.in_use(&Who::only([&options.who]))?;
+    let attendee = attendees.first().context("nobody has that name")?;
+    let is_interactive = options.tty || options.command.is_empty();
+    let flags = [if is_interactive && io::stdin().is_terminal() {
+        "-t"
+    } else {
+        "-T"
+    }];
+    let ssh = Destination::of(attendee).and_then(|to| options.keys.checked_command(&to, &flags));
+    let mut ssh = ssh.with_context(|| attendee.user.to_owned())?;
+    if !options.command.is_empty() {
+        ssh.arg("--").arg(command_line(&options.command)?);
+    }
+    // A file or a pipe gets the bytes as they are.
+    let output = |is_terminal| match is_terminal && !is_interactive {
+        true => Stdio::piped(),
+        false => Stdio::inherit(),
+    };
+    ssh.stdout(output(io::stdout().is_terminal()));
+    ssh.stderr(output(io::stderr().is_terminal()));
+    let mut ssh = ssh.spawn().context("cannot run ssh")?;
+    thread::scope(|scope| {
+        let stderr = ssh.stderr.take();
+        scope.spawn(|| stderr.map(|it| copy_as_text(it, io::stderr())));
+        ssh.stdout.take().map(|it| copy_as_text(it, io::stdout()))
+    });
+    let status = ssh.wait()?.code().and_then(|it| it.try_into().ok());
+    diagnostics.exit_with(status.unwrap_or(CUT_OFF));
+    Ok(String::new())
+}
+
+fn copy_as_text(from: impl Read, mut to: impl Write) -> io::Result<()> {
+    let (mut from, mut line) = (BufReader::new(from), Vec::new());
+    while (from.by_ref().take(MAX_LINE_BYTES)).read_until(b'\n', &mut line)? > 0 {
+        to.write_all(escape::printed(&String::from_utf8_lossy(&line)).as_bytes())?;
+        line.clear();
+    }
+    to.flush()
+}
