@@ -9,13 +9,16 @@ use crate::crossplane::Class;
 use crate::programs::write_program;
 
 /// Prints the file that is named after the first kind that it is asked for, and notes what it is to write.
+/// Each Upbox has a mark, in front of which go the annotations that have been written since.
 const KUBECTL: &str = r#"#!/bin/sh
 cd "$(dirname "$0")"
 echo "$*" >> kubectl-calls
 case $1 in
   annotate) for it; do case $it in upbox.*=*) echo "${2#*/} $it" >> annotations ;; esac; done ;;
   api-resources) cat kinds ;;
-  *) cat "${2%%[./]*}.json" ;;
+  apply) cat > applied.json ;;
+  get) case $2 in Secret/*) cat "Secret-${2#*/}.json" 2> /dev/null; exit 0 ;; esac
+     sed -E 's/(.*) (.*)=(.*)/s|"mark-\1"|"\2":"\3",\&|/' annotations | sed -f /dev/stdin "${2%%[./]*}.json" ;;
 esac
 "#;
 
@@ -33,25 +36,39 @@ pub fn serve(class: &mut Class, folder: &Path) {
     )
     .unwrap();
     let mut objects = class.objects();
-    objects.extend(
-        class
-            .scene
-            .cluster
-            .iter()
-            .filter(|it| it["metadata"]["name"] == "lab-env")
-            .cloned(),
-    );
+    objects.extend(class.scene.cluster.iter().cloned());
+    fs::write(folder.join("annotations"), "").unwrap();
+    for upbox in objects.iter_mut().filter(|it| it["kind"] == "Upbox") {
+        let mark = format!("mark-{}", upbox["metadata"]["name"].as_str().unwrap());
+        upbox["metadata"]["annotations"][mark] = json!("");
+    }
     for kinds in [
         &["Upbox", "UpboxSet"][..],
         &["UpboxSet"],
-        &["Instance", "KeyPair"],
-        &["Secret"],
+        &[
+            "Instance",
+            "KeyPair",
+            "SecurityGroup",
+            "SecurityGroupRule",
+            "InstanceState",
+            "EIP",
+            "EIPAssociation",
+        ],
+        &["VPC"],
     ] {
         let items = objects
             .iter()
             .filter(|it| kinds.iter().any(|kind| it["kind"] == *kind));
         let list = json!({"kind": "List", "items": Vec::from_iter(items)});
         fs::write(folder.join(format!("{}.json", kinds[0])), list.to_string()).unwrap();
+    }
+    for secret in objects.iter().filter(|it| it["kind"] == "Secret") {
+        let name = secret["metadata"]["name"].as_str().unwrap();
+        fs::write(
+            folder.join(format!("Secret-{name}.json")),
+            secret.to_string(),
+        )
+        .unwrap();
     }
 }
 

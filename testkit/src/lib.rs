@@ -2,6 +2,7 @@
 //!
 //! `docs/testing.md` says which parts are checked against the real thing.
 
+pub mod boot;
 pub mod crossplane;
 pub mod kubectl;
 pub mod local_ssh;

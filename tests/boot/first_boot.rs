@@ -2,9 +2,10 @@
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
+use testkit::boot::{Person, metadata, wait_for};
 use testkit::crossplane::Scene;
 
-use crate::rig::{Lab, Person, metadata, wait_for};
+use crate::rig::Lab;
 
 const VALUE: &str = "it's $HOME `id` \"é\" ${x}\nMIME-Version: 1.0";
 

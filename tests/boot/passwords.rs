@@ -1,9 +1,10 @@
 //! Logging in with the password that `access` prints.
 
 use serde_json::json;
+use testkit::boot::Person;
 use testkit::crossplane::{SEED, Scene};
 
-use crate::rig::{Lab, Person};
+use crate::rig::Lab;
 
 #[test]
 #[ignore = "needs a root to boot: run scripts/boot"]

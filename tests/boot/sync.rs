@@ -1,40 +1,18 @@
 //! `function-upbox sync`, over real ssh.
 
 use std::fs;
-use std::process::Output;
-use std::time::Instant;
 
 use function_upbox::api::Reason::{ResetRequired, SyncRequired};
 use pretty_assertions::assert_eq;
-use serde_json::{Value, json};
+use serde_json::json;
+use testkit::boot::{Person, wait_for};
 use testkit::crossplane::{Scene, public_key, secret};
-use testkit::programs::{run, write_program};
+use testkit::programs::write_program;
 
-use crate::rig::{Lab, Person, wait_for};
+use crate::rig::{Lab, assert_says};
 
 const SYNC: &str = "function-upbox sync class";
 const NEW_KEY: &str = "it's a new $key";
-
-#[track_caller]
-fn assert_says(output: &Output, status: i32, stdout: &str, errors: &[&str]) {
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(
-        (
-            output.status.code(),
-            &*String::from_utf8_lossy(&output.stdout)
-        ),
-        (Some(status), stdout),
-        "{stderr}"
-    );
-    let is_expected = stderr
-        .lines()
-        .zip(errors)
-        .all(|(line, start)| line.starts_with(start));
-    assert!(
-        is_expected && stderr.lines().count() == errors.len(),
-        "{stderr}"
-    );
-}
 
 fn users_to_reset(lab: &mut Lab) -> Vec<String> {
     let boxes = lab.class.settle().status["boxes"].take();
@@ -143,7 +121,10 @@ fn the_trainer_is_never_locked_out_and_each_box_that_is_missed_is_named() {
         "lock-out",
         Scene::set(0).with_password().with(json!({"spares": 3})),
     );
-    let before = lab.on("spare-1", "cat .ssh/authorized_keys; ls .ssh");
+    let before = lab.on(
+        "spare-1",
+        "cat .ssh/authorized_keys /etc/ssh/upbox_keys; ls .ssh",
+    );
     // A shared connection must not pass for a new login.
     let config = "ControlMaster auto\nControlPath ~/.ssh/%C\nControlPersist 5\n";
     fs::write(lab.trainer.home.join(".ssh/config"), config).unwrap();
@@ -154,7 +135,7 @@ fn the_trainer_is_never_locked_out_and_each_box_that_is_missed_is_named() {
 
     let missed = [
         "error: spare-2: the box is not running (Stopped)",
-        "error: spare-3: cannot update the box at 203.",
+        "error: spare-3: cannot log in at 203.",
     ];
     let refused = "error: spare-1: nothing is changed, as you could not log in";
     assert_says(
@@ -165,7 +146,10 @@ fn the_trainer_is_never_locked_out_and_each_box_that_is_missed_is_named() {
     );
     fs::remove_file(lab.trainer.home.join(".ssh/config")).unwrap();
     assert_eq!(
-        lab.on("spare-1", "cat .ssh/authorized_keys; ls .ssh"),
+        lab.on(
+            "spare-1",
+            "cat .ssh/authorized_keys /etc/ssh/upbox_keys; ls .ssh"
+        ),
         before
     );
     assert_eq!(users_to_reset(&mut lab).len(), 3);
@@ -183,7 +167,10 @@ fn the_trainer_is_never_locked_out_and_each_box_that_is_missed_is_named() {
         |&it| it,
     );
     assert_eq!(
-        lab.on("spare-1", "cat .ssh/authorized_keys; ls .ssh"),
+        lab.on(
+            "spare-1",
+            "cat .ssh/authorized_keys /etc/ssh/upbox_keys; ls .ssh"
+        ),
         before
     );
 
@@ -239,28 +226,4 @@ fn a_secrets_values_come_by_sync_and_the_boot_script_waits_for_them() {
     assert_eq!(seen, format!("{NEW_KEY}, own\n"));
     let search = "sudo grep -rlF 'a new' /var/lib/cloud /var/lib/upbox /var/log/*.log .upbox";
     assert_eq!(lab.on("user-01", search), ".upbox/env\n");
-}
-
-/// Prints how long it takes, and runs only when the filter names it.
-#[test]
-#[ignore = "needs a root to boot: run scripts/boot class_of_40 --nocapture"]
-fn a_class_of_40_gets_new_keys() {
-    let mut lab = Lab::running(
-        "class-of-40",
-        Scene::set(40).with(json!({"anthropicApiKey": "spent-key"})),
-    );
-    let users = (1..=40).map(|it| format!("user-{it:02}"));
-    let users = users.map(|it| (it.clone(), json!({"publicKey": public_key(&it)})));
-    lab.edit(json!({"anthropicApiKey": NEW_KEY, "users": Value::from_iter(users)}));
-    testkit::kubectl::serve(&mut lab.class, &lab.trainer.home);
-    let start = Instant::now();
-    assert_eq!(
-        run(&mut lab.trainer.shell(SYNC)),
-        "Synced 40 of 40 boxes.\n"
-    );
-    println!("sync took {:.1?}", start.elapsed());
-    assert_eq!(
-        lab.on("user-40", "printenv ANTHROPIC_API_KEY"),
-        format!("{NEW_KEY}\n")
-    );
 }

@@ -2,13 +2,14 @@
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
+use testkit::boot::{archive, wait_for};
 use testkit::crossplane::Scene;
 use testkit::programs::run;
 use testkit::provider::{Version, text};
 
+use crate::rig::Lab;
 use crate::rig::acme::{Acme, wait_for_page};
 use crate::rig::browser::Browser;
-use crate::rig::{Lab, archive, wait_for};
 
 const USER: &str = "spare-1";
 const PROMPT: &str = "ubuntu@box:~$";

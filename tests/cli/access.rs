@@ -285,7 +285,7 @@ A retired disk is deleted at its time. If it is needed, undo the edit or move ex
         let csv = access(objects, "csv").clean().stdout;
         assert!(
             csv.trim_end()
-                .ends_with(r#","2030-01-04T09:00:00Z","","","","","","""#),
+                .ends_with(r#","2030-01-04T09:00:00Z","","","","","","","""#),
             "{csv}"
         );
         let cards = access(objects, "html").clean().stdout;

@@ -37,7 +37,7 @@ fn a_card_has_the_dates_the_hours_the_end_the_ports_and_the_note() {
             "class|user-02|1–4 Jan 2030|User &lt;2&gt;|{hint}|Ports|https://203.0.113.1|Hours|Mon–Wed, Fri 08:30–24:00 Europe/Berlin|Ends|Fri 4 Jan 2030 19:00 CET. Your files are then deleted.|&lt;b&gt;Wi-Fi"
         ),
         format!(
-            "class|1–4 Jan 2030|Üser 01|{hint}|Ports|http://203.0.113.1|http://203.0.113.1:8080|30000–32767/tcp|53/udp|Hours|Mon–Wed, Fri 08:30–19:00 Europe/Berlin|Ends|Fri 4 Jan 2030 19:00 CET|&lt;b&gt;Wi-Fi"
+            "class|1–4 Jan 2030|Üser 01|{hint}|Ports|http://203.0.113.1|http://203.0.113.1:8080|53/udp|30000–32767/tcp|Hours|Mon–Wed, Fri 08:30–19:00 Europe/Berlin|Ends|Fri 4 Jan 2030 19:00 CET|&lt;b&gt;Wi-Fi"
         ),
     ];
     // The set alone says the same as the set with its boxes.
@@ -71,7 +71,7 @@ fn each_class_starts_a_sheet() {
 }
 
 #[test]
-fn the_email_ends_the_csv_and_the_display_name_the_table() {
+fn the_display_name_ends_the_csv_and_the_table() {
     let entry = json!({"email": "=a@example.org", "displayName": "User 2"});
     let objects = class(json!({"users": {"user-02": entry}}));
     let line = |format| {
@@ -83,7 +83,7 @@ fn the_email_ends_the_csv_and_the_display_name_the_table() {
             .unwrap()
             .to_owned()
     };
-    assert!(line("csv").ends_with(r#","'=a@example.org""#));
+    assert!(line("csv").ends_with(r#","'=a@example.org","User 2""#));
     assert!(line("table").ends_with("   User 2"));
     assert!(!access(&objects, "html").stdout.contains("example.org"));
 }

@@ -41,7 +41,7 @@ fn a_password_is_only_on_the_card_and_in_its_column() {
             csv.lines()
                 .next()
                 .unwrap()
-                .ends_with(r#","url","password","email""#)
+                .ends_with(r#","url","password","email","name""#)
         );
         assert!(
             csv.ends_with(&format!("\"https://203.0.113.1\",\"{PASSWORD}\",\"\"\n")),
@@ -135,7 +135,7 @@ fn the_inventory_groups_each_set_and_names_those_that_it_leaves_out() {
     let host = "acme-training-lookup-pipe-id.team-a";
     let expected = json!({"all": {
         "hosts": {host: {"ansible_host": "203.0.113.1", "ansible_user": "ubuntu"}},
-        "children": {"set_team_a_class": {"hosts": {host: {}}}},
+        "children": {"lookup_pipe_id": {"hosts": {host: {}}}, "set_team_a_class": {"hosts": {host: {}}}},
     }});
     assert_eq!(output.documents(), [expected]);
 }

@@ -40,7 +40,7 @@ user-02      Running   ssh ubuntu@user-02.lab.example.org      -         stops T
     for objects in [&objects[..1], &objects[1..3]] {
         assert_eq!(access(objects, "table").clean().stdout, table);
         let csv = access(objects, "csv").clean().stdout;
-        let end = r#","user-02.lab.example.org","Stop","2030-01-01T23:00:00+01:00","","","""#;
+        let end = r#","user-02.lab.example.org","Stop","2030-01-01T23:00:00+01:00","","","","""#;
         assert!(csv.trim_end().ends_with(end), "{csv}");
         let config = access(objects, "ssh-config").clean().stdout;
         assert!(config.contains("  HostName jose-nunez.lab.example.org\n"));

@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
+use testkit::boot::network::GATEWAY;
+use testkit::boot::{Machine, wait_for};
 use testkit::programs::{Process, empty_folder};
-
-use super::machine::Machine;
-use super::network::GATEWAY;
-use super::wait_for;
 
 /// Caddy tries the second after a failure.
 const NAMES: [&str; 2] = [

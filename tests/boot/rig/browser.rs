@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde_json::{Value, json};
+use testkit::boot::{PATIENCE, wait_for};
 use testkit::programs::{Process, without_environment};
 use testkit::provider::text;
-
-use super::{PATIENCE, wait_for};
 
 /// ttyd draws on a canvas, so the text is read from its terminal's buffer.
 const SCREEN: &str = "const lines = window.term?.buffer.active;

@@ -7,21 +7,21 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use function_upbox::api::Reason;
 use serde_json::{Value, json};
+use testkit::boot::{Machine, Machines, Person, network};
 use testkit::crossplane::{Answer, Class, Scene};
 use testkit::kubectl;
 use testkit::programs::{in_target, run};
-use testkit::provider::{Kind, text};
-
-use super::machine::Machine;
-use super::{Person, network};
+use testkit::provider::{Ec2, text};
 
 pub struct Lab {
     pub class: Class,
     /// Their key is on every box.
     pub trainer: Person,
-    test: &'static str,
-    /// By instance id.
-    machines: BTreeMap<String, Machine>,
+    machines: Machines,
+}
+
+fn accounts(class: &Class) -> Vec<&Ec2> {
+    Vec::from_iter(class.boxes.values().map(|it| &it.provider.terraform.ec2))
 }
 
 impl Lab {
@@ -38,14 +38,13 @@ impl Lab {
         let mut faults = answer.faults();
         faults.retain(|(reason, _)| *reason != Reason::SyncRequired);
         assert_eq!((faults, answer.is_ready()), (vec![], true));
-        let mut lab = Self {
+        let mut machines = Machines::new(in_target(test));
+        machines.make_disks(&accounts(&class));
+        Self {
             class,
             trainer,
-            test,
-            machines: BTreeMap::new(),
-        };
-        lab.make_disks();
-        lab
+            machines,
+        }
     }
 
     pub fn running(test: &'static str, scene: Scene) -> Self {
@@ -54,55 +53,15 @@ impl Lab {
         lab
     }
 
-    fn make_disks(&mut self) {
-        for ec2 in self
-            .class
-            .boxes
-            .values()
-            .map(|it| &it.provider.terraform.ec2)
-        {
-            for instance in ec2.all(Kind::Instance) {
-                let (id, settings) = (&instance.id, &instance.settings);
-                let key = ec2.find(Kind::KeyPair, &settings["keyName"]);
-                let key = key.map(|it| text(&it.settings["publicKey"]));
-                let folder = in_target(self.test).join(id);
-                let launch = || Machine::launch(folder, id, text(&settings["userData"]), key);
-                self.machines.entry(id.clone()).or_insert_with(launch);
-            }
-        }
-    }
-
     /// Switches each machine on or off as the model has it.
     pub fn switch(&mut self) {
-        self.make_disks();
-        let mut addresses = BTreeMap::new();
-        for ec2 in self
-            .class
-            .boxes
-            .values()
-            .map(|it| &it.provider.terraform.ec2)
-        {
-            let running = ec2
-                .all(Kind::Instance)
-                .filter(|it| it.settings["instanceState"] == "running");
-            addresses.extend(running.map(|it| (it.id.clone(), ec2.address_of(it).unwrap())));
-        }
-        // These first, as another may be about to get the address.
-        let stopped = self
-            .machines
-            .iter_mut()
-            .filter(|(id, _)| !addresses.contains_key(*id));
-        stopped.for_each(|(_, machine)| machine.stop());
-        for (id, machine) in self.machines.iter_mut().filter(|(_, it)| !it.is_on()) {
-            if let Some(address) = addresses.get(id) {
-                machine.start(address);
-            }
-        }
+        self.machines.make_disks(&accounts(&self.class));
+        self.machines.switch(&accounts(&self.class));
     }
 
     pub fn boot(&mut self) {
         self.switch();
-        let running = self.machines.values_mut().filter(|it| it.is_on());
+        let running = self.machines.by_id.values_mut().filter(|it| it.is_on());
         running.for_each(Machine::wait_for_cloud_init);
     }
 
@@ -116,7 +75,7 @@ impl Lab {
     pub fn restart(&mut self) {
         self.class.wait(15);
         self.edit(json!({"running": false}));
-        assert!(self.machines.values().all(|it| !it.is_on()));
+        assert!(self.machines.by_id.values().all(|it| !it.is_on()));
         self.edit(json!({"running": true}));
     }
 
@@ -135,7 +94,7 @@ impl Lab {
 
     pub fn machine(&mut self, user: &str) -> &mut Machine {
         let id = self.status(user, "instanceId");
-        self.machines.get_mut(&id).unwrap()
+        self.machines.by_id.get_mut(&id).unwrap()
     }
 
     /// Runs `command` on the box, as the trainer.

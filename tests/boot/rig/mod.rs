@@ -1,37 +1,33 @@
-//! Boxes that boot, and the people and servers around them.
+//! What only this suite needs around its boxes.
 
 pub mod acme;
-pub mod archive;
 pub mod browser;
 mod lab;
-mod machine;
-pub mod metadata;
-mod network;
-mod person;
 
-use std::fmt::Debug;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::Output;
+
+use pretty_assertions::assert_eq;
 
 pub use lab::Lab;
-pub use person::Person;
 
-/// On two busy cores.
-const PATIENCE: Duration = Duration::from_secs(240);
-
-/// Looks until `done` accepts what it sees, and returns that.
+/// `errors` has the start of each line on standard error.
 #[track_caller]
-pub fn wait_for<T: Debug>(what: &str, mut look: impl FnMut() -> T, done: impl Fn(&T) -> bool) -> T {
-    let start = Instant::now();
-    loop {
-        let seen = look();
-        if done(&seen) {
-            return seen;
-        }
-        assert!(
-            start.elapsed() < PATIENCE,
-            "waited in vain until {what}: {seen:?}"
-        );
-        thread::sleep(Duration::from_millis(250));
-    }
+pub fn assert_says(output: &Output, status: i32, stdout: &str, errors: &[&str]) {
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(
+        (
+            output.status.code(),
+            &*String::from_utf8_lossy(&output.stdout)
+        ),
+        (Some(status), stdout),
+        "{stderr}"
+    );
+    let is_expected = stderr
+        .lines()
+        .zip(errors)
+        .all(|(line, start)| line.starts_with(start));
+    assert!(
+        is_expected && stderr.lines().count() == errors.len(),
+        "{stderr}"
+    );
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
-use testkit::programs::{
+use crate::programs::{
     empty_folder, function_binary, in_target, run, without_environment, write_program,
 };
 

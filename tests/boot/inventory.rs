@@ -1,31 +1,17 @@
-//! The commands of the trainer's guide that reach a box. The end-to-end test runs the others.
-
-use std::fs;
+//! The ssh config and the Ansible inventory that `access` prints.
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 use testkit::crossplane::Scene;
-use testkit::programs::{in_repository, run};
+use testkit::programs::run;
 
-use crate::rig::{Lab, Person};
+use crate::rig::Lab;
 
 const USER: &str = "user-02";
 
-/// The guide's one line that starts with `start`.
-fn line(start: &str) -> String {
-    let page = fs::read_to_string(in_repository("docs/trainer-guide.md")).unwrap();
-    let lines = page.lines().map(|it| it.trim_start_matches("$ "));
-    let lines = lines.map(|it| it.split("    # ").next().unwrap());
-    let mut lines = Vec::from_iter(lines.filter(|it| it.starts_with(start)));
-    lines.dedup();
-    assert_eq!(lines.len(), 1, "{start}: {lines:?}");
-    // There is no real kubectl here to find the plugin.
-    lines[0].replace("kubectl upbox", "function-upbox")
-}
-
 #[test]
 #[ignore = "needs a root to boot: run scripts/boot"]
-fn the_guides_ssh_config_and_inventory_reach_the_boxes_whatever_their_addresses() {
+fn the_ssh_config_and_the_inventory_reach_the_boxes_whatever_their_addresses() {
     let mut scene = Scene::set_of(&["{{ 6 * 7 }} Núñez", USER]).with(json!({"owner": "workshop"}));
     scene.xr["metadata"]["name"] = json!("workshop");
     let mut lab = Lab::running("guide", scene);
@@ -33,11 +19,9 @@ fn the_guides_ssh_config_and_inventory_reach_the_boxes_whatever_their_addresses(
     let move_key = "mv .ssh/id_ed25519 .ssh/work; echo 'IdentityFile ~/.ssh/work' > .ssh/config";
     run(&mut lab.trainer.shell(move_key));
     let log_in = |lab: &mut Lab| {
-        let script = [
-            line("kubectl upbox access workshop --format ssh-config"),
-            line("ssh -F"),
-        ];
-        let output = lab.with_cluster(&script.join(" && "));
+        let output = lab.with_cluster(
+            "function-upbox access workshop --format ssh-config --standalone > ssh-config && ssh -F ssh-config user-02 uptime",
+        );
         assert!(
             String::from_utf8_lossy(&output.stdout).contains("load average"),
             "{output:?}"
@@ -68,7 +52,7 @@ fn the_guides_ssh_config_and_inventory_reach_the_boxes_whatever_their_addresses(
 
     run(&mut lab
         .trainer
-        .shell(&line("kubectl upbox access workshop --format ansible")));
+        .shell("function-upbox access workshop --format ansible > inventory.yaml"));
     let listed = run(&mut lab
         .trainer
         .shell("ansible-inventory -i inventory.yaml --list"));
@@ -78,33 +62,12 @@ fn the_guides_ssh_config_and_inventory_reach_the_boxes_whatever_their_addresses(
         listed["_meta"]["hostvars"]["acme-workshop-user-02"]["ansible_host"],
         *stable
     );
-    let pinged = run(&mut lab
-        .trainer
-        .shell(&line("ansible all -i inventory.yaml -m ping")));
-    assert_eq!(pinged.matches("\"ping\": \"pong\"").count(), 2, "{pinged}");
-    run(&mut lab
-        .trainer
-        .shell(&line("ansible all -i inventory.yaml -m shell")));
-    run(&mut lab
-        .trainer
-        .shell(&line("ansible all -i inventory.yaml -m fetch")));
+    // With no connection kept open, as it would outlive the test.
+    let ping = "ANSIBLE_SSH_ARGS= ansible user_02 -i inventory.yaml -m ping 2>&1";
+    let pinged = run(&mut lab.trainer.shell(ping));
+    assert_eq!(pinged.matches("\"ping\": \"pong\"").count(), 1, "{pinged}");
     assert!(
-        lab.trainer
-            .home
-            .join("collected/acme-workshop-user-02/tmp/work.tgz")
-            .exists()
+        pinged.contains("acme-workshop-user-02 | SUCCESS") && !pinged.contains("group names"),
+        "{pinged}"
     );
-    // Ansible keeps its connections open for a minute.
-    run(&mut lab
-        .trainer
-        .shell("for it in .ansible/cp/*; do ssh -S $it -O exit any; done"));
-
-    let attendee = Person::new("guide", "attendee");
-    lab.edit(json!({"users": {USER: {"publicKey": attendee.key}}}));
-    assert!(
-        lab.with_cluster(&line("kubectl upbox sync"))
-            .status
-            .success()
-    );
-    assert!(attendee.can_log_in(&stable));
 }

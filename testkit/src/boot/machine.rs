@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, thread};
 
+use crate::programs::{Process, empty_folder, run};
 use serde_json::json;
-use testkit::programs::{Process, empty_folder, run};
 
 use super::{PATIENCE, network, wait_for};
 
@@ -38,6 +38,7 @@ pub struct Machine {
     id: String,
     folder: PathBuf,
     nspawn: Option<Process>,
+    address: String,
 }
 
 impl Machine {
@@ -59,6 +60,7 @@ impl Machine {
             id: id.into(),
             folder,
             nspawn: None,
+            address: String::new(),
         };
         IMAGE
             .iter()
@@ -100,7 +102,17 @@ impl Machine {
         self.nspawn.is_some()
     }
 
-    pub fn start(&mut self, address: &str) {
+    /// Starts it, or moves it there as an Elastic IP would.
+    pub fn run_at(&mut self, address: &str) {
+        match self.is_on() {
+            false => self.start(address),
+            true if self.address != address => network::set_address(&self.id, address),
+            true => {}
+        }
+        self.address = address.into();
+    }
+
+    fn start(&mut self, address: &str) {
         let mut command = Command::new("sh");
         command.args([
             "-c",

@@ -1,4 +1,4 @@
-//! One bridge, in the namespace that `scripts/boot` has made. It leads nowhere else.
+//! One bridge, in the namespace that the suite's script has made. It leads nowhere else.
 
 use std::env;
 use std::fs::{self, File};
@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use serde_json::Value;
-use testkit::programs::{assert_only_loopback, empty_folder, in_target, run};
+use crate::programs::{assert_only_loopback, empty_folder, in_target, run};
 
 /// The test's own address. The provider's model gives the boxes theirs from the same /24.
 pub const GATEWAY: &str = "203.0.113.254";
@@ -37,7 +36,7 @@ static HOSTS: LazyLock<PathBuf> = LazyLock::new(|| {
     hosts
 });
 
-fn ip(arguments: &str) -> String {
+pub fn ip(arguments: &str) -> String {
     run(Command::new("ip").args(arguments.split(' ')))
 }
 
@@ -55,36 +54,25 @@ pub fn add_name(name: &str, address: &str) {
 
 /// Makes a namespace with one interface on the bridge and no default route, and returns its path.
 pub fn plug_in(name: &str, address: &str) -> String {
-    let port = format!("port-{}", address.rsplit('.').next().unwrap());
+    let port = format!("port-{}", &name[name.len().saturating_sub(10)..]);
     ip(&format!("netns add {name}"));
     ip(&format!(
         "link add {port} type veth peer name eth0 netns {name}"
     ));
     ip(&format!("link set {port} master lab up"));
-    ip(&format!("-netns {name} address add {address}/24 dev eth0"));
     ip(&format!("-netns {name} link set eth0 up"));
     ip(&format!("-netns {name} link set lo up"));
-    ip(&format!("neighbour flush to {address}"));
+    set_address(name, address);
     format!("/run/netns/{name}")
+}
+
+pub fn set_address(name: &str, address: &str) {
+    ip(&format!("-netns {name} -4 address flush dev eth0"));
+    ip(&format!("-netns {name} address add {address}/24 dev eth0"));
+    ip(&format!("neighbour flush to {address}"));
 }
 
 pub fn unplug(name: &str) {
     ip(&format!("-netns {name} link delete eth0"));
     ip(&format!("netns delete {name}"));
-}
-
-#[test]
-#[ignore = "needs a network of its own: run scripts/boot"]
-fn the_gateway_keeps_its_mac_address_while_boxes_come_and_go() {
-    set_up();
-    let mac = || {
-        let links: Value = serde_json::from_str(&ip("-json link show lab")).unwrap();
-        links[0]["address"].as_str().unwrap().to_owned()
-    };
-    let before = mac();
-    plug_in("passing", "203.0.113.253");
-    ip("link set port-253 address 00:00:00:00:00:01");
-    let with_the_lowest_port = mac();
-    unplug("passing");
-    assert_eq!([&with_the_lowest_port, &mac()], [&before; 2]);
 }

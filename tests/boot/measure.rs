@@ -1,0 +1,113 @@
+//! Measurements, which `scripts/boot` runs only by name. Each prints its figures for `docs/performance.md`.
+
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+use pretty_assertions::assert_eq;
+use serde_json::{Value, json};
+use testkit::crossplane::{Scene, public_key};
+use testkit::kubectl;
+use testkit::programs::run;
+
+use crate::rig::Lab;
+
+const ROUNDS: usize = 5;
+const FILES: usize = 50;
+
+#[test]
+#[ignore = "run scripts/boot measure::a_class_of_40 --nocapture"]
+fn a_class_of_40_gets_new_keys() {
+    let mut lab = Lab::running(
+        "class-of-40",
+        Scene::set(40).with(json!({"anthropicApiKey": "spent-key"})),
+    );
+    let users = (1..=40).map(|it| format!("user-{it:02}"));
+    let users = users.map(|it| (it.clone(), json!({"publicKey": public_key(&it)})));
+    lab.edit(json!({"anthropicApiKey": "new-key", "users": Value::from_iter(users)}));
+    kubectl::serve(&mut lab.class, &lab.trainer.home);
+    let start = Instant::now();
+    let said = run(&mut lab.trainer.shell("function-upbox sync class"));
+    assert_eq!(said, "Synced 40 of 40 boxes.\n");
+    println!("sync took {:.1?}", start.elapsed());
+    assert_eq!(lab.on("user-40", "printenv ANTHROPIC_API_KEY"), "new-key\n");
+}
+
+/// Both work on ten boxes at a time, and each run's result is checked.
+#[test]
+#[ignore = "run scripts/boot measure::beside_ansible --nocapture"]
+fn beside_ansible() {
+    let boxes = env::var("BOXES").map_or(20, |it| it.parse().unwrap());
+    let mut lab = Lab::running("beside-ansible", Scene::set(boxes));
+    kubectl::serve(&mut lab.class, &lab.trainer.home);
+    let shell = |script: &str| run(&mut lab.trainer.shell(script));
+    shell("function-upbox access class --format ansible > inventory.yaml");
+    shell(&format!(
+        "function-upbox run class 'mkdir work; for it in $(seq {FILES}); do head -c 15000 /dev/urandom | base64 > work/$it; done'"
+    ));
+
+    const ANSIBLE: &str = "ansible all -i inventory.yaml --forks 10";
+    let ours = [
+        "function-upbox run class 'echo $((6 * 7))'",
+        "function-upbox collect class work",
+    ]
+    .map(String::from);
+    let theirs = |prefix: &str, module: &str| {
+        let run = format!("{prefix} {ANSIBLE} -m {module} -a 'echo $((6 * 7))'");
+        let pack = format!(
+            "{prefix} {ANSIBLE} --become -m {module} -a 'tar czf /tmp/work.tgz -C /home/ubuntu work'"
+        );
+        let fetch = format!("{prefix} {ANSIBLE} -m fetch -a 'src=/tmp/work.tgz dest=collected'");
+        [run, format!("{pack} && {fetch}")]
+    };
+    // Ansible keeps each connection for a minute, which only a command that follows at once can use.
+    let close = "for it in .ansible/cp/*; do [ ! -S $it ] || ssh -S $it -O exit any; done";
+    let peers = [
+        ("function-upbox", ours, close),
+        ("ansible", theirs("", "shell"), close),
+        ("ansible, connections open", theirs("", "shell"), "true"),
+        (
+            "ansible, raw and pipelining",
+            theirs("ANSIBLE_PIPELINING=1", "raw"),
+            close,
+        ),
+    ];
+    let mut times = vec![[Vec::new(), Vec::new()]; peers.len()];
+    // The first round warms the caches, and the peers take turns.
+    for _ in 0..=ROUNDS {
+        for ((name, commands, before), times) in peers.iter().zip(&mut times) {
+            for (job, command) in commands.iter().enumerate() {
+                shell(&format!("rm -rf collected; {before}"));
+                let start = Instant::now();
+                let output = shell(command);
+                times[job].push(start.elapsed());
+                let done = match job {
+                    0 if *name == "function-upbox" => {
+                        output.lines().next().unwrap().split(", ").count()
+                    }
+                    0 => output.lines().filter(|it| it.trim() == "42").count(),
+                    _ => fs::read_dir(lab.trainer.home.join("collected"))
+                        .unwrap()
+                        .count(),
+                };
+                assert_eq!(done, boxes, "{command}: {output}");
+            }
+        }
+    }
+    shell(close);
+    let median = |times: &Vec<Duration>| {
+        let mut times = times[1..].to_vec();
+        times.sort();
+        times[ROUNDS / 2].as_secs_f64()
+    };
+    println!("| {boxes} boxes | Run | Collect |");
+    for ((name, ..), own) in peers.iter().zip(&times) {
+        let cell = |job: usize| {
+            format!(
+                "{:.1} s ({:.1}×)",
+                median(&own[job]),
+                median(&own[job]) / median(&times[0][job])
+            )
+        };
+        println!("| {name} | {} | {} |", cell(0), cell(1));
+    }
+}
