@@ -8,6 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
+use crate::first_boot::runnable;
+
 /// Room for everything that `kubectl get` prints about a class of 1,000.
 const MAX_MANIFEST_MIB: usize = 128;
 const MAX_KEY_MIB: usize = 1;
@@ -36,19 +38,6 @@ impl Source {
 
     pub fn key(path: &Path) -> Result<Self> {
         Self::in_any_encoding(path, MAX_KEY_MIB)
-    }
-
-    /// A byte that was read as another would run as another.
-    pub fn script(path: &Path) -> Result<Self> {
-        let script = Self::decode(name_of(path), &read(path, MAX_SCRIPT_MIB)?, UTF_8)?;
-        if let Some(line) = script.line_of_bad_byte() {
-            bail!(
-                "{}:{line}: a byte is not valid UTF-8; save the file as UTF-8",
-                script.name
-            );
-        }
-        ensure!(!script.text.trim().is_empty(), "{} is empty", script.name);
-        Ok(script)
     }
 
     /// For a sheet or a key, which Windows saves in the encoding of its language.
@@ -101,6 +90,19 @@ impl Source {
             self.name
         ))
     }
+}
+
+/// A script as a box can run it, with one line break at its end. A byte that was read as another would run as another.
+pub fn script(path: &Path) -> Result<String> {
+    let script = Source::decode(name_of(path), &read(path, MAX_SCRIPT_MIB)?, UTF_8)?;
+    if let Some(line) = script.line_of_bad_byte() {
+        bail!(
+            "{}:{line}: a byte is not valid UTF-8; save the file as UTF-8",
+            script.name
+        );
+    }
+    ensure!(!script.text.trim().is_empty(), "{} is empty", script.name);
+    Ok(runnable(&script.text).trim_end_matches('\n').to_owned() + "\n")
 }
 
 /// In a build without the feature `desktop`, the compiler drops all that follows a call of this.

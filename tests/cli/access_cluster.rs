@@ -170,3 +170,45 @@ fn a_watch_outlasts_a_failed_read_and_a_status_that_lacks_a_new_user() {
         (0, access(&running(), "table").stdout)
     );
 }
+
+#[test]
+fn the_card_of_one_box_has_its_users_display_name() {
+    let scene = Scene::set(2).with(json!({"users": {"user-02": {"displayName": "Üser Two"}}}));
+    let folder = cluster(&[Class::running(scene).objects()]);
+    for format in ["html", "csv", "text"] {
+        let card = run(&folder, &format!("acme-training-user-02 -f {format}"))
+            .clean()
+            .stdout;
+        assert!(
+            card.contains("Üser Two") && !card.contains("user-01"),
+            "{card}"
+        );
+    }
+}
+
+#[test]
+fn a_teams_class_is_found_in_its_contexts_namespace_and_kubectl_says_only_what_matters() {
+    const OF_A_TEAM: &str = r#"#!/bin/sh
+case $* in
+  api-resources*) echo "upboxsets.${2#*=}" ;;
+  config*) printf 'Enter the code: ' >&2; echo '{"contexts": [{"context": {"namespace": "team-a"}}]}' ;;
+  *--namespace=team-a*) echo 'Warning: This API version is deprecated. Deprecated since v2.6.0.' >&2; cat state-0 ;;
+  *) echo 'Error from server (Forbidden): not there' >&2; exit 1 ;;
+esac
+"#;
+    let folder = cluster(&[Class::running(Scene::set(1).in_namespace("team-a")).objects()]);
+    write_program(&folder.path().join("kubectl"), OF_A_TEAM);
+    let output = run(&folder, "class");
+    assert_eq!((output.status, &*output.stderr), (0, "Enter the code: "));
+    assert!(output.stdout.contains("user-01"));
+    assert!(
+        run(&folder, "clas")
+            .stderr
+            .ends_with("the sets there are class\n")
+    );
+    assert!(
+        run(&folder, "class -n team-b")
+            .stderr
+            .ends_with("(Forbidden): not there\n")
+    );
+}

@@ -44,7 +44,9 @@ fn a_password_is_only_on_the_card_and_in_its_column() {
                 .ends_with(r#","url","password","email","name""#)
         );
         assert!(
-            csv.ends_with(&format!("\"https://203.0.113.1\",\"{PASSWORD}\",\"\"\n")),
+            csv.ends_with(&format!(
+                "\"https://203.0.113.1\",\"{PASSWORD}\",\"\",\"\"\n"
+            )),
             "{csv}"
         );
         assert!(print("html").contains(PASSWORD) && print("table").contains("https://203.0.113.1"));

@@ -5,11 +5,20 @@ mod access_cards;
 #[cfg(unix)]
 mod access_cluster;
 mod access_logins;
+mod access_remote;
 mod agreement;
+#[cfg(target_os = "linux")]
+mod boxes;
+#[cfg(target_os = "linux")]
+mod collect;
 mod documents;
+#[cfg(unix)]
+mod end;
+mod extend;
 #[cfg(target_os = "linux")]
 mod limits;
 mod new;
+mod new_like;
 mod plan;
 mod plan_cluster;
 #[cfg(unix)]
@@ -17,6 +26,7 @@ mod plan_kustomize;
 mod program;
 mod render;
 mod render_live;
+mod reset;
 mod roster;
 mod roster_accounts;
 mod roster_damage;
@@ -33,3 +43,5 @@ mod support;
 mod sync;
 mod terminal;
 mod times;
+#[cfg(target_os = "linux")]
+mod up;

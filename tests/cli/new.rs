@@ -7,9 +7,15 @@ use crate::support::{Folder, KEY_1, KEY_2, Output, documents};
 
 const NEW: &str = "new spring --ami ami-0123456789abcdef0 --from 2130-03-11 --until 2130-07-15 --time-zone Europe/Berlin";
 
+const NO_KEY: &str = "warning: no key of yours is on the boxes";
+
 #[test]
 fn the_file_has_the_safe_settings() {
-    let set = Folder::new().run(NEW).clean().documents().remove(0);
+    let set = Folder::new()
+        .run(NEW)
+        .says(0, &[NO_KEY])
+        .documents()
+        .remove(0);
     let parameters = &set["spec"]["parameters"];
     let schedule = json!({"timeZone": "Europe/Berlin", "start": "08:00", "stop": "19:00", "from": "2130-03-11", "until": "2130-07-15"});
     assert_eq!(parameters["schedule"], schedule);
@@ -31,7 +37,14 @@ fn every_form_of_it_takes_attendees_and_renders_with_no_warning() {
             .with("Üser 1.pub", KEY_1);
         folder
             .run(&format!("{NEW} {flags} --output class.yaml"))
-            .clean();
+            .says(
+                0,
+                if flags.contains("--key") {
+                    &[]
+                } else {
+                    &[NO_KEY]
+                },
+            );
         let comments = || folder.read("class.yaml").matches("# ").count();
         let before = comments();
         folder
@@ -75,6 +88,7 @@ fn with_no_flags_it_says_what_is_left_to_fill_in_and_so_does_render() {
         &[
             "warning: amiId is empty",
             "warning: the class is for today alone",
+            NO_KEY,
         ],
     );
     assert!(output.stdout.contains("timeZone: Asia/Tokyo"));
@@ -87,13 +101,29 @@ fn with_no_flags_it_says_what_is_left_to_fill_in_and_so_does_render() {
 #[test]
 fn a_slip_overwrites_nothing_and_writes_no_private_key() {
     let private = "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2";
-    let folder = Folder::new().with("class.yaml", "mine").with("id", private);
+    let folder = Folder::new()
+        .with("class.yaml", "mine")
+        .with("id", private)
+        .with("cloud.yaml", "#cloud-config\n");
     for (flags, error) in [
         (
             "--output class.yaml",
             "error: cannot write class.yaml: it exists",
         ),
-        ("--key id", "error: id: holds a private key"),
+        (
+            "--key id",
+            "error: id is a private key, and nothing of it is written; give its public half, id.pub",
+        ),
+        (
+            "--port 80,http",
+            "error: spec.parameters.openPorts[1]: is not a port",
+        ),
+        ("--disk 0", "error: spec.parameters.diskGiB"),
+        (
+            "--boot-script cloud.yaml",
+            "error: spec.parameters.bootScript: is #cloud-config",
+        ),
+        ("--boot-script gone.sh", "error: cannot read gone.sh"),
         (
             "--from 2020-03-11",
             "error: the last day, 2020-03-11, has passed",
@@ -108,4 +138,36 @@ fn a_slip_overwrites_nothing_and_writes_no_private_key() {
             .says(2, &[error]);
         assert_eq!((&*output.stdout, &*folder.read("class.yaml")), ("", "mine"));
     }
+}
+
+#[test]
+fn the_course_is_given_by_flags() {
+    let folder = Folder::new()
+        .with("one.pub", KEY_1)
+        .with("two.pub", KEY_2)
+        .with("setup.sh", "\u{feff}#!/bin/sh\r\nmake\r\n");
+    let flags = "--key one.pub --key two.pub --size Large --disk 30GB --port 8080,53/udp --port 3000 --boot-script setup.sh";
+    let set = folder
+        .run(&format!("{NEW} {flags}"))
+        .clean()
+        .documents()
+        .remove(0);
+    let given = [
+        "additionalPublicKeys",
+        "size",
+        "diskGiB",
+        "openPorts",
+        "bootScript",
+    ]
+    .map(|it| &set["spec"]["parameters"][it]);
+    assert_eq!(
+        json!(given),
+        json!([
+            [KEY_1, KEY_2],
+            "large",
+            30,
+            [8080, "53/udp", 3000],
+            "#!/bin/sh\nmake\n"
+        ])
+    );
 }

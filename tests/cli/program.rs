@@ -2,7 +2,12 @@
 
 use std::process::{Command, Stdio};
 
-use crate::support::{Folder, Output, set};
+use serde_json::json;
+use testkit::crossplane::Class;
+use testkit::programs::{in_repository, run};
+
+use crate::plan::{self, PLAN};
+use crate::support::{Folder, Output, documents, set};
 
 const COMMANDS: [&str; 17] = [
     "up",
@@ -114,5 +119,83 @@ fn linked_as_a_kubectl_plugin_it_has_that_name_and_no_server() {
             .stdout
             .trim_end()
             .contains("-o default kubectl-upbox\n")
+    );
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs kubectl"]
+fn needs_kubectl_to_complete_the_plugins_commands_flags_and_values() {
+    let folder = Folder::new();
+    for name in ["kubectl-upbox", "kubectl_complete-upbox"] {
+        std::os::unix::fs::symlink(
+            env!("CARGO_BIN_EXE_function-upbox"),
+            folder.path().join(name),
+        )
+        .unwrap();
+    }
+    let path = format!(
+        "{}:{}",
+        folder.path().display(),
+        std::env::var("PATH").unwrap()
+    );
+    let complete = |words: &[&str]| {
+        let mut kubectl = Command::new("kubectl");
+        let output = run(kubectl
+            .args(["__complete", "upbox"])
+            .args(words)
+            .env("PATH", &path));
+        Vec::from_iter(output.lines().map(|it| it.split('\t').next().unwrap())).join(" ")
+    };
+    assert_eq!(complete(&["co"]), "collect completions :4");
+    assert_eq!(complete(&["run", "workshop", "--b"]), "--boot-script :4");
+    assert_eq!(complete(&["access", "workshop", "--format", "e"]), "eml :4");
+    assert_eq!(complete(&["up", ""]), ":0");
+}
+
+#[test]
+fn plan_and_render_take_kubectls_spelling_of_a_file_and_a_format() {
+    let mut class = Class::running(plan::scene(json!({})));
+    let file = class.scene.manifest();
+    let folder = plan::folder(&mut class, file);
+    let plan = folder
+        .run("plan -f class.json -o json -o live.json -e vpc.json")
+        .clean();
+    assert_eq!(plan, folder.run(&format!("{PLAN} --format json")));
+    assert!(plan.stdout.starts_with('{'));
+    let render = folder.run("render class.json -e vpc.json").clean();
+    assert_eq!(
+        folder.run("render -f class.json -e vpc.json -o yaml"),
+        render
+    );
+    folder
+        .run("plan class.json -o yaml")
+        .says(2, &["error: -o yaml: this command prints text or json"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_krew_manifest_has_each_archive_with_its_checksum() {
+    let folder = Folder::new()
+        .with("kubectl-upbox-darwin-arm64.tar.gz", "")
+        .with("kubectl-upbox-windows-amd64.tar.gz", "abc");
+    let mut krew = Command::new(in_repository("scripts/krew"));
+    krew.args([
+        "https://example.org/repo",
+        "v0.2.0",
+        "kubectl-upbox-darwin-arm64.tar.gz",
+        "./kubectl-upbox-windows-amd64.tar.gz",
+    ]);
+    let manifest = documents(&run(krew.current_dir(folder.path()))).remove(0);
+    let windows = json!({
+        "selector": {"matchLabels": {"os": "windows", "arch": "amd64"}},
+        "uri": "https://example.org/repo/releases/download/v0.2.0/kubectl-upbox-windows-amd64.tar.gz",
+        "sha256": "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+        "bin": "kubectl-upbox.exe",
+    });
+    let platforms = &manifest["spec"]["platforms"];
+    assert_eq!(
+        (&platforms[1], &platforms[0]["bin"]),
+        (&windows, &"kubectl-upbox".into())
     );
 }

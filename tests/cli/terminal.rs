@@ -29,7 +29,7 @@ fn no_output_has_a_character_that_steers_a_terminal() {
         let edit = json!({"users": {&name: {"size": "large", "bootScript": format!("echo\n{name}\n"), "expiresAt": "2130-01-01T00:00:00Z"}}});
         let edited = file(&class, edit);
         let folder = folder(&mut class, edited.clone()).with("b.pub", KEY_1);
-        for format in ["table", "csv", "html", "ssh-config", "ansible"] {
+        for format in ["table", "csv", "html", "text", "ssh-config", "ansible"] {
             is_text(folder.run(&format!("access live.json --format {format}")));
         }
         is_text(folder.run(PLAN));

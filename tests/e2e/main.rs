@@ -3,6 +3,7 @@
 //!
 //! Each test starts a control plane of its own, on which its scenarios run side by side.
 
+mod booting;
 mod class;
 mod pipeline;
 mod plane;
@@ -16,8 +17,8 @@ use testkit::provider::Version::{self, V1, V2};
 use class::Site;
 use plane::ControlPlane;
 use scenarios::{
-    apis, backup, deletion, faults, first_class, guide, hours, life, logins, migration, namespaces,
-    scale, secrets, side_by_side, slips, undo, upgrade,
+    apis, backup, day, deletion, faults, first_class, guide, hours, life, logins, migration,
+    namespaces, scale, secrets, side_by_side, slips, undo, upgrade,
 };
 
 #[test]
@@ -50,7 +51,7 @@ fn classes_run_on(version: Version) {
         life::ports_disks_and_tags_change_on_a_running_box,
         secrets::no_object_but_a_secret_holds_a_value_or_the_seed,
         hours::a_class_sleeps_and_wakes_and_its_cards_stay_true,
-        guide::the_trainers_guide_works_as_written,
+        day::a_class_goes_up_is_reset_and_ends,
         life::one_attendee_is_reset_alone,
         life::boxes_expire_by_stopping_or_by_deletion,
         slips::a_replaced_set_retires_only_the_user_who_left,
@@ -105,6 +106,7 @@ fn namespaced_classes_run_on_provider_v2() {
     side_by_side!(
         Site::new_namespace(&plane, "team-a"),
         hours::a_class_sleeps_and_wakes_and_its_cards_stay_true,
+        day::a_class_goes_up_is_reset_and_ends,
         namespaces::equal_classes_in_two_namespaces_share_nothing,
         namespaces::the_activation_policy_covers_every_kind_that_a_box_uses,
         apis::our_files_pass_strict_validation,
@@ -126,7 +128,6 @@ fn namespaced_classes_run_on_provider_v2() {
 fn slips_are_undone_on_provider_v1() {
     let plane = ControlPlane::start(V1);
     let _function = plane.install("configuration-upbox");
-    guide::the_readmes_four_steps_work_as_typed(Site::cluster(&plane));
     slips_are_undone(Site::cluster(&plane));
 }
 
@@ -167,6 +168,22 @@ fn slips_are_undone(site: Site) {
 #[ignore = "needs Crossplane and function-patch-and-transform: run scripts/e2e"]
 fn a_box_is_rendered_in_a_pipeline_with_other_steps() {
     pipeline::other_steps_leave_a_running_box_as_it_is();
+}
+
+/// It needs root, and leaves a bridge beside which no other control plane may start. So `scripts/e2e` runs it only by name.
+mod booted {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a control plane and a root to boot: run scripts/e2e booted::"]
+    fn the_guide_and_the_readme_work_as_typed() {
+        let plane = ControlPlane::start(V2);
+        let _function = plane.install("configuration-upbox");
+        booting::with_booted_boxes(&plane, || {
+            guide::the_trainers_guide_works_as_written(Site::cluster(&plane));
+            guide::the_readmes_commands_work_as_typed(Site::cluster(&plane));
+        });
+    }
 }
 
 /// Measurements, which take from twenty minutes to an hour. `scripts/e2e` runs one only by name.

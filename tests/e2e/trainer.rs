@@ -86,17 +86,29 @@ impl<'a> Trainer<'a> {
         run(access.args(site.namespace.map(|it| format!("--namespace={it}"))))
     }
 
-    /// Runs `sync`, with a stand-in for ssh that keeps each box's files in [`Self::folder`].
-    #[track_caller]
-    pub fn sync(&self) -> String {
-        let (site, folder) = (self.class.site, self.folder());
+    /// Runs a command in [`Self::folder`], where a stand-in for ssh keeps each box's files.
+    pub fn command(&self, arguments: &str) -> Command {
+        let folder = self.folder();
         fs::create_dir_all(&folder).unwrap();
         local_ssh::install(&folder);
         let path = format!("{}:{}", folder.display(), env::var("PATH").unwrap());
-        let mut sync = site.plane.command(function_binary());
-        sync.args(["sync", self.class.name]);
-        sync.env("PATH", path).env("HOME", &folder);
-        run(sync.args(site.namespace.map(|it| format!("--namespace={it}"))))
+        let mut command = self.class.site.plane.command(function_binary());
+        command
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(&folder);
+        command.env("PATH", path).env("HOME", &folder);
+        command
+    }
+
+    #[track_caller]
+    pub fn sync(&self) -> String {
+        let mut sync = self.command(&format!("sync {}", self.class.name));
+        run(sync.args(
+            self.class
+                .site
+                .namespace
+                .map(|it| format!("--namespace={it}")),
+        ))
     }
 
     pub fn folder(&self) -> PathBuf {

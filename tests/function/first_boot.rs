@@ -214,3 +214,20 @@ fn expiry_does_not_wait_for_the_first_boot_nor_does_a_box_with_no_script() {
     assert!(live.settle().is_ready());
     assert_eq!(live.take_calls(), [Launch, Stop]);
 }
+
+#[test]
+fn a_script_that_leaves_no_room_for_a_very_long_name_is_refused_with_its_reason() {
+    let call = |user: &str, length| {
+        let mut scene =
+            Scene::upbox().with(json!({"bootScript": format!("echo {}", incompressible(length))}));
+        scene.xr["metadata"]["annotations"] = json!({"upbox.aws.platform.upbound.io/user": user});
+        scene.call()
+    };
+    let lengths = Vec::from_iter(10_000..LIMIT);
+    let longest =
+        lengths[lengths.partition_point(|&it| call("user-01", it).faults().is_empty()) - 1];
+    assert_eq!(
+        call(&"'".repeat(200), longest).faults(),
+        [(UserDataTooLarge, "spec.parameters")]
+    );
+}

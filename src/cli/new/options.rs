@@ -10,8 +10,7 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use crate::cli::diagnostics::Diagnostics;
-use crate::cli::source::Source;
-use crate::first_boot::runnable;
+use crate::cli::source::{self, Source};
 use crate::names;
 use crate::problem::Reason;
 use crate::spec::schedule::calendar::{Days, Schedule};
@@ -122,8 +121,7 @@ impl Options {
     }
 
     pub fn boot_script(&self) -> Result<Option<String>> {
-        let script = self.boot_script.as_deref().map(Source::script);
-        Ok(script.transpose()?.map(|it| runnable(&it.text)))
+        self.boot_script.as_deref().map(source::script).transpose()
     }
 
     /// Those of a class that takes after no other.

@@ -12,9 +12,7 @@ use super::boxes::{self, Outcomes, Selection};
 use super::class::{self, Class};
 use super::diagnostics::Diagnostics;
 use super::escape::one_line;
-use super::source::Source;
-use super::{duration, sync};
-use crate::first_boot::runnable;
+use super::{duration, source, sync};
 use crate::spec::Parameter::BootScript;
 use boot_script::Where;
 use job::{Job, Ran};
@@ -86,10 +84,7 @@ impl Options {
     fn job(&self) -> Result<Option<Job>> {
         Ok(match &self.script {
             _ if self.boot_script => None,
-            Some(path) => {
-                let script = Source::script(path)?;
-                Some(Job::Script(runnable(&script.text)))
-            }
+            Some(path) => Some(Job::Script(source::script(path)?)),
             None => Some(Job::Command(job::command_line(&self.command)?)),
         })
     }

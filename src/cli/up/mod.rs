@@ -14,10 +14,8 @@ use super::dry_run::Manifests;
 use super::kubectl::{Kubectl, Target, Wording};
 use super::object::{Identity, Object};
 use super::plan::{self, Cause, Effect, Forecast};
-use super::source::{self, Source};
 use super::ssh::Ssh;
-use super::{access, console, duration, save, watch};
-use crate::first_boot::runnable;
+use super::{access, console, duration, save, source, watch};
 use crate::spec::Parameter;
 
 const EXAMPLES: &str = "\
@@ -100,7 +98,7 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     if let Some(script) = &options.boot_script {
         let file = (options.manifests.only_file())
             .context("--boot-script edits the class file, so give just that one")?;
-        let text = runnable(&Source::script(script)?.text);
+        let text = source::script(script)?;
         ClassFile::edit(file, diagnostics, |set, _| {
             set_parameter(set, None, Parameter::BootScript, text)
         })?;

@@ -73,7 +73,7 @@ pub fn api_server(folder: &Path) -> Command {
         folder,
         "kube-apiserver --etcd-servers=http://127.0.0.1:2379 --cert-dir=apiserver
          --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --endpoint-reconciler-type=none
-         --service-cluster-ip-range=10.0.0.0/24 --token-auth-file=tokens.csv
+         --service-cluster-ip-range=10.0.0.0/24 --token-auth-file=tokens.csv --authorization-mode=RBAC
          --service-account-issuer=https://localhost --service-account-key-file=accounts.pub
          --service-account-signing-key-file=accounts.key",
     )

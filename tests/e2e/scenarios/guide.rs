@@ -1,29 +1,39 @@
-//! The README's steps, and the trainer's guide from top to bottom, with each page's own commands.
+//! The README's commands, and the trainer's guide from top to bottom, as each page has them. `kubectl`,
+//! Crossplane, `ssh` and the boxes are real.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs, vec};
+use std::path::Path;
+use std::{fs, vec};
 
 use jiff::Timestamp;
 use serde_json::json;
-use testkit::local_ssh;
-use testkit::programs::{empty_folder, in_repository};
+use testkit::boot::Person;
+use testkit::programs::{in_repository, write_program};
+use testkit::provider::text;
 
 use super::{assert_contains, deletion};
-use crate::class::{Site, public_key};
-use crate::plane::PATIENCE;
-use crate::plane::api::{is_true, text};
+use crate::class::{Class, Site, public_key};
 
 /// The year of the page's class. It will pass, so the test moves it.
 const YEAR: &str = "2030-";
 /// As attendees type them. The page's own commands name only `user-02`.
 const ACCENTED: &str = "Üser Ñúmero 01";
 const KEYLESS: &str = "Üser Sans Clé 03";
-const TRAINER: &str = "trainer";
 
-pub fn the_readmes_four_steps_work_as_typed(site: Site) {
+const SETUP: &str =
+    "set -e\nmkdir -p /opt/lab\necho \"$UPBOX_USER $UPBOX_CLASS $UPBOX_HOST\" > /opt/lab/about\n";
+
+pub fn the_readmes_commands_work_as_typed(site: Site) {
     let mut readme = Guide::open(site, "README.md");
-    write_sign_ups(&readme.folder.join("sign-ups.xlsx"));
-    readme.run("--passwords");
+    write_sign_ups(
+        &readme.trainer.home.join("sign-ups.xlsx"),
+        &public_key("user-02"),
+    );
+    let script = readme.next_block("sh");
+    assert_eq!(script.matches("kubectl ").count(), 3, "{script}");
+    assert_contains(
+        &readme.shell(&script, 0),
+        "The check passed on 4 of 4 boxes.",
+    );
     let (class, cards) = (site.class("workshop"), readme.read("cards.html"));
     assert_eq!(cards.matches("<dt>Password</dt><dd><code>").count(), 4);
     assert_contains(&cards, &class.address(KEYLESS).unwrap());
@@ -36,112 +46,35 @@ pub fn the_readmes_four_steps_work_as_typed(site: Site) {
 }
 
 pub fn the_trainers_guide_works_as_written(site: Site) {
-    let mut guide = Guide::open(site, "docs/trainer-guide.md");
-    let class = site.class("workshop");
-    write_sign_ups(&guide.folder.join("Sign-ups (Responses).xlsx"));
-    let script = guide.next_block("sh");
-    assert!(script.matches("kubectl ").count() <= 5, "{script}");
-    assert_contains(&guide.shell(&script, 0), "Users: 3 added");
-    assert_contains(&guide.read("chase.csv"), "user-03@example.org");
-    let first = class.machine("user-02");
-    assert_contains(text(&first.settings["userData"]), &public_key(TRAINER));
-    let composed = json!([class.boxes(), class.all_managed()]).to_string();
-    assert_contains(&composed, &public_key("corrected"));
-    assert!(!composed.contains("first-try") && !composed.contains("user-03@example.org"));
-    assert_eq!(
-        class.set()["spec"]["parameters"]["users"][KEYLESS]["email"],
-        "user-03@example.org"
+    let (mut guide, class) = (
+        Guide::open(site, "docs/trainer-guide.md"),
+        site.class("workshop"),
     );
+    let attendee = Person::new("booted", "attendee");
+    rehearse(&mut guide, &class);
+    build_the_class(&mut guide, &class, &attendee);
+    teach(&mut guide, &class, &attendee);
+    run_late_and_reset(&mut guide, &class);
 
-    let table = guide.run("--format ssh-config");
-    let (cards, address) = (guide.read("cards.html"), class.address("user-02"));
-    for output in [&table, &cards, &guide.read("ssh-config")] {
-        for user in [ACCENTED, "user-02", KEYLESS] {
-            assert_contains(output, user);
-            assert_contains(output, &class.address(user).unwrap());
-        }
-    }
-    assert_contains(&guide.read("ssh-config"), " user-numero-01\n");
-    assert_contains(&guide.read("inventory.yaml"), "acme-workshop-spare-1:");
-    for on_each in [
-        "<dt>Password</dt><dd><code>",
-        "11–15 Mar 2130",
-        "Wi-Fi: Lab guests",
-    ] {
-        assert_eq!(cards.matches(on_each).count(), 4, "{on_each}");
-    }
-
-    let with_variables = format!("  parameters:\n{}", guide.next_block("yaml"));
-    guide.edit_class("  parameters:\n", &with_variables);
-    guide.write("workshop.env", "ANTHROPIC_API_KEY=example-key\n");
-    assert_contains(&guide.run("create secret"), "Synced 4 of 4 boxes.");
     assert_contains(
-        &local_ssh::read(&guide.folder, &first.id, ".upbox/env"),
-        "example-key",
+        &guide.run("collect"),
+        "Collected from 5 of 5 boxes into day-1.",
     );
-
-    // To play a night, the time for trying the boxes is made to end now.
-    let file = guide.read("class.yaml");
-    let set_up_until = file
-        .lines()
-        .find_map(|it| it.trim().strip_prefix("keepOnUntil: "));
-    let (set_up_until, past) = (set_up_until.unwrap(), Timestamp::now().to_string());
-    guide.edit_class(set_up_until, &past);
-    // A new box would run for 15 minutes before its first stop.
-    let long_ago = json!({"crossplane.io/external-create-pending": "2020-01-01T00:00:00Z"});
-    class.annotate_instances(&long_ago);
-    guide.apply_class();
     assert_eq!(
-        class.machine("user-02").settings["instanceState"],
-        "stopped"
+        guide.read(&format!("day-1/{ACCENTED}/exercises/answer")),
+        "42\n"
     );
-    assert_contains(&guide.run("--now"), "Plan: 4 started");
-
-    // The page's evening is years away, so it keeps the box on from now.
-    let late = format!("user-02:\n{}", guide.next_block("yaml"));
-    guide.edit_class("user-02:\n", &late);
-    assert_contains(&guide.run("apply"), "Plan: 1 started");
-    guide.edit_class(&past, set_up_until);
-    guide.apply_class();
-    let morning = class.machine("user-02");
-    assert_eq!(morning.settings["instanceState"], "running");
-    assert_eq!(class.address("user-02"), address);
-
-    guide.write("user-04.pub", &public_key("user-04"));
-    let table = guide.run("roster user-04.pub");
-    assert_contains(&table, &class.address("user-04").unwrap());
-    let walk_in = class.machine("user-04");
-    assert!(!text(&walk_in.settings["userData"]).contains("example-key"));
-    assert_contains(
-        &local_ssh::read(&guide.folder, &walk_in.id, ".upbox/env"),
-        "example-key",
-    );
-
-    guide.write("user-02.pub", &public_key("a-new-laptop"));
-    assert_contains(&guide.run("sync workshop"), "Synced 5 of 5 boxes.");
-    let keys = local_ssh::read(&guide.folder, &first.id, ".ssh/authorized_keys");
-    assert_contains(&keys, &public_key("a-new-laptop"));
-    let look = || class.upbox("user-02")["status"].take();
-    (site.plane).wait_for("the key counts as applied", look, |it| {
-        is_true(it, "SpecApplied")
-    });
-    assert_eq!(class.machine("user-02"), morning);
-
-    let with_reset = format!("user-02:\n{}", guide.next_block("yaml"));
-    guide.edit_class("user-02:\n", &with_reset);
-    assert_contains(&guide.run_to_status("plan", 3), "user-02   retired until");
-    guide.run("apply");
-    assert_ne!(class.machine("user-02").id, first.id);
-    assert_eq!(class.address("user-02"), address);
-
-    guide.edit_class(&with_reset, "user-02:\n");
-    assert_contains(&guide.run_to_status("plan", 3), "restored with its disk");
-    guide.run("apply");
-    assert_eq!(class.machine("user-02").id, first.id);
-    assert_eq!(class.address("user-02"), address);
-
-    guide.run("delete upboxset");
+    // `script` gives `end` a terminal to ask on.
+    let end = guide.next_block("sh");
+    guide.write("end.sh", &end);
+    let said = guide.shell("echo workshop | script -qec 'bash -e end.sh' /dev/null", 0);
+    assert_contains(&said, "5 boxes, 7 disks and 5 stable addresses");
+    assert_eq!(guide.read("work/user-02/exercises/answer"), "42\n");
+    assert!(class.all_managed().is_empty() && class.set().is_null());
     deletion::wait_until_nothing_is_left(&class);
+
+    guide.run("--like");
+    assert_contains(&guide.read("autumn.yaml"), "owner: autumn");
     assert_eq!(
         guide.blocks.next(),
         None,
@@ -149,8 +82,150 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
     );
 }
 
+fn rehearse(guide: &mut Guide, class: &Class) {
+    guide.write(
+        "setup.sh",
+        "echo 'E: Unable to locate package golang-og'; exit 100",
+    );
+    let said = guide.run_to_status("new workshop", 1);
+    assert_contains(
+        &said,
+        "spare-1: bootScript failed with status 100\n  E: Unable to locate",
+    );
+    assert_eq!(class.status()["ready"], 1, "the cluster sees nothing wrong");
+    let first = class.machine("spare-1").id;
+
+    guide.write("setup.sh", SETUP);
+    let said = guide.run("--boot-script setup.sh");
+    assert_eq!(
+        said.matches("spare-1   ok    ok      up").count(),
+        2,
+        "{said}"
+    );
+    assert_ne!(class.machine("spare-1").id, first);
+}
+
+fn build_the_class(guide: &mut Guide, class: &Class, attendee: &Person) {
+    write_sign_ups(
+        &guide.trainer.home.join("Sign-ups (Responses).xlsx"),
+        &attendee.key,
+    );
+    let said = guide.run("--cards");
+    assert_contains(&said, "Users: 3 added");
+    assert_contains(&said, "The check passed on 4 of 4 boxes.");
+    assert_contains(&guide.read("chase.csv"), "user-03@example.org");
+    let composed = json!([class.boxes(), class.all_managed()]).to_string();
+    assert_contains(&composed, &public_key("corrected"));
+    assert!(!composed.contains("first-try") && !composed.contains("user-03@example.org"));
+    let (cards, address) = (guide.read("cards.html"), class.address("user-02").unwrap());
+    for user in [ACCENTED, "user-02", KEYLESS] {
+        assert_contains(&cards, user);
+        assert_contains(&cards, &class.address(user).unwrap());
+    }
+    for on_each in [
+        "<dt>Password</dt><dd><code>",
+        "11–15 Mar 2130",
+        "Wi-Fi: Lab guests",
+        ":8080",
+    ] {
+        assert_eq!(cards.matches(on_each).count(), 4, "{on_each}");
+    }
+    assert_eq!(
+        attendee.ssh(&address, "cat /opt/lab/about"),
+        format!("user-02 workshop {address}\n")
+    );
+
+    let password = password_in(&guide.run("--format text"));
+    assert_contains(&guide.read("drafts/user-02.eml"), "<user-02@example.org>");
+    assert!(Person::new("booted", "remote").can_log_in_with(&password, &address, ""));
+
+    let with_variables = format!("  parameters:\n{}", guide.next_block("yaml"));
+    guide.edit_class("  parameters:\n", &with_variables);
+    guide.write("workshop.env", "ANTHROPIC_API_KEY=example-key\n");
+    guide.run("create secret");
+    assert_eq!(
+        attendee.ssh(&address, "printenv ANTHROPIC_API_KEY"),
+        "example-key\n"
+    );
+}
+
+fn teach(guide: &mut Guide, class: &Class, attendee: &Person) {
+    assert_contains(&guide.run("check"), "The check passed on 4 of 4 boxes.");
+    let exercises = guide.trainer.home.join("exercises");
+    fs::create_dir(&exercises).unwrap();
+    write_program(
+        &exercises.join("prepare.sh"),
+        "#!/bin/sh\necho 42 > answer\n",
+    );
+    let hand_out = guide.next_block("sh");
+    assert_contains(&guide.shell(&hand_out, 0), "Succeeded on 4 of 4 boxes.");
+    assert_contains(&guide.run("ssh"), " answer\n");
+
+    let walk_in = Person::new("booted", "walk-in");
+    guide.write("user-04.pub", &walk_in.key);
+    assert_contains(
+        &guide.run("roster user-04.pub"),
+        "Plan: 1 new, 4 unchanged.",
+    );
+    let address = class.address("user-04").unwrap();
+    assert_eq!(
+        walk_in.ssh(&address, "printenv ANTHROPIC_API_KEY"),
+        "example-key\n"
+    );
+    assert!(!text(&class.machine("user-04").settings["userData"]).contains("example-key"));
+    guide.shell(&hand_out, 0);
+
+    let (before, address) = (class.machine("user-02"), class.address("user-02").unwrap());
+    let new_laptop = Person::new("booted", "new-laptop");
+    guide.write("user-02.pub", &new_laptop.key);
+    guide.run("--replace-keys");
+    assert!(new_laptop.can_log_in(&address) && !attendee.can_log_in(&address));
+    let password = password_in(&guide.run("password"));
+    assert!(attendee.can_log_in_with(&password, &address, ""));
+    assert!(!guide.read("cards.html").contains(&password));
+    class.wait_for("nothing is left to install", |it| it["problems"].is_null());
+    assert_eq!(class.machine("user-02"), before);
+}
+
+fn run_late_and_reset(guide: &mut Guide, class: &Class) {
+    // To play a night, the time for trying the boxes is made to end now.
+    let (file, address) = (guide.read("class.yaml"), class.address("user-02"));
+    let set_up_until = file
+        .lines()
+        .find_map(|it| it.trim().strip_prefix("keepOnUntil: "));
+    guide.edit_class(set_up_until.unwrap(), &Timestamp::now().to_string());
+    // A new box would run for 15 minutes before its first stop.
+    class.annotate_instances(
+        &json!({"crossplane.io/external-create-pending": "2020-01-01T00:00:00Z"}),
+    );
+    assert_contains(
+        &guide.shell("kubectl upbox up class.yaml 2>&1", 0),
+        "not checked, as the box is off",
+    );
+    let said = guide.shell("kubectl upbox end workshop --collect work --yes 2>&1", 1);
+    assert_contains(&said, "nothing is deleted, as a box was missed");
+
+    let said = guide.run("extend");
+    assert_contains(&said, "Plan: 5 started");
+    assert_contains(&said, "The check passed on 5 of 5 boxes.");
+    let first = class.machine("user-02").id;
+    assert_contains(&guide.run("reset"), "user-02   retired until");
+    assert_ne!(class.machine("user-02").id, first);
+    assert_eq!(class.address("user-02"), address);
+    assert_contains(&guide.run("--undo"), "restored with its disk");
+    assert_eq!(
+        (class.machine("user-02").id, class.address("user-02")),
+        (first, address)
+    );
+}
+
+fn password_in(card: &str) -> String {
+    let password = card.lines().find_map(|it| it.strip_prefix("Password: "));
+    password.expect(card).into()
+}
+
 /// As Google Forms has them, with an answer that was corrected and one with no key.
-fn write_sign_ups(path: &Path) {
+fn write_sign_ups(path: &Path, key_of_user_02: &str) {
     let pasted = format!(
         "$ cat ~/.ssh/id_ed25519.pub\n{}\n$",
         public_key("corrected")
@@ -163,7 +238,7 @@ fn write_sign_ups(path: &Path) {
             "Numero 01",
             &public_key("first-try"),
         ],
-        ["user-02@example.org", "user-02", "", &public_key("user-02")],
+        ["user-02@example.org", "user-02", "", key_of_user_02],
         [
             "user-03@example.org",
             "Üser",
@@ -180,11 +255,11 @@ fn write_sign_ups(path: &Path) {
     workbook.save(path).unwrap();
 }
 
-/// The page's code blocks but those that reach a box, and the trainer's folder.
+/// The page's code blocks but those that only show an output, and who types them.
 struct Guide<'a> {
     site: Site<'a>,
     blocks: vec::IntoIter<String>,
-    folder: PathBuf,
+    trainer: Person,
 }
 
 impl<'a> Guide<'a> {
@@ -194,20 +269,15 @@ impl<'a> Guide<'a> {
         let page = page.replace(YEAR, "2130-");
         let blocks = page.split("```").skip(1).step_by(2);
         let blocks = blocks.filter(|block| !block.starts_with("console\n"));
-        let folder = empty_folder(site.plane.folder.join("trainer"));
+        let trainer = Person::new("booted", "trainer");
         // The binary that serves may be the image's, which reads no workbook.
-        std::os::unix::fs::symlink(
-            env!("CARGO_BIN_EXE_function-upbox"),
-            folder.join("kubectl-upbox"),
-        )
-        .unwrap();
-        local_ssh::install(&folder);
-        fs::create_dir_all(folder.join(".ssh")).unwrap();
-        fs::write(folder.join(".ssh/id_ed25519.pub"), public_key(TRAINER)).unwrap();
+        let plugin = trainer.home.join("kubectl-upbox");
+        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_function-upbox"), plugin).unwrap();
+        let blocks = Vec::from_iter(blocks.map(String::from)).into_iter();
         Self {
             site,
-            blocks: Vec::from_iter(blocks.map(String::from)).into_iter(),
-            folder,
+            blocks,
+            trainer,
         }
     }
 
@@ -233,15 +303,6 @@ impl<'a> Guide<'a> {
     }
 
     #[track_caller]
-    fn apply_class(&self) {
-        let wait = "kubectl wait upboxset/workshop --for=condition=Ready --timeout=15m";
-        self.shell(
-            &format!("kubectl apply --server-side -f class.yaml; {wait}"),
-            0,
-        );
-    }
-
-    #[track_caller]
     fn edit_class(&self, old: &str, new: &str) {
         let class = self.read("class.yaml");
         assert_contains(&class, old);
@@ -250,25 +311,19 @@ impl<'a> Guide<'a> {
 
     #[track_caller]
     fn shell(&self, script: &str, status: i32) -> String {
-        let path = format!("{}:{}", self.folder.display(), env::var("PATH").unwrap());
-        let mut shell = self.site.plane.command("timeout");
-        shell.arg(PATIENCE.as_secs().to_string());
-        shell.args(["bash", "-euo", "pipefail", "-c", script]);
-        let output = shell
-            .current_dir(&self.folder)
-            .env("PATH", path)
-            .env("HOME", &self.folder)
-            .output()
-            .unwrap();
+        let mut shell = self.trainer.shell(&format!("set -euo pipefail\n{script}"));
+        let kubectl = self.site.plane.command("kubectl");
+        shell.envs(kubectl.get_envs().map(|(name, it)| (name, it.unwrap())));
+        let output = shell.output().unwrap();
         assert_eq!(output.status.code(), Some(status), "{script}{output:?}");
         String::from_utf8(output.stdout).unwrap()
     }
 
     fn read(&self, file: &str) -> String {
-        fs::read_to_string(self.folder.join(file)).unwrap()
+        fs::read_to_string(self.trainer.home.join(file)).unwrap()
     }
 
     fn write(&self, file: &str, content: &str) {
-        fs::write(self.folder.join(file), content).unwrap();
+        fs::write(self.trainer.home.join(file), content).unwrap();
     }
 }

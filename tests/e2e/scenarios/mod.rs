@@ -2,6 +2,7 @@
 
 pub mod apis;
 pub mod backup;
+pub mod day;
 pub mod deletion;
 pub mod faults;
 pub mod first_class;
