@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use super::attendee::{Attendee, Who};
 use super::class::Class;
 use super::diagnostics::Diagnostics;
 use super::kubectl::{Kubectl, Target, Wording};
-use super::ssh::{Destination, NoLogin, Ssh};
+use super::ssh::{Destination, Keys, NoLogin, Ssh};
 use super::{console, parallel};
 use crate::problem::redact;
 
@@ -46,6 +46,30 @@ impl Selection {
     pub fn find(&self) -> Result<Class> {
         self.ssh.keys.check()?;
         Class::find(&self.kubectl(), &self.name)
+    }
+}
+
+/// Which one box, and how to reach it.
+#[derive(Debug, clap::Args)]
+pub struct OneBox {
+    /// The name of an UpboxSet in the cluster, or of one Upbox; or the class's file
+    #[arg(value_name = "SET")]
+    pub name: String,
+
+    /// The attendee, by user, display name, ssh alias or email
+    pub who: String,
+
+    #[command(flatten)]
+    pub target: Target,
+
+    #[command(flatten)]
+    pub keys: Keys,
+}
+
+impl OneBox {
+    pub fn attendee<'a>(&self, class: &'a Class) -> Result<Attendee<'a>> {
+        let named = class.in_use(&Who::only([&self.who]))?.pop();
+        named.context("nobody has that name")
     }
 }
 

@@ -52,7 +52,7 @@ pub enum Command {
     /// Print a commented class file to start from, with safe settings
     New(new::Options),
     /// Turn a sign-up sheet or a folder of .pub files into an UpboxSet's users
-    Roster(roster::Options),
+    Roster(Box<roster::Options>),
     /// Plan and apply a class file, wait for its boxes, give them their keys and variables, and check them
     Up(up::Options),
     /// Show who is up, where, and what is wrong; or print the attendees' cards

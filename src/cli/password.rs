@@ -1,11 +1,12 @@
 //! `password`: a new password for one attendee, with no reset.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::attendee::Who;
+use super::attendee::{Attendee, Who};
+use super::boxes::OneBox;
 use super::class::Class;
 use super::diagnostics::Diagnostics;
-use super::kubectl::{self, Kubectl, Target, Wording};
+use super::kubectl::{self, Kubectl, Wording};
 use super::login::Login;
 use super::ssh::Ssh;
 use super::{access, sync};
@@ -19,33 +20,26 @@ Example:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// The name of an UpboxSet in the cluster, or of one Upbox; or the class's file
-    #[arg(value_name = "SET")]
-    name: String,
-
-    /// The attendee, by user, display name, ssh alias or email
-    who: String,
-
     #[command(flatten)]
-    target: Target,
-
-    #[command(flatten)]
-    ssh: Ssh,
+    upbox: OneBox,
 }
 
-pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    options.ssh.keys.check()?;
-    let kubectl = Kubectl::new(&options.target, Wording::USUAL);
-    let class = sync::once_passed_on(|| Class::find(&kubectl, &options.name))?;
-    let (xr, who) = (class.xr.identity(), Who::only([&options.who]));
-    withdraw(&class, &who, &kubectl)?;
+pub fn run(Options { upbox }: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
+    upbox.keys.check()?;
+    let kubectl = Kubectl::new(&upbox.target, Wording::USUAL);
+    let class = sync::once_passed_on(|| Class::find(&kubectl, &upbox.name))?;
+    withdraw(&class, &upbox.attendee(&class)?, &kubectl)?;
 
-    let class = Class::at(&kubectl, &xr)?;
+    let class = Class::at(&kubectl, &class.xr.identity())?;
+    let ssh = Ssh {
+        keys: upbox.keys.clone(),
+        parallel: 1,
+    };
     if sync::on(
         &class,
-        &class.in_use(&who)?,
+        &[upbox.attendee(&class)?],
         &kubectl,
-        &options.ssh,
+        &ssh,
         None,
         diagnostics,
     )? == 0
@@ -55,14 +49,12 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         );
         return Ok(String::new());
     }
-    let class = Class::at(&kubectl, &xr)?;
-    access::cards_as_text(&[class], &who, &kubectl, diagnostics)
+    let class = Class::at(&kubectl, &class.xr.identity())?;
+    access::cards_as_text(&[class], &Who::only([&upbox.who]), &kubectl, diagnostics)
 }
 
 /// From here on no card has the old password, and a new instance gets the new one.
-fn withdraw(class: &Class, who: &Who, kubectl: &Kubectl) -> Result<()> {
-    let attendees = class.in_use(who)?;
-    let attendee = attendees.first().context("nobody has that name")?;
+fn withdraw(class: &Class, attendee: &Attendee, kubectl: &Kubectl) -> Result<()> {
     let (user, seeds) = (
         attendee.user,
         class

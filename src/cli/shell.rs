@@ -6,13 +6,13 @@ use std::thread;
 
 use anyhow::{Context, Result};
 
-use super::attendee::Who;
+use super::boxes::OneBox;
 use super::class::Class;
 use super::diagnostics::Diagnostics;
 use super::escape;
-use super::kubectl::{Kubectl, Target, Wording};
+use super::kubectl::{Kubectl, Wording};
 use super::run::job::command_line;
-use super::ssh::{Destination, Keys};
+use super::ssh::Destination;
 
 /// What ssh itself gives when the connection fails.
 const CUT_OFF: u8 = 255;
@@ -28,12 +28,8 @@ The exit status is the command's.";
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// The name of an UpboxSet in the cluster, or of one Upbox; or the class's file
-    #[arg(value_name = "SET")]
-    name: String,
-
-    /// The attendee, by user, display name, ssh alias or email
-    who: String,
+    #[command(flatten)]
+    upbox: OneBox,
 
     /// One line for the shell, or a program and its arguments after -- [default: a shell]
     command: Vec<String>,
@@ -41,29 +37,22 @@ pub struct Options {
     /// Give the command your terminal, as a full-screen program needs
     #[arg(short, long)]
     tty: bool,
-
-    #[command(flatten)]
-    target: Target,
-
-    #[command(flatten)]
-    keys: Keys,
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    options.keys.check()?;
-    let class = Class::find(
-        &Kubectl::new(&options.target, Wording::USUAL),
-        &options.name,
-    )?;
-    let attendees = class.in_use(&Who::only([&options.who]))?;
-    let attendee = attendees.first().context("nobody has that name")?;
+    let OneBox {
+        name, target, keys, ..
+    } = &options.upbox;
+    keys.check()?;
+    let class = Class::find(&Kubectl::new(target, Wording::USUAL), name)?;
+    let attendee = &options.upbox.attendee(&class)?;
     let is_interactive = options.tty || options.command.is_empty();
     let flags = [if is_interactive && io::stdin().is_terminal() {
         "-t"
     } else {
         "-T"
     }];
-    let ssh = Destination::of(attendee).and_then(|to| options.keys.checked_command(&to, &flags));
+    let ssh = Destination::of(attendee).and_then(|to| keys.checked_command(&to, &flags));
     let mut ssh = ssh.with_context(|| attendee.user.to_owned())?;
     if !options.command.is_empty() {
         ssh.arg("--").arg(command_line(&options.command)?);

@@ -41,7 +41,7 @@ const OPTIONS: [&str; 10] = [
 #[error("cannot log in at {0}")]
 pub struct NoLogin(String);
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 pub struct Keys {
     /// A private key to log in with, in place of your agent's others; may be repeated
     #[arg(short, long, value_name = "FILE")]

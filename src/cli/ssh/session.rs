@@ -225,7 +225,7 @@ impl Session {
             true => format!("[only the last {} KiB]\n", MAX_OUTPUT_BYTES >> 10),
             false => String::new(),
         };
-        cut + &String::from_utf8_lossy(&[start, end].concat())
+        format!("{cut}{}", String::from_utf8_lossy(&[start, end].concat()))
     }
 }
 
