@@ -63,9 +63,15 @@ pub mod annotation {
     pub const RUNNING_UNSET: &str = "upbox.aws.platform.upbound.io/running-unset";
     /// Starts the key of what `sync` writes on an Upbox. An instance's id follows, as after a reset or
     /// its undo the box is another instance, with other keys.
-    pub const SYNCED: &str = "upbox.aws.platform.upbound.io/synced-";
+    const SYNCED: &str = "upbox.aws.platform.upbound.io/synced-";
     /// Whose an Upbox is, once its user has another name than the one in its key.
     pub const USER: &str = "upbox.aws.platform.upbound.io/user";
+
+    /// No apply removes these, as neither a file nor a set has them.
+    pub fn is_from_a_command(key: &str) -> bool {
+        let starts = [SYNCED, BOOT_SCRIPT, PASSWORD, PASSWORD_CHANGES];
+        starts.iter().any(|it| key.starts_with(it))
+    }
 
     pub fn synced(instance_id: &str) -> String {
         [SYNCED, instance_id].concat()

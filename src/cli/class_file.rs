@@ -55,6 +55,7 @@ impl<'a> ClassFile<'a> {
             !source::is_stdin(path),
             "the class must be in a file, to be edited"
         );
+        source::ensure_no_name(path)?;
         let _turn = save::wait_for_turn(path);
         let file = Self::read(path, diagnostics)?;
         let mut set = file.set.clone();

@@ -87,12 +87,20 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let resources = resources_of(&class, &kubectl)?;
     if !class.xr.is_being_deleted() {
         console::print(&what_goes(&class, &resources))?;
+        console::print(match options.collect {
+            Some(_) => "First it collects each attendee's home, and no other file.\n",
+            None => "Nothing is collected; --collect DIR would save each attendee's home.\n",
+        })?;
         confirm(&xr, options.yes)?;
         if !options.collect(&class, diagnostics)? {
             diagnostics.note("nothing is deleted, as a box was missed");
             return Ok(String::new());
         }
         delete(&class.xr, &kubectl, options.timeout)?;
+    } else if options.collect.is_some() {
+        diagnostics.error(format_args!(
+            "nothing is collected now, as {xr} was being deleted already"
+        ));
     }
     name_what_stays(&class, &resources, diagnostics);
     if let Err(error) = wait_until_gone(&class, &kubectl, options.timeout) {

@@ -50,6 +50,8 @@ pub struct Options {
 /// The new end of a stretch in which boxes run.
 struct Extension {
     end: Timestamp,
+    /// Later than `end`, if that is within the class's hours.
+    next_stop: Timestamp,
     zone: TimeZone,
     has_schedule: bool,
     old_expiry: Option<Timestamp>,
@@ -118,10 +120,18 @@ impl Extension {
         let to_the_minute = TimestampRound::new()
             .smallest(Unit::Minute)
             .mode(RoundMode::Ceil);
+        let end = stop.max(now).checked_add(length)?.round(to_the_minute)?;
+        let hours = (timetable.schedule.as_ref()).filter(|_| timetable.running.is_none());
+        let end_of_hours = hours
+            .map(|it| it.at(end))
+            .filter(|it| it.is_on)
+            .and_then(|it| it.changes_at);
+        let next_stop = end_of_hours.map_or(end, |it| old_expiry.unwrap_or(it).min(it));
         Ok(Self {
-            end: stop.max(now).checked_add(length)?.round(to_the_minute)?,
+            end,
+            next_stop: next_stop.max(end),
             zone,
-            has_schedule: timetable.schedule.is_some() && timetable.running.is_none(),
+            has_schedule: hours.is_some(),
             old_expiry,
         })
     }
@@ -168,7 +178,10 @@ impl Extension {
             set_parameter(set, user, ExpiresAt, self.text())?;
         }
         let whom = user.map_or("The class".into(), one_line);
-        let (time, zone) = (on_the_clock(self.end, &self.zone), zone_name(&self.zone));
+        let (time, zone) = (
+            on_the_clock(self.next_stop, &self.zone),
+            zone_name(&self.zone),
+        );
         let expiry = if moves_expiry {
             ", and expires then"
         } else {

@@ -28,13 +28,13 @@ pub fn run(Options { upbox }: &Options, diagnostics: &mut Diagnostics) -> Result
     upbox.keys.check()?;
     let kubectl = Kubectl::new(&upbox.target, Wording::USUAL);
     let class = sync::once_passed_on(|| Class::find(&kubectl, &upbox.name))?;
-    withdraw(&class, &upbox.attendee(&class)?, &kubectl)?;
-
-    let class = Class::at(&kubectl, &class.xr.identity())?;
     let ssh = Ssh {
         keys: upbox.keys.clone(),
         parallel: 1,
     };
+    withdraw(&class, &upbox.attendee(&class)?, &kubectl, &ssh)?;
+
+    let class = Class::at(&kubectl, &class.xr.identity())?;
     if sync::on(
         &class,
         &[upbox.attendee(&class)?],
@@ -42,7 +42,8 @@ pub fn run(Options { upbox }: &Options, diagnostics: &mut Diagnostics) -> Result
         &ssh,
         None,
         diagnostics,
-    )? == 0
+    )?
+    .is_empty()
     {
         diagnostics.warning(
             "the old password works until this command, `sync` or `up` has reached the box",
@@ -50,11 +51,13 @@ pub fn run(Options { upbox }: &Options, diagnostics: &mut Diagnostics) -> Result
         return Ok(String::new());
     }
     let class = Class::at(&kubectl, &class.xr.identity())?;
-    access::cards_as_text(&[class], &Who::only([&upbox.who]), &kubectl, diagnostics)
+    // The box's status may still ask for the `sync` that has just run.
+    let unsaid = &mut Diagnostics::default();
+    access::cards_as_text(&[class], &Who::only([&upbox.who]), &kubectl, unsaid)
 }
 
 /// From here on no card has the old password, and a new instance gets the new one.
-fn withdraw(class: &Class, attendee: &Attendee, kubectl: &Kubectl) -> Result<()> {
+fn withdraw(class: &Class, attendee: &Attendee, kubectl: &Kubectl, ssh: &Ssh) -> Result<()> {
     let (user, seeds) = (
         attendee.user,
         class
@@ -69,6 +72,10 @@ fn withdraw(class: &Class, attendee: &Attendee, kubectl: &Kubectl) -> Result<()>
             other.why_missing().unwrap_or("the box takes only keys")
         ),
     };
+    ensure!(
+        ssh.keys.may_reach(attendee),
+        "{user} keeps the password, as additionalPublicKeys has no key of yours to install a new one with"
+    );
     // An earlier run was cut short, and nobody has seen its password.
     if changes.is_pending() {
         return Ok(());

@@ -1,6 +1,5 @@
 //! `reset`: a blank box for an attendee, or the last one back, by an edit of the class file.
 
-use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -44,10 +43,12 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let file = &options.file;
     let users = ClassFile::edit(file, diagnostics, |set, _| options.edit(set))?;
     let what = match options.undo {
-        true => "gets the earlier disk back, and the present one is retired",
-        false => "gets a blank box, and the present disk is retired",
+        true => "lowered, for the earlier disk",
+        false => "raised, for a new box",
     };
-    let lines = users.iter().map(|it| format!("{} {what}.\n", one_line(it)));
+    let lines = users
+        .iter()
+        .map(|it| format!("{}: resetCount is {what}.\n", one_line(it)));
     let done = String::from_iter(lines) + &options.next.reminder(file);
     options.next.go_on(file, done, &users, diagnostics)
 }
@@ -100,9 +101,11 @@ impl Options {
             // The reset is in the file, and has not been applied.
             (true, Some(live)) if in_file > live.reset_count => Some(live.reset_count),
             (true, Some(live)) => {
-                let last = live
+                // Never a later one, so that each further undo leads further back.
+                let earlier = live
                     .retired_disks()
-                    .max_by_key(|it| (it.delete_at, Reverse(it.reset_count)));
+                    .filter(|it| it.reset_count < live.reset_count);
+                let last = earlier.max_by_key(|it| (it.delete_at, it.reset_count));
                 Some(last.context("no earlier disk is kept")?.reset_count)
             }
         };

@@ -26,7 +26,7 @@ Examples:
 The exit status is the command's.";
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, disable_help_flag = true)]
 pub struct Options {
     #[command(flatten)]
     upbox: OneBox,
@@ -37,16 +37,23 @@ pub struct Options {
     /// Give the command your terminal, as a full-screen program needs
     #[arg(short, long)]
     tty: bool,
+
+    /// Print help
+    // With no -h, so that `df -h` is refused and does not print this.
+    #[arg(long, action = clap::ArgAction::Help)]
+    help: Option<bool>,
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let OneBox {
         name, target, keys, ..
     } = &options.upbox;
+    let command = (!options.command.is_empty()).then(|| command_line(&options.command));
+    let command = command.transpose()?;
     keys.check()?;
     let class = Class::find(&Kubectl::new(target, Wording::USUAL), name)?;
     let attendee = &options.upbox.attendee(&class)?;
-    let is_interactive = options.tty || options.command.is_empty();
+    let is_interactive = options.tty || command.is_none();
     let flags = [if is_interactive && io::stdin().is_terminal() {
         "-t"
     } else {
@@ -54,9 +61,7 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     }];
     let ssh = Destination::of(attendee).and_then(|to| keys.checked_command(&to, &flags));
     let mut ssh = ssh.with_context(|| attendee.user.to_owned())?;
-    if !options.command.is_empty() {
-        ssh.arg("--").arg(command_line(&options.command)?);
-    }
+    ssh.args(command.iter().flat_map(|it| ["--", it]));
     // A file or a pipe gets the bytes as they are.
     let output = |is_terminal| match is_terminal && !is_interactive {
         true => Stdio::piped(),

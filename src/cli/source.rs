@@ -9,6 +9,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::first_boot::runnable;
+use crate::names;
 
 /// Room for everything that `kubectl get` prints about a class of 1,000.
 const MAX_MANIFEST_MIB: usize = 128;
@@ -133,6 +134,17 @@ pub fn name_of(path: &Path) -> String {
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// Half of the commands take a class's name, so it is often given to the others.
+pub fn ensure_no_name(path: &Path) -> Result<()> {
+    let is_a_name = path.to_str().is_some_and(names::is_dns_label) && !path.exists();
+    ensure!(
+        !is_a_name,
+        "there is no file {}; this command takes the class's file, such as class.yaml",
+        path.display()
+    );
+    Ok(())
 }
 
 /// A second `-` would read nothing, and pass for an empty file.

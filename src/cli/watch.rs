@@ -15,7 +15,7 @@ use super::escape::one_line;
 use super::object::Object;
 use crate::spec::Parameter;
 use crate::status::Health;
-use crate::status::conditions::{NETWORK_FOUND, VALID, condition_for};
+use crate::status::conditions::{CLOUD_ACCEPTED, NETWORK_FOUND, VALID, condition_for};
 
 const PAUSE: Duration = Duration::from_secs(2);
 
@@ -25,23 +25,33 @@ enum Progress {
     Up,
     /// Until someone corrects the spec, a Secret or the VPC.
     Stuck,
+    /// AWS has refused something, and the provider goes on trying.
+    Refused,
     Coming,
 }
+
+/// How long a command that has more to do waits for a box that AWS refuses. A quota is not raised in minutes.
+pub const AFTER_A_REFUSAL: Duration = Duration::from_secs(60);
 
 pub fn until_up(
     find: impl Fn() -> Result<Vec<Class>>,
     timeout: Duration,
+    after_a_refusal: Duration,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
     let (start, mut shown, mut before) = (Instant::now(), HashMap::new(), Progress::Coming);
     // A first read that fails is a wrong name or cluster. After that, kubectl says why and may recover.
     let mut read = Ok(find()?);
+    let mut last_progress = start;
     loop {
         let now = read.map_or(Progress::Coming, |it: Vec<Class>| {
             let progress = it.iter().map(of_class).max();
             show_changes(&it, start.elapsed(), &mut shown);
             progress.unwrap_or(Progress::Up)
         });
+        if now != Progress::Refused {
+            last_progress = Instant::now();
+        }
         let error = match (before, now) {
             (_, Progress::Up) => return Ok(()),
             // The set and its boxes are not read at one instant, so once may be chance.
@@ -50,6 +60,9 @@ pub fn until_up(
             }
             _ if start.elapsed() >= timeout => {
                 "the class is not up yet; run the command again, or wait for longer with --timeout"
+            }
+            (_, Progress::Refused) if last_progress.elapsed() >= after_a_refusal => {
+                "the class is up as far as AWS lets it; `function-upbox access` says why"
             }
             _ => {
                 before = now;
@@ -103,18 +116,18 @@ fn of_class(class: &Class) -> Progress {
         (_, Some(Progress::Coming)) => Progress::Coming,
         _ if !set.box_names().all(|it| names.contains(it)) => Progress::Coming,
         // A set that is only waiting for its boxes is as far as they are.
-        (_, Some(Progress::Stuck)) => Progress::Stuck,
+        (_, Some(boxes @ (Progress::Stuck | Progress::Refused))) => boxes,
         (own, _) => own,
     }
 }
 
 fn of_xr(health: &Health) -> Progress {
-    let complaints = health.complaints.iter();
-    let mut current = complaints.filter(|it| health.is_about_the_spec(it.1));
-    let needs_a_fix = current.any(|it| [VALID, NETWORK_FOUND].contains(&condition_for(it.0)));
-    match (health.is_ready(), needs_a_fix) {
-        (true, _) => Progress::Up,
-        (false, true) => Progress::Stuck,
-        (false, false) => Progress::Coming,
+    let current = (health.complaints.iter()).filter(|it| health.is_about_the_spec(it.1));
+    let failed = Vec::from_iter(current.map(|it| condition_for(it.0)));
+    match health.is_ready() {
+        true => Progress::Up,
+        false if failed.contains(&VALID) || failed.contains(&NETWORK_FOUND) => Progress::Stuck,
+        false if failed.contains(&CLOUD_ACCEPTED) => Progress::Refused,
+        false => Progress::Coming,
     }
 }

@@ -19,14 +19,17 @@ echo "$instance $address" >> "$here/logins"
 export HOME="$here/${instance:?}" BASH_ENV="$here/no-root"
 mkdir -p "$HOME/.ssh" && touch "$HOME/.ssh/authorized_keys" && cd || exit
 [ -e "$HOME.id" ] || echo "$instance" > "$HOME.id"
+# As a `cd` in .bashrc would.
+[ ! -e .elsewhere ] || cd .ssh
 exec sh -c "$(printf %s "$argument" | sed "s|/var/lib/cloud/data/instance-id|$HOME.id|")"
 "#;
 
-/// No script may become root on the machine that runs the tests.
+/// No script may become root on the machine that runs the tests. It is a function for those that set their own PATH.
 const NO_ROOT: &str = "sudo() { echo 'sudo: a password is required' >&2; return 1; }\n";
 
 pub fn install(folder: &Path) {
     write_program(&folder.join("ssh"), SSH);
+    write_program(&folder.join("sudo"), &format!("#!/bin/sh\n{NO_ROOT}sudo\n"));
     fs::write(folder.join("no-root"), NO_ROOT).unwrap();
 }
 

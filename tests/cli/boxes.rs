@@ -1,15 +1,17 @@
 //! `run`, `push`, `check`, `ssh` and `password`, with a stand-in for `ssh`. `tests/boot` has real boxes.
 
 use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 
 use function_upbox::api::Reason::SyncRequired;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-use testkit::crossplane::{Class, Scene};
+use testkit::crossplane::{Class, ECDSA_KEY, Scene};
 use testkit::local_ssh;
 use testkit::provider::text;
 
+use crate::plan::scene;
 use crate::support::Folder;
 use crate::sync::run;
 
@@ -76,7 +78,21 @@ fn one_word_is_a_line_several_are_arguments_and_a_script_runs_as_windows_saved_i
     run(&mut class, &folder, "run class --script latin.sh")
         .says(2, &["error: latin.sh:2: a byte is not valid"]);
     run(&mut class, &folder, "run class --script empty.sh").says(2, &["error: empty.sh is empty"]);
-    assert_eq!(run(&mut class, &folder, "run class").status, 2);
+    for unclear in [
+        "run class",
+        "run class df -h",
+        "run class rm -u user-01 file",
+        "run class true --boot-script",
+        "ssh class x tmux -t main",
+    ] {
+        let logins = local_ssh::logins(folder.path());
+        assert_eq!(run(&mut class, &folder, unclear).status, 2, "{unclear}");
+        assert_eq!(local_ssh::logins(folder.path()), logins);
+    }
+    let said = run(&mut class, &folder, "run class --timeout 1m echo a b")
+        .clean()
+        .stdout;
+    assert!(said.contains("\n  a b\n"), "{said}");
 }
 
 #[test]
@@ -157,7 +173,7 @@ fn push_keeps_what_it_replaces_and_follows_no_link_in_a_folder() {
         .with("lab/a b/é", "2")
         .with("other/lab", "3")
         .with("secret", "4");
-    std::os::unix::fs::symlink("../secret", folder.path().join("lab/link")).unwrap();
+    symlink("../secret", folder.path().join("lab/link")).unwrap();
     let push = "push class lab/ --to '~/day 1'";
     assert_eq!(
         run(&mut class, &folder, push).clean().stdout,
@@ -179,7 +195,7 @@ fn push_keeps_what_it_replaces_and_follows_no_link_in_a_folder() {
     );
     run(&mut class, &folder, "push class lab other/lab")
         .says(2, &["error: two of the files are called lab"]);
-    run(&mut class, &folder, "push class gone").says(2, &["error: cannot read gone"]);
+    run(&mut class, &folder, "push class gone").says(2, &["error: cannot push gone"]);
 }
 
 #[test]
@@ -246,6 +262,9 @@ fn a_class_is_found_by_its_file_too_but_a_script_there_must_be_applied_first() {
 #[test]
 fn a_withdrawn_password_is_on_no_card_and_the_box_says_so_until_it_has_the_new_one() {
     let (mut class, folder) = (class_of(Scene::set(2).with_password()), Folder::new());
+    run(&mut class, &folder, "password class user-01")
+        .says(2, &["error: user-01 keeps the password"]);
+    class.edit(json!({"resetCount": 1, "additionalPublicKeys": [ECDSA_KEY]}));
     let card =
         |class: &mut Class, user| run(class, &folder, &format!("access class -u {user} -f text"));
     let [old, other] = ["user-01", "user-02"].map(|it| card(&mut class, it).clean().stdout);
@@ -297,4 +316,75 @@ fn a_withdrawn_password_is_on_no_card_and_the_box_says_so_until_it_has_the_new_o
     let mut class = class_of(Scene::set(1));
     run(&mut class, &folder, "password class user-01")
         .says(2, &["error: user-01 has no password to change"]);
+}
+
+#[test]
+fn push_carries_a_new_mode_goes_through_a_linked_folder_and_sets_another_kind_aside() {
+    let (mut class, folder) = (
+        class_of(Scene::set(1)),
+        Folder::new()
+            .with("lab/run", "1")
+            .with("lab/b", "2")
+            .with("lab/c/d", "3"),
+    );
+    let home = home(&mut class, &folder, "user-01");
+    fs::create_dir_all(home.join("real/b")).unwrap();
+    fs::write(home.join("real/c"), "mine").unwrap();
+    symlink("real", home.join("lab")).unwrap();
+    run(&mut class, &folder, "push class lab").says(0, &["note: user-01: what the box had"]);
+    assert_eq!(
+        ["b", "c/d", "c.~1~"].map(|it| fs::read_to_string(home.join("real").join(it)).unwrap()),
+        ["2", "3", "mine"]
+    );
+    fs::set_permissions(
+        folder.path().join("lab/run"),
+        fs::Permissions::from_mode(0o755),
+    )
+    .unwrap();
+    run(&mut class, &folder, "push class lab").clean();
+    assert_ne!(
+        fs::metadata(home.join("real/run"))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o100,
+        0
+    );
+}
+
+#[test]
+fn push_refuses_every_file_of_passwords_that_access_writes() {
+    let mut class = class_of(Scene::set(1).with_password());
+    for format in ["html", "csv", "text", "eml --out-dir course"] {
+        let folder = Folder::new();
+        let printed = run(&mut class, &folder, &format!("access class -f {format}")).stdout;
+        let folder = folder.with("course/printed", printed);
+        let output =
+            run(&mut class, &folder, "push class course").says(2, &["error: cannot push course: "]);
+        assert!(
+            output.stderr.contains("holds the attendees' passwords"),
+            "{output:?}"
+        );
+    }
+}
+
+#[test]
+fn check_fails_a_box_that_has_no_record_of_its_script_and_plan_knows_of_one_that_was_run() {
+    let (mut class, folder) = (class_of(scene(json!({"bootScript": "old"}))), Folder::new());
+    let error = "error: user-01: the box has no record of a bootScript";
+    run(&mut class, &folder, "check class -u user-01").says(1, &[error]);
+
+    class.edit(json!({"bootScript": "new"}));
+    // The digest of "new", as `run --boot-script` notes it.
+    let key = format!(
+        "upbox.aws.platform.upbound.io/boot-script-{}",
+        instance(&mut class, "user-02")
+    );
+    class.box_of("user-02").scene.xr["metadata"]["annotations"][key] = json!("8345418e10fbe329");
+    let folder = folder.with_objects("class.json", &[class.scene.manifest()]);
+    let plan = run(&mut class, &folder, "plan class.json").stdout;
+    assert!(
+        plan.contains("Plan: 2 edit held, 1 unchanged.") && !plan.contains("user-02"),
+        "{plan}"
+    );
 }

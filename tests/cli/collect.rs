@@ -185,3 +185,22 @@ fn an_archive_that_is_too_large_or_cut_off_is_refused_and_leaves_no_part_of_a_fi
         assert_eq!(files(&folder.path().join("collected")), [""; 0]);
     }
 }
+
+#[test]
+fn work_behind_a_link_is_collected_wherever_the_attendees_shell_starts() {
+    let (mut class, folder) = (
+        class_of(Scene::set(1)),
+        Folder::new().with("opt/answer", "42"),
+    );
+    let home = home(&mut class, &folder, "user-01");
+    symlink("../opt", home.join("lab")).unwrap();
+    fs::write(home.join(".elsewhere"), "").unwrap();
+    run(&mut class, &folder, "collect class lab").clean();
+    assert_eq!(folder.read("collected/user-01/lab/answer"), "42");
+
+    run(&mut class, &folder, "collect class '~' -o homes").clean();
+    let target = folder.path().canonicalize().unwrap().join("opt/answer");
+    let mut expected = [".elsewhere", "lab", &target.to_str().unwrap()[1..]];
+    expected.sort();
+    assert_eq!(files(&folder.path().join("homes/user-01")), expected);
+}

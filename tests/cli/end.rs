@@ -29,7 +29,8 @@ fn it_says_what_would_go_and_needs_a_yes_the_whole_set_and_every_home() {
     class.edit(json!({"users": {"user-01": {"resetCount": 1}, "user-02": {"running": false}, "user-03": null}}));
     let (output, writes) = end(&mut class, "true", "class");
     let expected = "This deletes UpboxSet class for good: 3 boxes, 4 disks and 0 stable addresses.\n\
-        What is retired goes too, and cannot be collected: user-01, user-03.\n";
+        What is retired goes too, and cannot be collected: user-01, user-03.\n\
+        Nothing is collected; --collect DIR would save each attendee's home.\n";
     assert_eq!(
         (
             &*output
@@ -83,4 +84,19 @@ fn the_protection_is_put_back_if_the_class_stays_and_what_is_left_is_named() {
         ],
     );
     assert_eq!(writes, "delete --wait=false\n");
+}
+
+#[test]
+fn a_class_that_is_being_deleted_is_waited_for_and_cannot_be_collected() {
+    let mut class = Class::running(Scene::set(1));
+    class.scene.xr["metadata"]["deletionTimestamp"] = json!("2030-01-01T09:00:00Z");
+    let (output, writes) = end(&mut class, "true", "class --collect work --timeout 0s");
+    output.says(
+        1,
+        &[
+            "error: nothing is collected now",
+            "error: these are not gone yet",
+        ],
+    );
+    assert_eq!(writes, "");
 }

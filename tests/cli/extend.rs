@@ -34,6 +34,7 @@ fn it_counts_from_the_next_stop_or_from_now_and_moves_the_expiry_if_need_be() {
     for (now, length, kept_on, expiry) in [
         ("12 10:00", "1h", "12T20:00", "15T19:00"),
         ("12 19:05", "1h", "12T20:05", "15T19:00"),
+        ("12 07:45", "1h", "12T08:45", "15T19:00"),
         ("15 18:59", "1H30m", "15T20:30", "15T20:30"),
         ("17 09:00", "2h", "17T11:00", "17T11:00"),
     ] {
@@ -52,6 +53,7 @@ fn it_counts_from_the_next_stop_or_from_now_and_moves_the_expiry_if_need_be() {
             output.stdout.contains("and expires then"),
             kept_on == expiry
         );
+        assert_eq!(output.stdout.contains("12 19:00 ("), now == "12 07:45");
         assert_eq!(folder.read("class.yaml").matches('#').count(), comments);
     }
 }

@@ -47,3 +47,13 @@ fn the_sets_own_count_stays_and_an_unclear_name_edits_nothing() {
         [set.with_parameter("users/user-02/resetCount", json!(1))]
     );
 }
+
+#[test]
+fn a_name_in_place_of_the_file_is_explained() {
+    for command in ["reset workshop user-01", "extend workshop 1h"] {
+        Folder::new().run(command).says(
+            2,
+            &["error: there is no file workshop; this command takes the class's file"],
+        );
+    }
+}

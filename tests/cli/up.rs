@@ -142,7 +142,14 @@ fn a_reset_answers_only_for_its_own_disk_and_only_if_that_is_kept() {
 fn with_the_cluster_a_reset_is_blank_and_an_undo_brings_the_last_disk() {
     let mut class = class();
     let folder = with_edit(&class, json!({}));
-    for (flag, count) in [("", 1), ("--undo", 0), ("", 2), ("--undo", 0)] {
+    for (flag, count) in [
+        ("", 1),
+        ("--undo", 0),
+        ("", 2),
+        ("", 3),
+        ("--undo", 2),
+        ("--undo", 0),
+    ] {
         run(
             &mut class,
             &folder,
@@ -235,4 +242,18 @@ fn any_script_goes_into_a_file_whole_and_the_comments_stay() {
         }
         Vec::new()
     });
+}
+
+#[test]
+fn a_script_that_could_not_be_run_is_an_error() {
+    let mut class = class();
+    let folder = with_edit(&class, json!({})).with("setup.sh", "make");
+    class.edit(json!({"bootScript": "make\n"}));
+    let output = run(&mut class, &folder, "up class.json --boot-script setup.sh");
+    let error =
+        "error: user-01, user-02, user-03: bootScript: exit status 1: sudo: a password is required";
+    assert!(
+        output.status == 1 && output.stderr.contains(error),
+        "{output:?}"
+    );
 }

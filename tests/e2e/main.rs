@@ -52,6 +52,7 @@ fn classes_run_on(version: Version) {
         secrets::no_object_but_a_secret_holds_a_value_or_the_seed,
         hours::a_class_sleeps_and_wakes_and_its_cards_stay_true,
         day::a_class_goes_up_is_reset_and_ends,
+        day::up_goes_on_with_the_others_when_aws_refuses_a_box,
         life::one_attendee_is_reset_alone,
         life::boxes_expire_by_stopping_or_by_deletion,
         slips::a_replaced_set_retires_only_the_user_who_left,

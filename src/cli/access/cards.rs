@@ -10,6 +10,8 @@ use crate::cli::login::Login;
 use crate::status::Phase;
 use crate::xr;
 
+pub const TITLE: &str = "Lab access cards";
+
 /// A name of more characters is set smaller, to keep its card the size of the others.
 const LONG_NAME: usize = 24;
 
@@ -20,7 +22,7 @@ pub fn print(attendees: &[(&Attendee, &Login)], note: Option<&str>) -> String {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "Lab access cards" }
+                title { (TITLE) }
                 style { (PreEscaped(include_str!("cards.css"))) }
             }
             body {

@@ -16,6 +16,9 @@ use crate::cli::escape::one_line;
 use crate::cli::login::Login;
 use crate::cli::{boxes, save};
 
+/// The header with which a mail program opens the file as a draft.
+pub const UNSENT: &str = "X-Unsent";
+
 pub fn write(
     cards: &[(&Attendee, &Login)],
     note: Option<&str>,
@@ -39,8 +42,7 @@ pub fn write(
             ));
             continue;
         };
-        // With this header, Outlook and Thunderbird open the file as a draft.
-        let mut mail = MessageBuilder::new().header("X-Unsent", Raw::new("1"));
+        let mut mail = MessageBuilder::new().header(UNSENT, Raw::new("1"));
         match attendee
             .email()
             .map(str::trim)

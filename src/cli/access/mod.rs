@@ -10,6 +10,8 @@ mod terms;
 mod text;
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -170,6 +172,17 @@ pub fn cards_as_text(
     output.print(&[], classes, who, kubectl, diagnostics)
 }
 
+/// Whether `file` starts as one of the formats that have passwords.
+pub fn has_written(file: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    File::open(file)?.take(512).read_to_end(&mut start)?;
+    let start = String::from_utf8_lossy(&start);
+    let title = format!("<title>{}</title>", cards::TITLE);
+    let starts = [drafts::UNSENT, text::TITLE];
+    let marks = [&*title, r#""url","password""#];
+    Ok(starts.iter().any(|it| start.starts_with(it)) || marks.iter().any(|it| start.contains(it)))
+}
+
 impl Output {
     fn print(
         &self,
@@ -317,7 +330,7 @@ fn read(
     let objects = Object::read_all(&files, diagnostics)?;
     let find = || names.iter().map(|it| Class::find(kubectl, it)).collect();
     if options.watch {
-        watch::until_up(find, options.timeout, diagnostics)?;
+        watch::until_up(find, options.timeout, options.timeout, diagnostics)?;
     }
     Ok((objects, find()?))
 }

@@ -7,6 +7,8 @@ use crate::cli::diagnostics::Diagnostics;
 use crate::cli::escape::{self, one_line};
 use crate::cli::login::Login;
 
+pub const TITLE: &str = "Lab box for ";
+
 pub fn print(
     cards: &[(&Attendee, &Login)],
     note: Option<&str>,
@@ -28,7 +30,7 @@ pub fn print(
 pub fn title(attendee: &Attendee) -> String {
     let name = attendee.display_name().unwrap_or(attendee.user);
     let class = attendee.set.as_ref().map(|it| format!(" ({it})"));
-    one_line(&format!("Lab box for {name}{}", class.unwrap_or_default()))
+    one_line(&format!("{TITLE}{name}{}", class.unwrap_or_default()))
 }
 
 /// Nothing is aligned, as a chat has no font of fixed width.

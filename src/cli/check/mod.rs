@@ -63,7 +63,6 @@ pub struct Check<'a> {
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let (boxes, timeout) = (&options.boxes, options.timeout);
-    let until = Instant::now().checked_add(timeout).filter(|_| options.wait);
     let mut class = boxes.find()?;
     // A mistyped name is said before the wait.
     class.in_use(&boxes.who)?;
@@ -71,13 +70,18 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         let (kubectl, xr) = (boxes.kubectl(), class.xr.identity());
         // Each box that has not come up is named below.
         let unsaid = &mut Diagnostics::default();
-        watch::until_up(|| Ok(vec![Class::at(&kubectl, &xr)?]), timeout, unsaid)?;
+        watch::until_up(
+            || Ok(vec![Class::at(&kubectl, &xr)?]),
+            timeout,
+            watch::AFTER_A_REFUSAL,
+            unsaid,
+        )?;
         class = Class::at(&kubectl, &xr)?;
     }
     let job = options.run.clone().map(Job::Command);
     let check = Check {
         ssh: &boxes.ssh,
-        until,
+        until: Instant::now().checked_add(timeout).filter(|_| options.wait),
         job: job.as_ref().map(|it| (it, timeout)),
         format: options.format,
     };

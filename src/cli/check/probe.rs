@@ -25,6 +25,7 @@ const LAST_LINES: usize = 5;
 /// What the cluster knows of a box, for its worker.
 pub struct Probe {
     has_terminal: bool,
+    has_script: bool,
     /// Whether the spec has a `bootScript` that the box has not run.
     is_outdated: bool,
     trainer_keys: String,
@@ -45,8 +46,9 @@ pub struct Report {
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Setup {
-    /// The box has no record of a script.
+    /// There is no script.
     None,
+    NotRun,
     Ok,
     Outdated,
     Running,
@@ -81,6 +83,7 @@ impl Probe {
             |it| attendee.source.annotation(&key) == Some(&boot_script_digest(it).to_string());
         Self {
             has_terminal: attendee.view.url.is_some(),
+            has_script: script.is_some(),
             is_outdated: script.is_some_and(|it| !is_run(it))
                 && attendee.has_problem(Reason::ResetRequired, |it| {
                     it == Some(Parameter::BootScript)
@@ -119,6 +122,7 @@ impl Probe {
             setup: match &*fact("setup")? {
                 "0" | "none" if self.is_outdated => Setup::Outdated,
                 "0" => Setup::Ok,
+                "none" if self.has_script => Setup::NotRun,
                 "none" => Setup::None,
                 "running" => Setup::Running,
                 "awaits-sync" => Setup::AwaitsSync,
@@ -150,13 +154,15 @@ impl Report {
     }
 
     pub fn failures(&self) -> Vec<Failure> {
-        const AGAIN: &str = "`function-upbox run SET --boot-script` tries it again";
+        const AGAIN: &str =
+            "`function-upbox up FILE --boot-script SCRIPT` runs it again, corrected or not";
         let setup = match self.setup {
             Setup::None | Setup::Ok | Setup::Outdated => None,
             Setup::Running => Some("the setup has not ended yet".into()),
             Setup::AwaitsSync => {
                 Some("bootScript waits for the Secret's values; run `function-upbox sync`".into())
             }
+            Setup::NotRun => Some(format!("the box has no record of a bootScript; {AGAIN}")),
             Setup::CutOff => Some(format!("bootScript was cut off; {AGAIN}")),
             Setup::Failed(status) => {
                 Some(format!("bootScript failed with status {status}; {AGAIN}"))

@@ -16,9 +16,6 @@ use super::ssh::Ssh;
 use super::{duration, save};
 
 const ARCHIVE: &str = "upbox: archive";
-/// The attendee's keys are not their work, and the others are large downloads.
-const WHOLE_HOME: &str =
-    "--anchored\n--exclude=./.ssh\n--exclude=./.cache\n--exclude=./.vscode-server";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -87,10 +84,8 @@ impl Collection<'_> {
             "a PATH is empty or has a line break"
         );
         let patterns = Vec::from_iter(self.paths.iter().map(|it| boxes::from_home(it))).join("\n");
-        let variables = match self.paths {
-            [] => [("patterns", "."), ("options", WHOLE_HOME)],
-            _ => [("patterns", &*patterns), ("options", "")],
-        };
+        let is_the_home = matches!(&*patterns, "" | "./");
+        let variables = [("patterns", if is_the_home { "." } else { &patterns })];
         let place = self.folder.display();
         save::make_folder(self.folder).with_context(|| format!("cannot make {place}"))?;
         let names = attendee::file_names(&attendee::all(class.objects()));
@@ -101,7 +96,8 @@ impl Collection<'_> {
                 let mut session = ssh.open(to, self.timeout)?;
                 session.start(&variables, include_str!("collect.sh"))?;
                 if let Some(status) = session.wait_for(ARCHIVE)? {
-                    bail!("the box sent no archive, and ended with status {status}");
+                    session.ensure_success(status)?;
+                    bail!("the box sent no archive");
                 }
                 let scratch = self.folder.join(format!(".{}.part", to.instance_id));
                 let folder = self.folder.join(name);

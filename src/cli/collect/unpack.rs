@@ -49,9 +49,9 @@ pub fn unpack(input: impl BufRead, folder: &Path, scratch: &Path, max_mib: u32) 
         let cost = entry
             .size()
             .saturating_add(if is_new_folder { blocks } else { BLOCK_BYTES });
-        room = room.checked_sub(cost).with_context(|| {
-            format!("it has more than {max_mib} MiB there; name fewer paths, or raise --max-mib")
-        })?;
+        room = room
+            .checked_sub(cost)
+            .with_context(|| format!("it has more than {max_mib} MiB there; raise --max-mib"))?;
         allowed.set(entry.size().saturating_add(MAX_HEADER_BYTES));
         let saved = save_entry(&mut entry, folder, &path, scratch);
         let saved = saved.with_context(|| format!("cannot save {}", path.display()))?;
@@ -100,8 +100,8 @@ fn save_entry(
         .map(|it| file.set_modified(it));
     #[cfg(unix)]
     {
-        let is_program = link.is_empty() && entry.header().mode().is_ok_and(|it| it & 0o100 != 0);
-        let mode = if is_program { 0o755 } else { 0o644 };
+        let mode = entry.header().mode().ok().filter(|_| link.is_empty());
+        let mode = mode.unwrap_or(0o644) & 0o755 | 0o600;
         file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
     }
     drop(file);

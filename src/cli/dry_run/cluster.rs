@@ -142,9 +142,9 @@ impl Cluster {
         let mut applied = xr.clone();
         applied.set(&["metadata"], "creationTimestamp", self.created(xr, now));
         applied.set(&[], "status", live.json().get("status").cloned());
-        // No file has what `sync` wrote, and no apply removes it.
+        // Such as the receipt of `sync`.
         let annotations = live.map("/metadata/annotations").into_iter().flatten();
-        for (key, value) in annotations.filter(|(key, _)| key.starts_with(annotation::SYNCED)) {
+        for (key, value) in annotations.filter(|(key, _)| annotation::is_from_a_command(key)) {
             applied.set(&["metadata", "annotations"], key, value.clone());
         }
         applied

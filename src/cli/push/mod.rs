@@ -13,7 +13,7 @@ use flate2::write::GzEncoder;
 
 use super::boxes::{self, Selection};
 use super::diagnostics::Diagnostics;
-use super::duration;
+use super::{access, duration};
 use shared_file::SharedFile;
 
 const SET_ASIDE: &str = "upbox: set aside";
@@ -78,7 +78,7 @@ fn pack(paths: &[PathBuf]) -> Result<SharedFile> {
     let mut names = HashSet::new();
     for path in paths {
         let name =
-            add(path, &mut archive).with_context(|| format!("cannot read {}", path.display()))?;
+            add(path, &mut archive).with_context(|| format!("cannot push {}", path.display()))?;
         ensure!(
             names.insert(name.clone()),
             "two of the files are called {}; push them one at a time, with --to",
@@ -95,9 +95,24 @@ fn add(path: &Path, archive: &mut tar::Builder<impl io::Write>) -> Result<PathBu
         .file_name()
         .or(real.file_name())
         .context("it has no name")?;
-    match real.is_dir() {
-        true => archive.append_dir_all(name, &real)?,
-        false => archive.append_path_with_name(&real, name)?,
-    }
+    add_tree(&real, name.as_ref(), archive)?;
     Ok(name.into())
+}
+
+fn add_tree(path: &Path, name: &Path, archive: &mut tar::Builder<impl io::Write>) -> Result<()> {
+    let kind = fs::symlink_metadata(path)?.file_type();
+    // As with `push SET .`, in the folder where the cards were printed.
+    ensure!(
+        !kind.is_file() || !access::has_written(path)?,
+        "{} holds the attendees' passwords; push only what they should all have",
+        path.display()
+    );
+    archive.append_path_with_name(path, name)?;
+    if kind.is_dir() {
+        for entry in fs::read_dir(path)? {
+            let entry = entry?;
+            add_tree(&entry.path(), &name.join(entry.file_name()), archive)?;
+        }
+    }
+    Ok(())
 }

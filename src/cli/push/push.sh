@@ -1,6 +1,14 @@
 # shellcheck disable=SC2154 # `push` sets the variables before these lines.
 set -e -o pipefail
-shopt -s dotglob nullglob
+
+set_aside() {
+  local number=1
+  while [ -e "$1.~$number~" ] || [ -L "$1.~$number~" ]; do number=$((number + 1)); done
+  mv "$1" "$1.~$number~"
+  echo 'upbox: set aside'
+}
+
+cd
 mkdir -p -- "$folder"
 cd -- "$folder"
 # Nothing is replaced until all of it has arrived.
@@ -8,16 +16,17 @@ stage=$(mktemp -d .upbox-push.XXXXXX)
 trap 'chmod -R u+w "$stage"; rm -rf "$stage"' EXIT
 head -c "$bytes" | tar -xzC "$stage" --touch
 chmod -R u+w "$stage"
-while IFS= read -rd '' file; do
-  if [ -L "$file" ]; then
-    [ "$(readlink "$file")" != "$(readlink "$stage/$file")" ] || { rm "$stage/$file"; continue; }
-  elif [ ! -e "$file" ]; then
+# A folder comes before what is in it. A link to one serves as that folder.
+while IFS= read -rd '' path; do
+  new=$stage/$path
+  if [ ! -e "$path" ] && [ ! -L "$path" ]; then
     continue
-  elif cmp -s "$file" "$stage/$file"; then
-    rm "$stage/$file"
-    continue
+  elif [ -L "$new" ]; then
+    [ "$(readlink "$path")" = "$(readlink "$new")" ] || set_aside "$path"
+  elif [ -d "$new" ]; then
+    [ -d "$path" ] || set_aside "$path"
+  else
+    { [ -f "$path" ] && [ ! -L "$path" ] && cmp -s "$path" "$new"; } || set_aside "$path"
   fi
-  echo 'upbox: set aside'
-done < <(cd "$stage" && find . ! -type d -print0)
-files=("$stage"/*)
-((${#files[@]} == 0)) || cp -RP --backup=numbered -- "${files[@]}" .
+done < <(cd "$stage" && find . -mindepth 1 -print0)
+(cd "$stage" && find . -mindepth 1 -maxdepth 1 -print0 | tar -c --null -T -) | tar -x --keep-directory-symlink --no-overwrite-dir

@@ -1,11 +1,16 @@
 //! What `run` and `check --run` do on one box.
 
+use std::env;
+use std::ffi::OsStr;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::cli::escape;
 use crate::cli::ssh::{Destination, Session, Ssh};
+use crate::problem::redact;
+
+const MAX_QUOTED_CHARS: usize = 100;
 
 #[derive(Debug)]
 pub enum Job {
@@ -25,10 +30,16 @@ pub struct Ran {
 
 /// One word is a whole line for the shell, and several stay as they are split.
 pub fn command_line(words: &[String]) -> Result<String> {
-    match words {
-        [line] => Ok(line.clone()),
-        _ => shlex::try_join(words.iter().map(String::as_str)).context("the command holds a NUL"),
+    if let [line] = words {
+        return Ok(line.clone());
     }
+    // In `run SET tail -n 5 log`, -n has been taken for the namespace.
+    let typed = Vec::from_iter(env::args_os().rev().take(words.len()));
+    ensure!(
+        typed.iter().rev().eq(words.iter().map(OsStr::new)),
+        "a flag among the command's words could be this command's or that one's; put the command in quotes, or last and after --"
+    );
+    shlex::try_join(words.iter().map(String::as_str)).context("the command holds a NUL")
 }
 
 impl Job {
@@ -50,6 +61,17 @@ impl Job {
 }
 
 impl Ran {
+    /// For a caller that shows no output but its last line, and that only after a failure.
+    pub fn into_result(self) -> Result<()> {
+        match (self.failure, self.output.lines().last()) {
+            (None, _) => Ok(()),
+            (Some(failure), Some(last)) => {
+                bail!("{failure}: {}", redact::shorten(last, MAX_QUOTED_CHARS))
+            }
+            (Some(failure), None) => bail!(failure),
+        }
+    }
+
     pub fn in_session(session: &mut Session) -> Self {
         let failure = match session.status() {
             Ok(0) => None,

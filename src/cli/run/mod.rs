@@ -6,7 +6,7 @@ pub mod job;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::boxes::{self, Outcomes, Selection};
 use super::class::{self, Class};
@@ -25,8 +25,8 @@ Examples:
   function-upbox run workshop --boot-script";
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
-#[command(group = clap::ArgGroup::new("what").required(true))]
+#[command(after_help = EXAMPLES, disable_help_flag = true)]
+#[command(group = clap::ArgGroup::new("what").required(true).multiple(true))]
 #[command(
     override_usage = "function-upbox run [OPTIONS] <SET> <COMMAND...|--script <FILE>|--boot-script>"
 )]
@@ -53,19 +53,20 @@ pub struct Options {
     /// How long it may take on each box, such as 90s or 1h
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = duration::parse)]
     timeout: Duration,
+
+    /// Print help
+    // With no -h, so that `df -h` is refused and does not print this.
+    #[arg(long, action = clap::ArgAction::Help)]
+    help: Option<bool>,
 }
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
-    let (
-        Selection {
-            who, target, ssh, ..
-        },
-        timeout,
-    ) = (&options.boxes, options.timeout);
+    let (boxes, timeout) = (&options.boxes, options.timeout);
+    let (who, target, ssh) = (&boxes.who, &boxes.target, &boxes.ssh);
     let job = options.job()?;
     let class = match job {
-        Some(_) => options.boxes.find()?,
-        None => with_its_last_edit(&options.boxes)?,
+        Some(_) => boxes.find()?,
+        None => with_its_last_edit(boxes)?,
     };
     let attendees = class.in_use(who)?;
     let outcomes = match job {
@@ -82,10 +83,14 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
 impl Options {
     /// `None` for the `bootScript`, which is not the same for every box.
     fn job(&self) -> Result<Option<Job>> {
-        Ok(match &self.script {
-            _ if self.boot_script => None,
-            Some(path) => Some(Job::Script(source::script(path)?)),
-            None => Some(Job::Command(job::command_line(&self.command)?)),
+        Ok(match (&*self.command, &self.script, self.boot_script) {
+            (words, None, false) => Some(Job::Command(job::command_line(words)?)),
+            ([], Some(path), false) => Some(Job::Script(source::script(path)?)),
+            ([], None, true) => None,
+            ([file], None, true) => bail!(
+                "--boot-script runs the script that the cluster has; for {file}, run `function-upbox up class.yaml --boot-script {file}`"
+            ),
+            _ => bail!("give a command, --script or --boot-script, and only one of them"),
         })
     }
 }

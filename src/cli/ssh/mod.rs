@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
+use crate::cli::attendee::Attendee;
 use crate::xr::LOGIN;
 use host_key::HostKey;
 
@@ -91,8 +92,15 @@ impl Keys {
         }
     }
 
-    pub fn are_given(&self) -> bool {
-        !self.identity.is_empty()
+    /// Whether the trainer may have a key on the box. That of a box alone may well be theirs.
+    pub fn may_reach(&self, attendee: &Attendee) -> bool {
+        let mut keys = attendee
+            .spec
+            .additional_public_keys
+            .iter()
+            .flatten()
+            .flatten();
+        keys.next().is_some() || attendee.set.is_none() || !self.identity.is_empty()
     }
 
     /// An `ssh` that can reach only the machine that has just named itself as `to`. `flags` go before the host.
@@ -124,7 +132,7 @@ impl Keys {
         for (name, value) in host_key_options(Some(to.instance_id)).chain(places) {
             command.args(["-o", &format!("{name}={value}")]);
         }
-        if self.are_given() {
+        if !self.identity.is_empty() {
             // Otherwise the agent's keys come first, and sshd hangs up after six.
             command.args(["-o", "IdentitiesOnly=yes"]);
         }

@@ -25,9 +25,10 @@ const CHUNK_BYTES: usize = 64 << 10;
 const MAX_QUOTED_CHARS: usize = 300;
 
 const READY: &str = "upbox: ready";
-/// cloud-init has the instance's id, and so has the firmware of every current instance type.
+/// cloud-init has the instance's id, and so has the firmware of every current instance type. The attendee's
+/// `.bashrc` may have left the home, in which every script starts.
 const LOGIN_COMMAND: &str = "/bin/sh -c 'for it in /var/lib/cloud/data/instance-id /sys/devices/virtual/dmi/id/board_asset_tag; \
-    do echo; cat $it 2> /dev/null; done; echo; echo upbox: ready; exec /bin/bash -s'";
+    do echo; cat $it 2> /dev/null; done; echo; echo upbox: ready; cd; exec /bin/bash -s'";
 
 pub struct Session {
     ssh: Child,
@@ -170,6 +171,10 @@ impl Session {
 
     /// Reads up to the line `wanted`. If the script ends first, this is its status.
     pub fn wait_for(&mut self, wanted: &str) -> Result<Option<u8>> {
+        self.read_until(Some(wanted))
+    }
+
+    fn read_until(&mut self, wanted: Option<&str>) -> Result<Option<u8>> {
         let mut line = Vec::new();
         loop {
             line.clear();
@@ -179,7 +184,7 @@ impl Session {
                 // The line break before it is ours too.
                 self.output.pop_back();
                 return Ok(Some(status));
-            } else if text == wanted {
+            } else if Some(&*text) == wanted {
                 return Ok(None);
             }
             self.output.extend(&line);
@@ -195,12 +200,7 @@ impl Session {
 
     /// Waits for the script's status.
     pub fn status(&mut self) -> Result<u8> {
-        loop {
-            // No line has a line break in it.
-            if let Some(status) = self.wait_for("\n")? {
-                return Ok(status);
-            }
-        }
+        self.read_until(None)?.context("the script has no status")
     }
 
     /// Waits for the script's output. If it fails, the error is the last line of that.

@@ -4,7 +4,7 @@ mod edits;
 mod install;
 mod wanted;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -49,10 +49,13 @@ pub fn run(Options { boxes }: &Options, diagnostics: &mut Diagnostics) -> Result
     }
     attendees.retain(|it| it.source.is(Kind::Upbox));
     let synced = on(&class, &attendees, &kubectl, &boxes.ssh, None, diagnostics)?;
-    Ok(format!("Synced {}.\n", boxes::tally(synced, &attendees)))
+    Ok(format!(
+        "Synced {}.\n",
+        boxes::tally(synced.len(), &attendees)
+    ))
 }
 
-/// Returns how many boxes it has updated. It waits `until` then for those that are booting.
+/// Returns the users whose boxes it has updated. It waits `until` then for those that are booting.
 pub fn on(
     class: &Class,
     attendees: &[Attendee],
@@ -60,7 +63,7 @@ pub fn on(
     ssh: &Ssh,
     until: Option<Instant>,
     diagnostics: &mut Diagnostics,
-) -> Result<usize> {
+) -> Result<HashSet<String>> {
     let roles = [Role::Instance, Role::KeyPair];
     let resources = class::resources_in(kubectl, class.xr.scope(), &roles, &[])?;
     let mut by_owner = HashMap::<_, Vec<_>>::new();
@@ -88,5 +91,5 @@ pub fn on(
              take it out unless it is meant to"
         ));
     }
-    Ok(synced.len())
+    Ok(synced.iter().map(|it| it.0.user.into()).collect())
 }

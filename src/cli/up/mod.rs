@@ -3,7 +3,7 @@
 mod steps;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
@@ -61,7 +61,7 @@ pub struct Flags {
     #[arg(long)]
     force_conflicts: bool,
 
-    /// How long to wait for the boxes and their setup, such as 90s or 1h
+    /// How long to wait for the boxes, and then for their setup, such as 90s or 1h
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration::parse)]
     timeout: Duration,
 
@@ -94,6 +94,7 @@ struct Asked<'a> {
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     options.flags.check()?;
+    (options.manifests.files()).try_for_each(|it| source::ensure_no_name(it))?;
     source::ensure_stdin_once(options.manifests.files().chain(&options.boot_script))?;
     if let Some(script) = &options.boot_script {
         let file = (options.manifests.only_file())
@@ -233,7 +234,9 @@ impl Flags {
         Ok(
             match console::ask("This loses or retires what is named above. Apply it? [y/N]")? {
                 Some(answer) if ["y", "yes"].contains(&&*answer.to_lowercase()) => None,
-                Some(_) => Some("nothing is applied, and the file stays as it is"),
+                Some(_) => Some(
+                    "nothing is applied; the file still asks for it, and so will the next `up`",
+                ),
                 None => Some(
                     "nothing is applied, as it would lose or retire what is named above; if that is meant, run `function-upbox up` with --yes",
                 ),
@@ -247,18 +250,17 @@ impl Flags {
         asked: Asked,
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
-        let until = Instant::now().checked_add(self.timeout);
         let kubectl = Kubectl::new(&self.target, Wording::USUAL);
         let find = || {
             xrs.iter()
                 .map(|it| Class::at(&kubectl, it))
                 .collect::<Result<Vec<_>>>()
         };
-        watch::until_up(find, self.timeout, diagnostics)?;
+        watch::until_up(find, self.timeout, watch::AFTER_A_REFUSAL, diagnostics)?;
         let steps = steps::Steps {
             kubectl: &kubectl,
             ssh: &self.ssh,
-            until,
+            timeout: self.timeout,
             runs_boot_script: asked.runs_boot_script,
         };
         for xr in xrs {

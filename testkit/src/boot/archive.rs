@@ -17,7 +17,8 @@ pub fn start(stalls: usize) -> String {
     thread::spawn(move || {
         let mut connections = listener.incoming().flatten();
         let _left_waiting = Vec::from_iter(connections.by_ref().take(stalls));
-        connections.for_each(|it| _ = answer(it));
+        // A box whose address changes leaves its connection hanging.
+        connections.for_each(|it| _ = thread::spawn(|| answer(it)));
     });
     source
 }

@@ -26,16 +26,19 @@ pub fn serve(machine: &Machine, public_ip: &str) -> Arc<Mutex<Metadata>> {
     let shared = metadata.clone();
     thread::spawn(move || {
         for connection in listener.incoming().flatten() {
-            answer(connection, &mut shared.lock().unwrap());
+            // A box whose address changes leaves its connection hanging.
+            let shared = shared.clone();
+            thread::spawn(move || answer(connection, &shared));
         }
     });
     metadata
 }
 
 /// As version 2 of the service does, which Ubuntu's images require.
-fn answer(mut connection: TcpStream, metadata: &mut Metadata) {
+fn answer(mut connection: TcpStream, metadata: &Mutex<Metadata>) {
     let lines = BufReader::new(&connection).lines().map_while(Result::ok);
     let request = Vec::from_iter(lines.take_while(|it| !it.is_empty()));
+    let mut metadata = metadata.lock().unwrap();
     let has = |start: &str| request.iter().any(|it| it.starts_with(start));
     let response = if has("PUT /latest/api/token ") && has("X-aws-ec2-metadata-token-ttl-seconds: ")
     {

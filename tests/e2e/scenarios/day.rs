@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use testkit::programs::run;
-use testkit::provider::Version;
+use testkit::provider::{OVER_QUOTA_TAG, Version};
 
 use super::{assert_contains, deletion};
 use crate::class::{Site, public_key};
@@ -88,6 +88,23 @@ pub fn a_class_goes_up_is_reset_and_ends(site: Site) {
     );
     assert!(class.all_managed().is_empty() && trainer.folder().join("work/user-02").is_dir());
     deletion::wait_until_nothing_is_left(&class);
+}
+
+pub fn up_goes_on_with_the_others_when_aws_refuses_a_box(site: Site) {
+    let trainer = Trainer::new(site, "refused-one");
+    let users = json!({"user-02": {"tags": {OVER_QUOTA_TAG: "true"}}});
+    let parameters = json!({"additionalPublicKeys": [public_key("trainer")], "stableAddress": true, "users": users});
+    let file = trainer.write(&trainer.class.manifest(2, parameters));
+    let output = trainer
+        .command(&format!("up {file} --timeout 10m"))
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    assert_contains(
+        &String::from_utf8_lossy(&output.stderr),
+        "as far as AWS lets it",
+    );
+    assert_contains(&String::from_utf8_lossy(&output.stdout), "user-01   ok");
 }
 
 /// The flag for someone who may read the classes of `namespace` alone, which is their context's.
