@@ -32,7 +32,7 @@ fn a_class_of_40_gets_new_keys() {
     assert_eq!(lab.on("user-40", "printenv ANTHROPIC_API_KEY"), "new-key\n");
 }
 
-/// Both work on ten boxes at a time, and each run's result is checked.
+/// All work on ten boxes at a time, and each run's result is checked.
 #[test]
 #[ignore = "run scripts/boot measure::beside_ansible --nocapture"]
 fn beside_ansible() {
@@ -41,6 +41,9 @@ fn beside_ansible() {
     kubectl::serve(&mut lab.class, &lab.trainer.home);
     let shell = |script: &str| run(&mut lab.trainer.shell(script));
     shell("function-upbox access class --format ansible > inventory.yaml");
+    shell(
+        "function-upbox access class --format ssh-config > config; sed -n 's/^Host //p' config > hosts",
+    );
     shell(&format!(
         "function-upbox run class 'mkdir work; for it in $(seq {FILES}); do head -c 15000 /dev/urandom | base64 > work/$it; done'"
     ));
@@ -59,10 +62,16 @@ fn beside_ansible() {
         let fetch = format!("{prefix} {ANSIBLE} -m fetch -a 'src=/tmp/work.tgz dest=collected'");
         [run, format!("{pack} && {fetch}")]
     };
+    let bare = [
+        "ssh -F config $0 echo 42",
+        "mkdir -p collected/$0 && ssh -F config $0 \"sudo tar -c work | gzip -1\" | tar -xzC collected/$0",
+    ];
+    let bare = bare.map(|it| format!("xargs -n 1 -P 10 sh -c '{it}' < hosts"));
     // Ansible keeps each connection for a minute, which only a command that follows at once can use.
     let close = "for it in .ansible/cp/*; do [ ! -S $it ] || ssh -S $it -O exit any; done";
     let peers = [
         ("function-upbox", ours, close),
+        ("ssh alone", bare, close),
         ("ansible", theirs("", "shell"), close),
         ("ansible, connections open", theirs("", "shell"), "true"),
         (
