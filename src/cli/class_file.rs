@@ -33,7 +33,9 @@ impl<'a> ClassFile<'a> {
         let sets = Vec::from_iter(objects.iter().filter(|it| it.is(Kind::UpboxSet)));
         let [set] = *sets else {
             let (file, count) = (&source.name, sets.len());
-            bail!("{file} holds {count} UpboxSets, and must hold one");
+            bail!(
+                "{file} holds {count} UpboxSets, and must hold one; check each kind and apiVersion"
+            );
         };
         let set = set.clone();
         let documents = objects.into_iter().map(Object::into_json).collect();

@@ -165,7 +165,7 @@ fn what_goes(class: &Class, resources: &[Object]) -> String {
     let retired = attendees
         .iter()
         .filter(|it| it.view.has_something_retired() && it.source.is(Kind::Upbox));
-    for (users, ()) in boxes::grouped(retired.map(|it| (it.user, ()))) {
+    if let Some((users, ())) = boxes::grouped(retired.map(|it| (it.user, ()))).pop() {
         text += &one_line(&format!(
             "What is retired goes too, and cannot be collected: {users}."
         ));

@@ -74,7 +74,11 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
 
 impl Options {
     fn edit(&self, set: &mut Object, diagnostics: &mut Diagnostics) -> Result<String> {
-        let (before, now) = (with_spares(set), self.clock.now(set)?);
+        let before = with_spares(set);
+        // `--now` could not be read by an invalid schedule.
+        ensure_valid(&before.spec(&Problems::default()))
+            .with_context(|| before.file.to_string())?;
+        let now = self.clock.now(set)?;
         let mut attendees = attendee::all([&before].into_iter());
         self.who.narrow(&mut attendees)?;
         let extension = |spec: &Parameters, entry: Value| {
@@ -100,10 +104,7 @@ impl Options {
 
 impl Extension {
     fn of(spec: &Parameters, zone: TimeZone, now: Timestamp, length: Duration) -> Result<Self> {
-        ensure!(
-            times_are_valid(spec),
-            "its schedule or one of its times is invalid; `function-upbox plan` says how"
-        );
+        ensure_valid(spec)?;
         let timetable = Timetable::of(spec);
         let old_expiry = timetable.expiry.map(|it| it.at);
         let scheduled_stop = match (timetable.running, timetable.reading(now)) {
@@ -196,4 +197,12 @@ impl Extension {
             .display_with_offset(self.zone.to_offset(self.end))
             .to_string()
     }
+}
+
+fn ensure_valid(spec: &Parameters) -> Result<()> {
+    ensure!(
+        times_are_valid(spec),
+        "its schedule or one of its times is invalid; `function-upbox plan` says how"
+    );
+    Ok(())
 }

@@ -40,7 +40,7 @@ pub fn until_up(
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
     let (start, mut shown, mut before) = (Instant::now(), HashMap::new(), Progress::Coming);
-    // A first read that fails is a wrong name or cluster. After that, kubectl says why and may recover.
+    // A first read that fails is a wrong name or cluster. After that, the cluster may recover.
     let mut read = Ok(find()?);
     let mut last_progress = start;
     loop {
@@ -67,7 +67,7 @@ pub fn until_up(
             _ => {
                 before = now;
                 thread::sleep(PAUSE);
-                read = find();
+                read = find().inspect_err(|it| console::say(&format!("{it:#}")));
                 continue;
             }
         };

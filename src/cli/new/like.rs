@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
 use super::dates::Dates;
@@ -80,7 +80,16 @@ fn move_dates(
     parameters: &mut Map<String, Value>,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
-    let schedule = Timetable::of(&last.spec(&Problems::default())).schedule;
+    let problems = Problems::default();
+    let schedule = Timetable::of(&last.spec(&problems)).schedule;
+    // Passed over, it would give the new class another length and another zone.
+    if let Some(it) = problems
+        .all()
+        .iter()
+        .find(|it| it.field.starts_with(&Schedule.to_string()))
+    {
+        bail!("{}: {}: {}", last.file, it.field, it.message);
+    }
     let mut hours = schedule.unwrap_or_else(|| options.usual_hours(diagnostics));
     hours.zone = options.time_zone.clone().unwrap_or(hours.zone);
     let dates = Dates::of(hours, options.from, options.until)?;
