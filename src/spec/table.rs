@@ -218,7 +218,7 @@ parameters! {
 
     /// A script that runs as root at first boot, with the variables and UPBOX_USER, UPBOX_CLASS and
     /// UPBOX_HOST set, and again at the next boot if a stop cuts it off. Without a #! line, bash runs
-    /// it. Its log is /var/log/upbox-boot-script.log.
+    /// it. Its log is /var/log/upbox-boot-script.log. `run --boot-script` runs it on a box that exists.
     BootScript "bootScript" boot_script: &'a str = boot_script::read,
         Definition::of(Text, AtReset("it runs only at first boot"), Secret);
 

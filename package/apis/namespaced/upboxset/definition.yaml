@@ -146,7 +146,7 @@ spec:
                           description: "A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/env: \"true\"."
                         bootScript:
                           type: string
-                          description: "A script that runs as root at first boot, with the variables and UPBOX_USER, UPBOX_CLASS and UPBOX_HOST set, and again at the next boot if a stop cuts it off. Without a #! line, bash runs it. Its log is /var/log/upbox-boot-script.log."
+                          description: "A script that runs as root at first boot, with the variables and UPBOX_USER, UPBOX_CLASS and UPBOX_HOST set, and again at the next boot if a stop cuts it off. Without a #! line, bash runs it. Its log is /var/log/upbox-boot-script.log. `run --boot-script` runs it on a box that exists."
                         tags:
                           type: object
                           additionalProperties:
@@ -355,7 +355,7 @@ spec:
                     description: "A Secret whose keys are exported like env, which wins over it. It needs Crossplane v2 and the label upbox.aws.platform.upbound.io/env: \"true\"."
                   bootScript:
                     type: string
-                    description: "A script that runs as root at first boot, with the variables and UPBOX_USER, UPBOX_CLASS and UPBOX_HOST set, and again at the next boot if a stop cuts it off. Without a #! line, bash runs it. Its log is /var/log/upbox-boot-script.log."
+                    description: "A script that runs as root at first boot, with the variables and UPBOX_USER, UPBOX_CLASS and UPBOX_HOST set, and again at the next boot if a stop cuts it off. Without a #! line, bash runs it. Its log is /var/log/upbox-boot-script.log. `run --boot-script` runs it on a box that exists."
                   tags:
                     type: object
                     additionalProperties:
