@@ -82,9 +82,9 @@ fn compare(path: &str, model: &Value, real: &Value, differences: &mut Vec<String
 
 /// Without what AWS chooses: an id's digits, an address, or a hash.
 fn anonymous(text: &str) -> String {
-    if let Some((before, rest)) = text.split_once("\nstable_address=") {
-        let (address, after) = rest.split_once('\n').unwrap();
-        return [before, &anonymous(address), after].concat();
+    if let Some((_, rest)) = text.split_once("\nstable_address=") {
+        let (address, _) = rest.split_once('\n').unwrap();
+        return text.replace(address, &anonymous(address));
     }
     let is_serial = |it: &str| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_id = |kind: &str| {
