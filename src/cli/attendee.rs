@@ -112,27 +112,38 @@ pub fn all<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Vec<Attende
     attendees.into_values().collect()
 }
 
+/// The names that occur only once.
+pub fn unshared(names: impl IntoIterator<Item = String>) -> BTreeSet<String> {
+    let mut is_alone = BTreeMap::new();
+    for name in names {
+        is_alone
+            .entry(name)
+            .and_modify(|it| *it = false)
+            .or_insert(true);
+    }
+    is_alone
+        .into_iter()
+        .filter(|it| it.1)
+        .map(|it| it.0)
+        .collect()
+}
+
 /// A name for each attendee's file or folder: the user's own where that is fit and nobody else's in any letter
 /// case, and otherwise the box's.
 pub fn file_names(attendees: &[Attendee]) -> BTreeMap<Key, String> {
     const MAX_BYTES: usize = 200;
     let own = |it: &Attendee| save::file_name(it.user);
-    let mut uses = BTreeMap::<_, usize>::new();
-    for name in attendees.iter().flat_map(|it| {
+    let names = |it: &Attendee| {
         BTreeSet::from_iter(
             it.alias()
                 .into_iter()
                 .chain([own(it)])
                 .map(|it| folded(&it)),
         )
-    }) {
-        let count = uses.entry(name).or_default();
-        *count = count.saturating_add(1);
-    }
+    };
+    let unshared = unshared(attendees.iter().flat_map(names));
     let is_fit = |name: &String| {
-        uses.get(&folded(name)) == Some(&1)
-            && !name.starts_with(['.', '-'])
-            && name.len() <= MAX_BYTES
+        unshared.contains(&folded(name)) && !name.starts_with(['.', '-']) && name.len() <= MAX_BYTES
     };
     let name = |it: &Attendee| {
         Some((

@@ -18,7 +18,7 @@ use super::escape::one_line;
 use super::kubectl::{Kubectl, Refusal, Target, Wording};
 use super::object::{Identity, Object};
 use super::ssh::Ssh;
-use super::{boxes, duration};
+use super::{boxes, duration, sync};
 use crate::aws::Role;
 use crate::problem::redact;
 use crate::spec::Parameter::DeletionProtection;
@@ -34,8 +34,6 @@ const WORDING: Wording = Wording {
 const COMPOSITE_LABEL: &str = "/metadata/labels/crossplane.io~1composite";
 /// In the name of the webhook that refuses to delete what a Usage protects.
 const PROTECTED: &str = "nousages";
-/// Longer than a set's TTL, which is all that wakes it while Crossplane's circuit breaker is open.
-const TIME_TO_LIFT: Duration = Duration::from_secs(150);
 const PAUSE: Duration = Duration::from_secs(2);
 
 const EXAMPLES: &str = "\
@@ -203,7 +201,7 @@ fn delete(xr: &Object, kubectl: &Kubectl, timeout: Duration) -> Result<()> {
     }
     protect(&false.into())?;
     let start = Instant::now();
-    while is_protected(&deleted) && start.elapsed() < TIME_TO_LIFT.min(timeout) {
+    while is_protected(&deleted) && start.elapsed() < sync::TIME_TO_PASS_ON.min(timeout) {
         thread::sleep(PAUSE);
         deleted = kubectl.delete(&identity);
     }

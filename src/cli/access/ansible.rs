@@ -1,11 +1,11 @@
 //! An inventory for Ansible, in YAML.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde_json::{Map, json};
 
-use crate::cli::attendee::Attendee;
+use crate::cli::attendee::{self, Attendee};
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::{ssh, yaml};
 use crate::problem::redact;
@@ -15,8 +15,7 @@ use crate::xr::LOGIN;
 pub fn print(attendees: &[Attendee], diagnostics: &mut Diagnostics) -> Result<String> {
     let (mut hosts, mut left_out) = (Map::new(), Vec::new());
     let mut groups = BTreeMap::<_, Map<_, _>>::new();
-    let mut aliases = Vec::from_iter(attendees.iter().map(Attendee::short_alias));
-    aliases.sort();
+    let unshared = attendee::unshared(attendees.iter().map(Attendee::short_alias));
     for attendee in attendees {
         let destination = attendee.view.destination();
         let Some((alias, destination)) = attendee.alias().zip(destination) else {
@@ -34,7 +33,7 @@ pub fn print(attendees: &[Attendee], diagnostics: &mut Diagnostics) -> Result<St
         );
         for group in group(attendee)
             .into_iter()
-            .chain(own_group(attendee, &aliases))
+            .chain(own_group(attendee, &unshared))
         {
             let members = groups.entry(group).or_default();
             members.insert(alias.clone(), json!({}));
@@ -59,12 +58,10 @@ fn group(attendee: &Attendee) -> Option<String> {
 }
 
 /// A group of one, so that `ansible user_01` finds a box by its user. Ansible has no other alias for a host.
-fn own_group(attendee: &Attendee, sorted_aliases: &[String]) -> Option<String> {
+fn own_group(attendee: &Attendee, unshared: &BTreeSet<String>) -> Option<String> {
     let alias = attendee.short_alias();
-    let first = sorted_aliases.partition_point(|it| *it < alias);
-    let is_shared = sorted_aliases.get(first.saturating_add(1)) == Some(&alias);
     let is_reserved =
         ["all", "ungrouped", "localhost"].contains(&&*alias) || alias.starts_with("set-");
     let is_a_name = alias.starts_with(|it: char| it.is_ascii_alphabetic());
-    (is_a_name && !is_shared && !is_reserved).then(|| alias.replace('-', "_"))
+    (is_a_name && unshared.contains(&alias) && !is_reserved).then(|| alias.replace('-', "_"))
 }

@@ -60,10 +60,7 @@ fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> Markup {
                         dt { "Terminal" } dd { code { (command) } }
                         (password(login))
                     }
-                    p.hint {
-                        "The password is hidden as you type."
-                        @if attendee.view.url.is_some() && attendee.view.host.is_none() { " Accept the browser's warning." }
-                    }
+                    p.hint { (password_hint(attendee)) }
                 }
                 (None, login) => {
                     @if let Login::KeyOnly = login {
@@ -102,6 +99,17 @@ fn password(login: &Login) -> Markup {
             @else { "Ask your trainer." }
         }
     }
+}
+
+/// A browser warns of a terminal that has no name in DNS.
+pub fn password_hint(attendee: &Attendee) -> String {
+    let warns = attendee.view.url.is_some() && attendee.view.host.is_none();
+    let warning = if warns {
+        " Accept the browser's warning."
+    } else {
+        ""
+    };
+    format!("The password is hidden as you type.{warning}")
 }
 
 /// A problem's message is for the trainer, and may name the AWS account.

@@ -1,8 +1,6 @@
 //! Host entries for the trainer's ssh config.
 
-use std::collections::HashMap;
-
-use crate::cli::attendee::Attendee;
+use crate::cli::attendee::{self, Attendee};
 use crate::cli::escape::one_line;
 use crate::cli::ssh;
 use crate::xr::LOGIN;
@@ -12,14 +10,10 @@ use crate::xr::LOGIN;
 const OWN_CONFIG: &str = "Match all\nInclude ~/.ssh/config\n";
 
 pub fn print(attendees: &[Attendee], is_standalone: bool) -> String {
-    let mut uses = HashMap::<_, usize>::new();
     let aliases = |it: &Attendee| it.alias().into_iter().chain([it.short_alias()]);
-    for alias in attendees.iter().flat_map(aliases) {
-        let count = uses.entry(alias).or_default();
-        *count = count.saturating_add(1);
-    }
+    let unshared = attendee::unshared(attendees.iter().flat_map(aliases));
     // ssh takes the first Host that matches, so an alias that two share would lead to the wrong box.
-    let is_own = |alias: &String| uses.get(alias) == Some(&1) && alias != "localhost";
+    let is_own = |alias: &String| unshared.contains(alias) && alias != "localhost";
     // Attendees choose their names. Included in the trainer's config, `bastion` would hide the real one.
     let bare = |it: &Attendee| is_standalone.then(|| it.short_alias()).filter(is_own);
     let entries = attendees.iter().map(|it| entry(it, bare(it)));

@@ -1,6 +1,6 @@
 //! A card as plain text, for a chat or a mail.
 
-use super::cards::why_no_address;
+use super::cards::{password_hint, why_no_address};
 use super::terms::Terms;
 use crate::cli::attendee::Attendee;
 use crate::cli::diagnostics::Diagnostics;
@@ -58,10 +58,7 @@ pub fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> String {
         (_, Login::KeyOnly) => {
             "Run the SSH command on the computer that holds your SSH key.".into()
         }
-        _ if view.url.is_some() && view.host.is_none() => {
-            "The password is hidden as you type. Accept the browser's warning.".into()
-        }
-        _ => "The password is hidden as you type.".into(),
+        _ => password_hint(attendee),
     };
     let note = note.map(|it| format!("\n{it}\n")).unwrap_or_default();
     escape::page(&format!(

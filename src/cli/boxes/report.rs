@@ -1,6 +1,7 @@
 //! Says what came of a job, with each thing once for all whom it concerns.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use anyhow::Result;
 
@@ -23,10 +24,18 @@ pub fn name_missed<'a, T>(
             Err(error) => missed.push((attendee.user, format!("{error:#}"))),
         }
     }
-    for (users, error) in grouped(missed) {
+    name_errors(missed, diagnostics);
+    done
+}
+
+/// One line for each error, with all the users who have it.
+pub fn name_errors<'a>(
+    errors: impl IntoIterator<Item = (&'a str, impl Ord + Display)>,
+    diagnostics: &mut Diagnostics,
+) {
+    for (users, error) in grouped(errors) {
         diagnostics.error(format_args!("{users}: {error}"));
     }
-    done
 }
 
 /// Each value once, with all the users who have it, in order of the first of them.

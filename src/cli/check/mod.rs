@@ -14,6 +14,7 @@ use super::diagnostics::Diagnostics;
 use super::run::job::Job;
 use super::ssh::Ssh;
 use super::{duration, watch};
+use crate::problem::Problems;
 use probe::{Probe, Report, Setup};
 
 const EXAMPLES: &str = "\
@@ -96,9 +97,12 @@ impl Check<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<String> {
         let (until, awaited) = (self.until, Report::awaited);
-        let (wait, probe) = (Wait { until, awaited }, |it: &Attendee| {
-            Ok(Probe::of(it, class))
-        });
+        // A user's own additional keys are the attendee's.
+        let shared = class.set().unwrap_or(&class.xr).spec(&Problems::default());
+        let keys = shared.additional_public_keys.ok().flatten();
+        let trainer_keys = keys.unwrap_or_default().join("\n");
+        let wait = Wait { until, awaited };
+        let probe = |it: &Attendee| Ok(Probe::of(it, &trainer_keys));
         let outcomes = boxes::with_jobs(attendees, self.ssh, &wait, probe, |to, probe| {
             probe.on(to, self.ssh, self.job)
         })?;
@@ -123,9 +127,7 @@ fn name_failures(outcomes: Outcomes<Report>, diagnostics: &mut Diagnostics) {
             .into_iter()
             .map(|it| (attendee.user, it.message))
     });
-    for (users, message) in boxes::grouped(failures) {
-        diagnostics.error(format_args!("{users}: {message}"));
-    }
+    boxes::name_errors(failures, diagnostics);
     if let Some(users) = boxes::users_where(&reports, |it| it.setup == Setup::Outdated) {
         diagnostics.warning(format_args!(
             "{users}: the box has not run the present bootScript; `function-upbox run SET --boot-script` runs it"

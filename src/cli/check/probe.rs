@@ -7,12 +7,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::cli::attendee::Attendee;
-use crate::cli::class::Class;
 use crate::cli::escape;
 use crate::cli::run::job::{Job, Ran};
 use crate::cli::ssh::{Destination, Ssh};
 use crate::first_boot::boot_script_digest;
-use crate::problem::{Problems, Reason};
+use crate::problem::Reason;
 use crate::spec::Parameter;
 use crate::xr::annotation;
 
@@ -72,10 +71,7 @@ pub struct Failure {
 }
 
 impl Probe {
-    pub fn of(attendee: &Attendee, class: &Class) -> Self {
-        // A user's own additional keys are the attendee's.
-        let shared = class.set().unwrap_or(attendee.source);
-        let keys = shared.spec(&Problems::default()).additional_public_keys;
+    pub fn of(attendee: &Attendee, trainer_keys: &str) -> Self {
         let script = attendee.spec.boot_script.ok().flatten();
         let key = annotation::boot_script(attendee.view.instance_id.unwrap_or_default());
         // The status may be from before the last `run --boot-script`.
@@ -88,7 +84,7 @@ impl Probe {
                 && attendee.has_problem(Reason::ResetRequired, |it| {
                     it == Some(Parameter::BootScript)
                 }),
-            trainer_keys: keys.ok().flatten().unwrap_or_default().join("\n"),
+            trainer_keys: trainer_keys.into(),
         }
     }
 

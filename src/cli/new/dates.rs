@@ -35,7 +35,10 @@ impl Dates {
         let last_stop = hours
             .last_stop(None)
             .map(|it| it.to_zoned_datetime(hours.zone));
-        let end = last_stop.max(Some(set_up_until.clone())).unwrap_or(now);
+        let end = last_stop
+            .as_ref()
+            .unwrap_or(&set_up_until)
+            .max(&set_up_until);
         Ok(Self {
             from: from.to_string(),
             until: until.to_string(),

@@ -97,7 +97,9 @@ impl Options {
 
 /// The boxes must have the script that the trainer means, and not the one before.
 fn with_its_last_edit(boxes: &Selection) -> Result<Class> {
-    let class = sync::once_passed_on(|| boxes.find())?;
+    boxes.ssh.keys.check()?;
+    let kubectl = boxes.kubectl();
+    let class = sync::once_passed_on(|| Class::find(&kubectl, &boxes.name))?;
     let file = class::xr_in_file(&boxes.name)?;
     ensure!(
         file.is_none_or(|it| it.parameter(BootScript) == class.xr.parameter(BootScript)),
@@ -113,9 +115,7 @@ fn report(outcomes: Outcomes<Ran>, diagnostics: &mut Diagnostics) -> (String, us
     let failures = ran
         .iter()
         .filter_map(|(who, it)| Some((who.user, it.failure.as_ref()?)));
-    for (users, failure) in boxes::grouped(failures) {
-        diagnostics.error(format_args!("{users}: {failure}"));
-    }
+    boxes::name_errors(failures, diagnostics);
     let printed = ran.iter().filter(|it| !it.1.output.is_empty());
     let groups = boxes::grouped(printed.map(|(who, it)| (who.user, it)));
     let text = groups.into_iter().map(|(users, Ran { failure, output })| {

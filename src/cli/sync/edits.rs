@@ -18,7 +18,7 @@ use crate::status::conditions::{VALID, condition_for};
 use crate::xr::Kind;
 
 /// Longer than a set's TTL, which is all that wakes it while Crossplane's circuit breaker is open.
-const PATIENCE: Duration = Duration::from_secs(150);
+pub const TIME_TO_PASS_ON: Duration = Duration::from_secs(150);
 const PAUSE: Duration = Duration::from_secs(1);
 
 /// The class that `find` reads, once its set has passed its last edit on.
@@ -47,7 +47,7 @@ pub fn once_passed_on(find: impl Fn() -> Result<Class>) -> Result<Class> {
             return find();
         }
         ensure!(
-            start.elapsed() < PATIENCE,
+            start.elapsed() < TIME_TO_PASS_ON,
             "the last edit of {identity} has not reached its boxes; check that Crossplane runs"
         );
         thread::sleep(PAUSE);

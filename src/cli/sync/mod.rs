@@ -20,7 +20,7 @@ use crate::xr::Kind;
 use install::Installed;
 use wanted::Job;
 
-pub use edits::once_passed_on;
+pub use edits::{TIME_TO_PASS_ON, once_passed_on};
 
 const WORDING: Wording = Wording {
     if_missing: "install it",
