@@ -3,6 +3,7 @@
 pub use crate::crossplane::error::{MAX_DEPTH, MAX_RESPONSE_BYTES};
 pub use crate::crossplane::object::Scope;
 pub use crate::crossplane::reader::Reader;
+pub use crate::spec::policy::MAY_HAVE_A_DEFAULT;
 pub use crate::spec::{Effect, Inherit, Parameter, Place, Schema, env, public_key};
 pub use crate::status::schema::{SetStatus, UpboxStatus};
 pub use crate::status::{Phase, conditions};

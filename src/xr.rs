@@ -34,10 +34,14 @@ pub mod annotation {
     pub const ADDRESS: &str = "upbox.aws.platform.upbound.io/address";
     /// On a SecurityGroup, whom the box lets in when neither the spec nor a rule is sure to show it.
     pub const ALLOWED_CIDRS: &str = "upbox.aws.platform.upbound.io/allowed-cidrs";
+    /// The last expiry that the policy's `maxLifetime` has let a box have.
+    pub const ALLOWED_EXPIRY: &str = "upbox.aws.platform.upbound.io/allowed-expiry";
     /// Starts the key of the digest of the `bootScript` that `run --boot-script` has run to a good end.
     const BOOT_SCRIPT: &str = "upbox.aws.platform.upbound.io/boot-script-";
     /// When the function took the public IP flag over from another writer, in order to remove it.
     pub const CLAIMED_AT: &str = "upbox.aws.platform.upbound.io/claimed-at";
+    /// The policy's defaults that a box took when it was made, as JSON.
+    pub const DEFAULTS: &str = "upbox.aws.platform.upbound.io/defaults";
     /// When a retired Upbox, a retired EIP, or the generation of a retired Instance, is deleted.
     pub const DELETE_AT: &str = "upbox.aws.platform.upbound.io/delete-at";
     /// Of the email of an Upbox's user, by which its set knows them under another name.
@@ -119,6 +123,13 @@ pub enum Kind {
 
 impl Kind {
     pub const ALL: [Self; 2] = [Self::Upbox, Self::UpboxSet];
+
+    pub const fn plural(self) -> &'static str {
+        match self {
+            Self::Upbox => "upboxes",
+            Self::UpboxSet => "upboxsets",
+        }
+    }
 
     pub const fn name(self) -> &'static str {
         self.into_str()

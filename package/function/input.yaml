@@ -36,3 +36,8 @@ spec:
             description: >-
               Whether the XRD has the status fields of this project's XRDs.
               Without it, an Upbox gets only id, instanceId and publicIp, and a set gets no status.
+          policy:
+            type: boolean
+            description: >-
+              Whether the step follows the EnvironmentConfig upbox-policy, if the cluster has one.
+              It needs Crossplane v1.18.

@@ -31,6 +31,12 @@ pub fn without_kind(text: &str) -> Option<&str> {
     matches!(&*kind, "upbox" | "upboxes" | "upboxset" | "upboxsets").then_some(name)
 }
 
+/// Whether the cluster has the API for this scope.
+pub fn is_served(kubectl: &Kubectl, scope: Scope) -> Result<bool> {
+    let group = object::group(xr::api_version(scope));
+    kubectl.serves(&format!("{}.{group}", Kind::UpboxSet.plural()))
+}
+
 /// Every set and box of one API and namespace.
 pub fn xrs_in(kubectl: &Kubectl, scope: Scope) -> Result<Vec<Object>> {
     let kinds = Kind::ALL.map(Kind::name);
@@ -110,8 +116,7 @@ impl Class {
         let namespace = kubectl.target.namespace.as_deref();
         let (mut sets, mut refusal) = (Vec::new(), None);
         for api in [Scope::Cluster, Scope::Namespace("")] {
-            let crd = format!("upboxsets.{}", object::group(xr::api_version(api)));
-            if (api == Scope::Cluster && namespace.is_some()) || !kubectl.serves(&crd)? {
+            if (api == Scope::Cluster && namespace.is_some()) || !is_served(kubectl, api)? {
                 continue;
             }
             let xrs = match (api, namespace) {

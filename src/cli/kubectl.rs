@@ -7,12 +7,16 @@ use std::process::{Command, Stdio};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::object::{self, Identity, Object};
 use crate::crossplane::proto::ResourceSelector;
 use crate::crossplane::proto::resource_selector::Match;
 use crate::spec::env::SecretRef;
+
+/// In the place of a namespace, for a list.
+pub const EVERY_NAMESPACE: &str = "*";
 
 /// The flags that choose a cluster and a namespace, as `kubectl` spells them.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -47,8 +51,8 @@ pub struct Kubectl {
     wording: Wording,
     /// Every box of a class asks for the same VPC and Secret.
     answers: RefCell<Vec<(ResourceSelector, Vec<Value>)>>,
-    /// And for the same kinds.
-    served: RefCell<HashMap<String, bool>>,
+    /// And for the same kinds. These are each API group's, one on a line.
+    served: RefCell<HashMap<String, String>>,
 }
 
 /// How a command's messages end when there is no kubectl, and when a read fails.
@@ -56,6 +60,16 @@ pub struct Kubectl {
 pub struct Wording {
     pub if_missing: &'static str,
     pub if_failed: &'static str,
+}
+
+/// Something that RBAC may allow.
+#[derive(Serialize)]
+pub struct Right<'a> {
+    pub verb: &'a str,
+    pub group: &'a str,
+    pub resource: String,
+    pub namespace: Option<&'a str>,
+    pub name: Option<&'a str>,
 }
 
 /// The API server's answer, as `kubectl` has printed it.
@@ -108,6 +122,55 @@ impl Kubectl {
         Ok(items.into_iter().map(from_cluster).collect())
     }
 
+    pub fn labelled(
+        &self,
+        (api_version, kind): (&str, &str),
+        namespace: Option<&str>,
+        selector: &str,
+    ) -> Result<Vec<Object>> {
+        let items = self.get(
+            type_name(api_version, kind),
+            namespace,
+            format!("--selector={selector}"),
+        )?;
+        Ok(items.into_iter().map(from_cluster).collect())
+    }
+
+    pub fn named(
+        &self,
+        (api_version, kind): (&str, &str),
+        namespace: Option<&str>,
+        name: &str,
+    ) -> Result<Option<Object>> {
+        let found = self.select(&ResourceSelector {
+            api_version: api_version.into(),
+            kind: kind.into(),
+            r#match: Some(Match::MatchName(name.into())),
+            namespace: namespace.map(Into::into),
+        })?;
+        Ok(found.into_iter().next().map(from_cluster))
+    }
+
+    /// Those of `rights` that the caller does not have. Asking stores nothing.
+    pub fn lacks<'a>(&self, rights: Vec<Right<'a>>) -> Result<Vec<Right<'a>>> {
+        let reviews = rights.iter().map(|it| {
+            json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": it}})
+        });
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter(reviews)});
+        let arguments = ["create", "--validate=false", "--filename=-"].map(Into::into);
+        let (_, answers) = self.output(
+            arguments.into(),
+            r#"jsonpath={.status.allowed}{"\n"}"#,
+            Some(&list),
+        )?;
+        let answers = String::from_utf8_lossy(&answers);
+        let mut answers = answers.lines();
+        Ok(rights
+            .into_iter()
+            .filter(|_| answers.next() != Some("true"))
+            .collect())
+    }
+
     pub fn secret(&self, named: SecretRef) -> Result<Option<Object>> {
         let found = self.select(&named.selector())?;
         Ok(found.into_iter().next().map(from_cluster))
@@ -137,15 +200,16 @@ impl Kubectl {
 
     /// Whether the cluster has the kind of this CRD. Anyone may ask that, and few may read a CRD.
     pub fn serves(&self, crd: &str) -> Result<bool> {
-        if let Some(&known) = self.served.borrow().get(crd) {
-            return Ok(known);
-        }
         let (_, group) = crd.split_once('.').unwrap_or_default();
-        let arguments = vec!["api-resources".into(), format!("--api-group={group}")];
-        let (_, names) = self.output(arguments, "name", None)?;
-        let is_served = String::from_utf8_lossy(&names).lines().any(|it| it == crd);
-        self.served.borrow_mut().insert(crd.into(), is_served);
-        Ok(is_served)
+        let mut served = self.served.borrow_mut();
+        if !served.contains_key(group) {
+            let arguments = vec!["api-resources".into(), format!("--api-group={group}")];
+            let (_, names) = self.output(arguments, "name", None)?;
+            served.insert(group.into(), String::from_utf8_lossy(&names).into());
+        }
+        Ok(served
+            .get(group)
+            .is_some_and(|it| it.lines().any(|it| it == crd)))
     }
 
     /// Applies the objects on the server's side, as they were read and planned.
@@ -182,7 +246,10 @@ impl Kubectl {
 
     fn get(&self, what: String, namespace: Option<&str>, flag: String) -> Result<Vec<Value>> {
         let mut arguments = vec!["get".into(), what, flag];
-        arguments.extend(namespace.map(|it| format!("--namespace={it}")));
+        arguments.extend(namespace.map(|it| match it {
+            EVERY_NAMESPACE => "--all-namespaces".into(),
+            _ => format!("--namespace={it}"),
+        }));
         self.run(arguments).map(object::items)
     }
 

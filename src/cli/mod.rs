@@ -2,6 +2,7 @@
 
 mod access;
 mod attendee;
+mod aws;
 mod boxes;
 mod check;
 mod class;
@@ -11,6 +12,7 @@ mod column;
 mod completions;
 mod console;
 mod diagnostics;
+mod doctor;
 mod dry_run;
 mod duration;
 mod end;
@@ -18,12 +20,15 @@ mod escape;
 mod extend;
 mod fold;
 mod kubectl;
+mod list;
 mod login;
+mod network;
 mod new;
 mod object;
 mod parallel;
 mod password;
 mod plan;
+mod policy;
 mod push;
 mod render;
 mod reset;
@@ -75,12 +80,18 @@ pub enum Command {
     Password(password::Options),
     /// Delete a class with all its disks, and wait until they are gone
     End(end::Options),
+    /// List the classes, with what runs and what is still billed
+    List(list::Options),
     /// Say what applying a file would do to each attendee's box, and exit 3 if a disk, a stable address or a password would go
     Plan(plan::Options),
     /// Install a live class's present keys and variables over your own ssh login, with no restart
     Sync(sync::Options),
     /// Print the resources that an Upbox or UpboxSet composes, with no cluster
     Render(render::Options),
+    /// Print a network for the boxes, or the objects that observe one that exists
+    Network(network::Options),
+    /// Check what a class needs of the cluster and of this computer, and say how to get it
+    Doctor(doctor::Options),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(function-upbox completions bash)")]
     Completions { shell: Shell },
@@ -111,6 +122,9 @@ impl Command {
             Self::Plan(options) => plan::run(&options, diagnostics),
             Self::Sync(options) => sync::run(&options, diagnostics),
             Self::Render(options) => render::run(&options, diagnostics),
+            Self::List(options) => list::run(&options, diagnostics),
+            Self::Network(options) => network::run(&options),
+            Self::Doctor(options) => doctor::run(&options, diagnostics),
             Self::Completions { shell } => completions::script(shell, program),
         };
         if let Err(error) = output.and_then(|text| print(&text)) {

@@ -11,6 +11,8 @@ use serde_json::{Map, Value};
 use super::diagnostics::Diagnostics;
 use super::source::{self, Source};
 use super::yaml;
+use crate::aws::Resource;
+use crate::aws::resource::Parts;
 use crate::crossplane::{self, KEY_ANNOTATION, Reader, Scope, Struct};
 use crate::problem::{Field, Problems};
 use crate::spec::{Parameter, Parameters, Place, Values};
@@ -72,6 +74,11 @@ impl Object {
         SetView::read(self.fields())
     }
 
+    /// `None` for an object that is not one of a box's own.
+    pub fn as_resource(&self) -> Option<(Resource<'_>, Parts<'_>)> {
+        Resource::of(self.key()?, self.fields(), self.scope())
+    }
+
     pub fn parameters(&self) -> crossplane::Value<'_> {
         self.fields().get("spec").get("parameters")
     }
@@ -89,7 +96,8 @@ impl Object {
 
     /// The parameters of a box or a set, read as the function reads them.
     pub fn spec(&self, problems: &Problems) -> Parameters<'_> {
-        let values = Values::pick(self.parameters(), self.place(), self.scope());
+        let mut values = Values::pick(self.parameters(), self.place(), self.scope());
+        values.may_lack_image = true;
         let field = Field::root("spec.parameters", self.parameters(), problems);
         Parameters::read_alone(&values, &field, None)
     }

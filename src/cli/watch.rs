@@ -13,9 +13,12 @@ use super::console;
 use super::diagnostics::Diagnostics;
 use super::escape::one_line;
 use super::object::Object;
+use crate::problem::Reason;
 use crate::spec::Parameter;
 use crate::status::Health;
-use crate::status::conditions::{CLOUD_ACCEPTED, NETWORK_FOUND, VALID, condition_for};
+use crate::status::conditions::{
+    CLOUD_ACCEPTED, NETWORK_FOUND, VALID, WITHIN_POLICY, condition_for,
+};
 
 const PAUSE: Duration = Duration::from_secs(2);
 
@@ -127,6 +130,9 @@ fn of_xr(health: &Health) -> Progress {
     match health.is_ready() {
         true => Progress::Up,
         false if failed.contains(&VALID) || failed.contains(&NETWORK_FOUND) => Progress::Stuck,
+        false if health.has(Reason::RefusedByPolicy) && failed.contains(&WITHIN_POLICY) => {
+            Progress::Stuck
+        }
         false if failed.contains(&CLOUD_ACCEPTED) => Progress::Refused,
         false => Progress::Coming,
     }

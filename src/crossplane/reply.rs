@@ -81,6 +81,8 @@ pub struct Reply {
     pub conditions: Vec<DesiredCondition>,
     pub requirements: Option<Requirements>,
     pub ttl: Option<Duration>,
+    /// For the server to count. It is no part of the response.
+    pub has_expired_disk: bool,
     resources: Vec<(String, Resource)>,
     status: Option<Struct>,
     metadata: Option<Struct>,

@@ -25,10 +25,11 @@ pub fn read<'a>(
     let input = (request.input.as_ref()).map_or(Value::Null, |it| Value::Object(reader.open(it)));
     let input = Field::root("input", input, problems);
     let kind = step(&input.get("step"), group, kind);
-    let extended_status = match input.get("extendedStatus") {
-        field if field.value.is_null() => Ok(false),
-        field => read::flag(&field),
-    };
+    let [extended_status, reads_policy] = ["extendedStatus", "policy"].map(|name| {
+        input
+            .optional(name, read::flag)
+            .map(Option::unwrap_or_default)
+    });
     let namespace = Field::root("metadata.namespace", namespace, problems);
     let scope = scope(group, &namespace);
 
@@ -38,6 +39,7 @@ pub fn read<'a>(
         now,
         scope: scope?,
         extended_status: extended_status?,
+        reads_policy: reads_policy?,
         name,
         created: created.time(),
         spec,

@@ -19,6 +19,8 @@ pub struct Outcome {
     /// `None` when the request is for neither step.
     pub kind: Option<Kind>,
     pub problems: Vec<Problem>,
+    /// Whether the XR is a set or a box alone that has expired, and still has a disk that is billed.
+    pub has_expired_disk: bool,
 }
 
 impl Outcome {
@@ -47,6 +49,7 @@ pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
         }
     };
 
+    let has_expired_disk = reply.as_ref().is_ok_and(|it| it.has_expired_disk);
     let response = reply.map(|reply| reply.into_response(&mut request, &reader));
     let (reason, field, message) = match response {
         // Damaged bytes read as absent, so nothing that was decided from them can be trusted.
@@ -57,7 +60,7 @@ pub fn run(mut request: RunFunctionRequest, now: Timestamp) -> Outcome {
         ),
         Ok(response) if response.encoded_len() <= MAX_RESPONSE_BYTES => {
             let problems = problems.into_vec();
-            return Outcome { response, kind, problems };
+            return Outcome { response, kind, problems, has_expired_disk };
         }
         Ok(_) | Err(EncodeError::TooLarge) => (
             Reason::ResponseTooLarge,
@@ -102,5 +105,6 @@ fn refuse(mut request: RunFunctionRequest, kind: Option<Kind>, problems: Problem
         response,
         kind,
         problems: problems.into_vec(),
+        has_expired_disk: false,
     }
 }

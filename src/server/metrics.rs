@@ -55,6 +55,7 @@ pub struct Metrics {
     problems: Family<Labels<2>, Counter>,
     fatal: Family<Labels<1>, Counter>,
     retired: Family<Labels<1>, Counter>,
+    expired: Family<Labels<1>, Counter>,
     panics: Counter,
 }
 
@@ -79,6 +80,11 @@ impl Metrics {
                 r,
                 "function_upbox_retired",
                 "Calls that found a retired disk",
+            ),
+            expired: register(
+                r,
+                "function_upbox_expired",
+                "Calls that found an expired box with a disk",
             ),
             panics: register(r, "function_upbox_panics", "Calls that panicked"),
             seconds,
@@ -113,6 +119,9 @@ impl Metrics {
         }
         if outcome.is_fatal() {
             self.fatal.get_or_create(&[kind]).inc();
+        }
+        if outcome.has_expired_disk {
+            self.expired.get_or_create(&[kind]).inc();
         }
         let mut conditions = outcome.response.conditions.iter();
         if conditions.any(|it| it.r#type == RETIRED && it.status() == Status::ConditionTrue) {

@@ -1,4 +1,4 @@
-//! The values in force for a box: the built-in defaults, then its set's, then its user's own.
+//! The values in force for a box: the built-in defaults, then the policy's, then its set's, then its user's own.
 //!
 //! A set passes values on as they were written, so the rules are here in two forms. [`Overrides`] is
 //! what the box is sent, and [`Parameters::over`] is what that means.
@@ -67,7 +67,7 @@ impl<'a> Parameters<'a> {
         self
     }
 
-    /// What a user with these parameters gets in a `set` that has those.
+    /// What a user with these parameters gets in a `set` that has those. A box lays its own over the policy's in the same way.
     pub fn over(&self, set: &Self) -> Self {
         fn merge<T: Clone>(
             [own, set]: [&Parsed<Option<T>>; 2],
@@ -112,6 +112,14 @@ impl<'a> Parameters<'a> {
     fn is_kept_on_longer_by(&self, set: &Self) -> bool {
         let zone = self.own_time_zone().unwrap_or(&set.time_zone()).clone();
         set.kept_on_until(&zone) > self.kept_on_until(&zone)
+    }
+
+    /// The instance type, and the parameter that gives it.
+    pub fn machine_type(&self) -> Parsed<(Parameter, Cow<'a, str>)> {
+        Ok(match (self.instance_type?, self.size?.ok_or(Invalid)?) {
+            (Some(machine_type), _) => (Parameter::InstanceType, machine_type.into()),
+            (None, size) => (Parameter::Size, ["t4g.", size].concat().into()),
+        })
     }
 
     /// Each is empty while it is invalid.

@@ -7,6 +7,7 @@ pub mod env;
 pub mod firewall;
 pub mod layers;
 mod parse;
+pub mod policy;
 pub mod public_key;
 pub mod read;
 pub mod schedule;

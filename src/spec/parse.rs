@@ -18,7 +18,8 @@ const SCRIPT_TEXTS: &[Parameter] = &[AdditionalPublicKeys, Env, AnthropicApiKey,
 const SCRIPT_PARTS: &[Parameter] = &[PasswordSecretRef, WebTerminal];
 
 impl<'a> Parameters<'a> {
-    /// Reads and checks the `values` of the map `field`. A user's are checked over the `set`'s.
+    /// Reads and checks the `values` of the map `field`. A user's are checked over the `set`'s,
+    /// and a box's over its defaults.
     ///
     /// `is_real` is asked about an expiry that is earlier than the XR was `created`.
     #[inline]
@@ -61,6 +62,12 @@ impl<'a> Parameters<'a> {
             false => parameters.refuse_what_needs_a_password(field),
         }
         parameters
+    }
+
+    /// Each value by itself, with no key required.
+    pub(super) fn read_layer(values: &Values<'a>, field: &Field<'a, '_>) -> Self {
+        let needs_key = false;
+        Self::read_each(&Reading { values, needs_key }, field)
     }
 
     fn place_secrets(&mut self, parent: &Field, scope: Scope<'a>, place: Place) {

@@ -171,7 +171,7 @@ pub fn flag(field: &Field) -> Parsed<bool> {
     field.value.bool().ok_or_else(wrong)
 }
 
-fn whole(field: &Field, min: u32, max: u32) -> Parsed<u32> {
+pub(super) fn whole(field: &Field, min: u32, max: u32) -> Parsed<u32> {
     match (field.value, field.value.whole()) {
         (_, Some(number)) if (min..=max).contains(&number) => Ok(number),
         (Value::Number(_), _) => field.invalid(format_args!(

@@ -147,7 +147,7 @@ parameters! {
         Definition::of(Text, AtReset(FIXED), Public).required();
 
     /// The image to boot. It must be in the VPC's region, suit the instance type (arm64 for
-    /// every size) and have the login user ubuntu.
+    /// every size) and have the login user ubuntu. It is required unless the cluster's policy has a default.
     AmiId "amiId" ami_id: &'a str = read::ami_id,
         Definition::of(Text, AtReset(FIXED), Public).required();
 

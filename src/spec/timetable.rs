@@ -12,6 +12,7 @@ use super::table::Parameters;
 const WARNING_BEFORE_EXPIRY: SignedDuration = SignedDuration::from_hours(1);
 
 /// Expiry wins over `running`, and that over the schedule.
+#[derive(Debug, PartialEq)]
 pub struct Timetable {
     pub expiry: Option<Expiry>,
     pub running: Option<bool>,
@@ -20,7 +21,7 @@ pub struct Timetable {
 }
 
 /// When the box expires, and what happens then.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Expiry {
     pub at: Timestamp,
     pub action: OnExpiry,

@@ -13,6 +13,8 @@ pub struct Values<'a> {
     pub(super) scope: Scope<'a>,
     given: EnumMap<Parameter, Value<'a>>,
     nulls: EnumMap<Parameter, bool>,
+    /// Whether a layer below may have `amiId`, the one required parameter that the policy can give.
+    pub may_lack_image: bool,
 }
 
 impl<'a> Values<'a> {
@@ -41,6 +43,7 @@ impl<'a> Values<'a> {
             scope,
             given,
             nulls,
+            may_lack_image: false,
         }
     }
 
@@ -93,8 +96,11 @@ impl<'a> Source<'a> for Reading<'_, 'a> {
         read: impl FnOnce(&Field<'a, '_>) -> Parsed<T>,
     ) -> Parsed<Option<T>> {
         let field = |value| parent.child(parameter.name(), value);
-        let is_required = parameter.is_required_in(self.values.place)
-            || (parameter == Parameter::PublicKey && self.needs_key);
+        let is_required = match parameter {
+            Parameter::PublicKey => self.needs_key,
+            Parameter::AmiId if self.values.may_lack_image => false,
+            _ => parameter.is_required_in(self.values.place),
+        };
         match self.values.get(parameter) {
             Value::Null if is_required => Err(missing(parameter, &field(Value::Null))),
             Value::Null if self.values.is_null(parameter) => Err(left_empty(&field(Value::Null))),

@@ -43,6 +43,7 @@ pub struct BoxView<'a> {
     pub marks: Marks<'a>,
     pub deletion_began: Option<Timestamp>,
     has_retired_disk: bool,
+    expires_at: Value<'a>,
     status: Value<'a>,
     qualified_user: OnceCell<String>,
 }
@@ -104,8 +105,8 @@ impl<'a> BoxView<'a> {
         let wanted = [Running, ResetCount, PublicKey];
         let [running, reset_count, public_key] = parameters.pick(wanted.map(Parameter::name));
         #[rustfmt::skip]
-        let [conditions, instance_id, public_ip, host, url, pending, next_change, next_action] = status.pick([
-            "conditions", "instanceId", "publicIp", "host", "url", "addressPending", "nextChange", "nextAction",
+        let [conditions, instance_id, public_ip, host, url, pending, next_change, next_action, expires_at] = status.pick([
+            "conditions", "instanceId", "publicIp", "host", "url", "addressPending", "nextChange", "nextAction", "expiresAt",
         ]);
         let (health, [active, has_retired]) = Health::read(conditions, generation);
 
@@ -160,6 +161,7 @@ impl<'a> BoxView<'a> {
             deletion_began: deletion_began.time(),
             // A Fatal makes the condition Unknown, and the status then still has the disks.
             has_retired_disk: !has_retired.reason().is_empty() && !has_retired.is_false(),
+            expires_at,
             status,
             qualified_user: OnceCell::new(),
         }
@@ -220,9 +222,13 @@ impl<'a> BoxView<'a> {
         self.retired("deleteAt").time()
     }
 
-    /// The last valid `expiresAt` of a box alone.
+    /// The expiry in force, of a box alone or of one whose parameters may not tell it.
     pub fn expires_at(&self) -> Option<Timestamp> {
-        self.status.get("expiresAt").time()
+        self.expires_at.time()
+    }
+
+    pub fn has_expired_with_a_disk(&self) -> bool {
+        self.phase == Phase::Expired && self.instance_id.is_some()
     }
 
     /// When the stable address that it has given up is released.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::crossplane::{DesiredCondition, Reply};
+use crate::crossplane::{Conditions, DesiredCondition, Reply};
 use crate::problem::{Audience, Problem, Reason};
 use crate::xr::Kind;
 
@@ -13,6 +13,9 @@ pub const CLOUD_ACCEPTED: &str = "CloudAccepted";
 pub const ACTIVE: &str = "Active";
 /// True while a disk waits to be deleted. An XR that has never had one lacks the condition.
 pub const RETIRED: &str = "Retired";
+
+/// False while the policy has something against the XR. One that it never has lacks the condition.
+pub const WITHIN_POLICY: &str = "WithinPolicy";
 
 /// The reason of `Active` in a running box's last hour.
 pub const EXPIRING_SOON: &str = "ExpiringSoon";
@@ -37,6 +40,7 @@ pub fn condition_for(reason: Reason) -> &'static str {
 
     match reason {
         NetworkNotFound | NetworkAmbiguous => NETWORK_FOUND,
+        RefusedByPolicy | PredatesLimit | InvalidPolicy => WITHIN_POLICY,
         ResetRequired | SyncRequired | CidrsKept | ExpiresFirst | EditPostponed | Paused => {
             SPEC_APPLIED
         }
@@ -60,6 +64,13 @@ pub fn from_problems(condition: &'static str, problems: &[Problem]) -> DesiredCo
         message: summary(own),
         warns: first.is_some(),
     }
+}
+
+/// `WithinPolicy`, if it is false or has been: Crossplane never removes a condition.
+pub fn of_the_policy(observed: Conditions, problems: &[Problem]) -> Option<DesiredCondition> {
+    let has_problem = (problems.iter()).any(|it| condition_for(it.reason) == WITHIN_POLICY);
+    let has_had = || observed.iter().any(|it| it.0 == WITHIN_POLICY.as_bytes());
+    (has_problem || has_had()).then(|| from_problems(WITHIN_POLICY, problems))
 }
 
 /// A box's problems as its conditions give them. A set repeats those under a user's entry, where a path

@@ -1,8 +1,12 @@
 //! What the conditions of a box and of a set have in common.
 
-use super::conditions::{ACTIVE, CLOUD_ACCEPTED, NETWORK_FOUND, RETIRED, SPEC_APPLIED, VALID};
+use super::conditions::{
+    ACTIVE, CLOUD_ACCEPTED, NETWORK_FOUND, RETIRED, SPEC_APPLIED, VALID, WITHIN_POLICY,
+};
 use crate::crossplane::{Condition, Conditions, Value};
-use crate::problem::Reason::{self, CloudError, InvalidValue, NetworkNotFound, ResetRequired};
+use crate::problem::Reason::{
+    self, CloudError, InvalidValue, NetworkNotFound, PredatesLimit, ResetRequired,
+};
 
 #[derive(Debug)]
 pub struct Health<'a> {
@@ -31,10 +35,16 @@ impl<'a> Health<'a> {
     pub(super) fn read(conditions: Value<'a>, generation: Value<'a>) -> (Self, [Condition<'a>; 2]) {
         #[rustfmt::skip]
         let [ready, synced, active, retired, checks @ ..] = Conditions(conditions).pick([
-            "Ready", "Synced", ACTIVE, RETIRED, VALID, NETWORK_FOUND, CLOUD_ACCEPTED, SPEC_APPLIED,
+            "Ready", "Synced", ACTIVE, RETIRED, VALID, NETWORK_FOUND, CLOUD_ACCEPTED, SPEC_APPLIED, WITHIN_POLICY,
         ]);
         // A later release may have reasons that this one does not know.
-        let usual = [InvalidValue, NetworkNotFound, CloudError, ResetRequired];
+        let usual = [
+            InvalidValue,
+            NetworkNotFound,
+            CloudError,
+            ResetRequired,
+            PredatesLimit,
+        ];
         let failed = checks.into_iter().zip(usual).filter(|it| it.0.is_false());
         let complaints = failed.map(|(it, usual)| (it.reason().parse().unwrap_or(usual), it));
         let health = Self {

@@ -36,7 +36,8 @@ pub struct UpboxStatus<'a> {
     pub next_change: Option<Cow<'a, str>>,
     /// What happens then: Start or Stop.
     pub next_action: Option<&'a str>,
-    /// When a box that has no set expires. It stays in force while expiresAt is invalid.
+    /// When the box expires, if it has no set or the policy has a say in that. It stays in force while
+    /// expiresAt is invalid.
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub expires_at: Option<Timestamp>,
     /// The resetCount that the box was built with, while the spec's is lower.
@@ -67,6 +68,11 @@ pub struct SetStatus<'a> {
     pub total: usize,
     /// How many of their boxes are ready.
     pub ready: usize,
+    /// How many boxes are running.
+    pub running: usize,
+    /// When the last of its users' boxes expires, unless one never does.
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub expires_at: Option<Timestamp>,
     /// How many boxes are kept for users who are no longer listed.
     pub retired: Option<usize>,
     /// When the class next starts or stops, if it has a schedule; in the schedule's time zone.

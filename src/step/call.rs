@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::crossplane::proto::resource_selector::Match;
 use crate::crossplane::proto::{
-    Requirements, Resource, ResourceSelector, Resources, RunFunctionRequest,
+    Capability, Requirements, Resource, ResourceSelector, Resources, RunFunctionRequest,
 };
 use crate::crossplane::{Conditions, KEY_ANNOTATION, Reader, Scope, Value};
 use crate::problem::Audience;
@@ -22,6 +22,8 @@ pub struct Call<'a> {
     pub scope: Scope<'a>,
     /// Whether the XRD has our status fields. Writing one that it lacks fails the reconcile.
     pub extended_status: bool,
+    /// Whether the Composition has the step follow the admin's policy.
+    pub reads_policy: bool,
     pub name: Value<'a>,
     pub created: Option<Timestamp>,
     pub spec: Value<'a>,
@@ -64,7 +66,7 @@ impl<'a> Call<'a> {
         resources.map(|(key, resource)| (key.as_str(), reader.resource(resource)))
     }
 
-    /// Asks, in the dialect of every Crossplane, for objects beside the XR. Returns them once it has.
+    /// Asks, in a dialect that this Crossplane knows, for objects beside the XR. Returns them once it has.
     pub(crate) fn require(
         &self,
         key: String,
@@ -91,7 +93,11 @@ impl<'a> Call<'a> {
         let answer = self.answer(&key);
         let mut asked = self.requirements.borrow_mut();
         let asked = asked.get_or_insert_default();
-        asked.extra_resources.insert(key.clone(), selector.clone());
+        // Asking in both dialects gets each object twice, and costs Crossplane v2.4 a second call.
+        let mut capabilities = self.request.meta.iter().flat_map(|it| it.capabilities());
+        if !capabilities.any(|it| it == Capability::RequiredResources) {
+            asked.extra_resources.insert(key.clone(), selector.clone());
+        }
         asked.resources.insert(key, selector);
         answer
     }

@@ -2,9 +2,10 @@
 
 mod call;
 pub mod own_seed;
+pub mod policy;
 pub mod protection;
 mod ttl;
-mod unchanged;
+pub mod unchanged;
 pub mod unlisted;
 
 pub use call::Call;

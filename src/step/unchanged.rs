@@ -43,9 +43,7 @@ pub fn keep<'a>(
 ) -> Result<Reply, EncodeError> {
     let mut reply = Reply::default();
     reply.incomplete = true;
-    for (key, object) in objects {
-        reply.compose(key.into(), &unchanged(call, object), false)?;
-    }
+    compose(call, objects, &mut reply)?;
     own_seed::repeat(call, &mut reply)?;
     // Crossplane would remove a field that is left out.
     let status = call.xr().get("status").entries();
@@ -54,6 +52,15 @@ pub fn keep<'a>(
         reply.set_status(&status)?;
     }
     Ok(reply)
+}
+
+/// Each of `objects` as it is, and as not ready.
+pub fn compose<'a>(
+    call: &Call<'a>,
+    mut objects: impl Iterator<Item = (&'a str, Value<'a>)>,
+    reply: &mut Reply,
+) -> Result<(), EncodeError> {
+    objects.try_for_each(|(key, it)| reply.compose(key.into(), &unchanged(call, it), false))
 }
 
 fn unchanged<'a>(call: &Call<'a>, object: Value<'a>) -> Unchanged<'a> {

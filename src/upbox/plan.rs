@@ -22,7 +22,7 @@ pub enum Decision<'a> {
         retired: Vec<PlannedGeneration<'a>>,
         lasting: PlannedLasting<'a>,
     },
-    /// Compose nothing yet.
+    /// Compose nothing new, and leave what exists as it is.
     Wait(Summary<'a>),
     /// Fatal, which touches nothing.
     Refuse(Summary<'a>),

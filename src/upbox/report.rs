@@ -6,6 +6,7 @@ use super::lookup::{Lookups, Network};
 use super::plan::{
     Decision, PlannedGeneration, PlannedLasting, Retirement, RetirementCause, Summary,
 };
+use super::policy::Admission;
 use super::ttl;
 use crate::crossplane::{DesiredCondition, EncodeError, Reply};
 use crate::problem::{Audience, Problems, Remedy, redact};
@@ -24,6 +25,7 @@ pub fn report(
     spec: &Parameters,
     decision: &Decision,
     lookups: &Lookups,
+    admission: &Admission,
     problems: &Problems,
     reply: &mut Reply,
 ) -> Result<(), EncodeError> {
@@ -36,7 +38,8 @@ pub fn report(
         _ => conditions::from_problems(condition, &worded),
     };
     reply.conditions = Vec::from_iter(conditions::types(Kind::Upbox).iter().map(condition));
-    let ttl = ttl::of(call, decision, lookups, problems);
+    (reply.conditions).extend(conditions::of_the_policy(call.conditions, &worded));
+    let ttl = ttl::of(call, decision, lookups, admission, problems);
     reply.requirements = call.requirements.take();
 
     if let Decision::Refuse(_) = decision {
@@ -46,6 +49,8 @@ pub fn report(
     let is_complete = plan.is_some_and(PlannedGeneration::is_complete)
         && lasting.is_some_and(|it| it.records.is_some());
     (reply.ttl, reply.incomplete) = (ttl, !is_complete);
+    reply.has_expired_disk =
+        audience == Audience::Upbox && phase == Phase::Expired && summary.instance_id.is_some();
     let released_at = lasting.and_then(PlannedLasting::released_at);
     let disks = (plan.into_iter().chain(retired)).filter_map(|it| fate(it, audience));
     let sentences: Vec<_> = disks.chain(released_at.map(fate_of_address)).collect();
@@ -81,7 +86,9 @@ pub fn report(
         let change = summary.outlook.and_then(Outlook::change);
         status.next_change = change.map(|it| it.to_string().into());
         status.next_action = change.map(|it| it.action.into());
-        let expiry = summary.expiry.filter(|_| audience == Audience::Upbox);
+        let expiry = summary
+            .expiry
+            .filter(|_| audience == Audience::Upbox || admission.governs_expiry);
         status.expires_at = expiry.map(|it| it.at);
         let count = spec.reset_count.unwrap_or_default();
         status.reset_count = plan

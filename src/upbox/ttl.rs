@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::lookup::{Lookups, Network, Route53};
 use super::plan::{Decision, PlannedLasting};
-use crate::problem::Problems;
+use super::policy::Admission;
+use crate::problem::{Problems, Reason};
 use crate::spec::timetable::Outlook;
 use crate::status::retirement::DeleteAt;
 use crate::step::{Call, SETTLED_TTL, WAITING_TTL};
@@ -19,6 +20,7 @@ pub fn of(
     call: &Call,
     decision: &Decision,
     lookups: &Lookups,
+    admission: &Admission,
     problems: &Problems,
 ) -> Option<Duration> {
     let (present, retired, lasting, summary) = decision.parts();
@@ -32,7 +34,8 @@ pub fn of(
     let has_deadline = (expiry.or(change).is_some() && summary.instance_id.is_some())
         || !retired.is_empty()
         || released_at.is_some();
-    if lookups.network == Network::Asked
+    if admission.is_asking
+        || lookups.network == Network::Asked
         || lookups.route53 == Route53::Asked
         || (lookups.secrets.is_any_asked() && !has_deadline)
     {
@@ -42,7 +45,11 @@ pub fn of(
     let is_waiting = lookups.lack_something(summary.instance_id.is_some())
         || plans().any(|it| it.recheck.is_some())
         || call.is_throttled();
-    let has_alert = problems.count() > 0
+    // A stricter policy must not make every box of the cluster cost more writes.
+    let has_alert = problems
+        .all()
+        .iter()
+        .any(|it| it.reason != Reason::PredatesLimit)
         || released_at.is_some()
         || plans().any(|it| it.summary.retirement.is_some());
     let usual = match (is_waiting, has_alert) {

@@ -12,7 +12,7 @@ use crate::problem::Reason;
 use crate::spec::layers::{Overrides, Setting};
 use crate::spec::read::OnExpiry;
 use crate::spec::timetable::Change;
-use crate::spec::{Parameter, Values};
+use crate::spec::{Parameter, Place, Values};
 use crate::status::retirement::DeleteAt;
 use crate::status::{BoxView, Phase, Synced};
 use crate::step::protection::AtStake;
@@ -32,6 +32,8 @@ pub struct PlannedSet<'a> {
     pub expires_at: Option<Timestamp>,
     /// By the set's own schedule.
     pub next_change: Option<Change>,
+    /// Whether it lacks boxes only until Crossplane has answered.
+    pub is_asking: bool,
 }
 
 /// One user's box.
@@ -52,6 +54,17 @@ pub struct PlannedBox<'a> {
     /// Whether its `running: true` is there only to be removed, and must not override its schedule.
     pub is_running_unset: bool,
     pub has_unreadable_key: bool,
+    /// What the policy has against a new box, until that is reported.
+    pub objections: Vec<Objection>,
+}
+
+#[derive(Debug)]
+pub struct Objection {
+    pub reason: Reason,
+    pub parameter: Parameter,
+    /// Whether the value is the user's own or the set's.
+    pub place: Place,
+    pub message: String,
 }
 
 #[derive(Debug)]
@@ -71,12 +84,28 @@ pub struct BoxParameters<'a> {
 }
 
 impl<'a> PlannedSet<'a> {
+    /// A box that is under the policy says its own, which its parameters may lack or pass.
+    fn expiry_of(&self, planned: &PlannedBox) -> Option<Timestamp> {
+        let said = planned.observed.and_then(BoxView::expires_at);
+        said.or_else(|| match planned.own.get(Parameter::ExpiresAt) {
+            Some(Setting::Given(own)) => own.time(),
+            _ => self.expires_at,
+        })
+    }
+
+    /// When the last of its users' boxes expires. `None` if one never does.
+    pub fn last_expiry(&self) -> Option<Timestamp> {
+        let mut boxes = self.listed.iter().filter(|it| it.observed.is_some());
+        let last = boxes.try_fold(None, |last, it| Some(Some(self.expiry_of(it)?).max(last)));
+        last?.or(self.expires_at)
+    }
+
     /// A user may outlast the class. The boxes of those who have left end with it.
-    pub fn at_stake(&self, set: &Values<'a>, now: Timestamp) -> AtStake {
+    pub fn at_stake(&self, now: Timestamp) -> AtStake {
         let is_ahead = |expiry: Option<Timestamp>| expiry.is_none_or(|it| now < it);
-        let expiry = |it: &PlannedBox<'a>| it.own.value(Parameter::ExpiresAt, set).time();
-        let listed = self.listed.iter().filter(|it| is_ahead(expiry(it)));
-        let retired = self.retired.iter().filter(|_| is_ahead(self.expires_at));
+        let listed = self.listed.iter().filter(|it| is_ahead(self.expiry_of(it)));
+        let retired = (self.retired.iter())
+            .filter(|it| is_ahead(self.expires_at.or(it.observed.expires_at())));
         let mut boxes = (listed.filter_map(|it| it.observed))
             .chain(retired.map(|it| it.observed))
             .peekable();

@@ -117,6 +117,7 @@ pub fn report(
 ) -> Result<(), EncodeError> {
     let condition = |&condition| conditions::from_problems(condition, &problems.all());
     reply.conditions = Vec::from_iter(conditions::types(Kind::UpboxSet).iter().map(condition));
+    (reply.conditions).extend(conditions::of_the_policy(call.conditions, &problems.all()));
     // The boxes answer one by one, and each new message would be a Warning of its own.
     if !plan.listed.iter().any(PlannedBox::is_catching_up) {
         reply
@@ -128,6 +129,11 @@ pub fn report(
     reply.incomplete = plan.unnamed > 0 || plan.listed.iter().any(|planned| planned.name.is_none());
 
     reply.ttl = Some(ttl::of(call, plan));
+    let boxes = || {
+        let listed = plan.listed.iter().filter_map(|it| it.observed);
+        listed.chain(plan.retired.iter().map(|it| it.observed))
+    };
+    reply.has_expired_disk = boxes().any(BoxView::has_expired_with_a_disk);
 
     if call.extended_status {
         let problems = problems.all();
@@ -136,6 +142,8 @@ pub fn report(
         let mut status = SetStatus {
             total: plan.listed.len().saturating_add(plan.unnamed),
             ready: ready.count(),
+            running: boxes().filter(|it| it.phase == Phase::Running).count(),
+            expires_at: plan.last_expiry(),
             retired: Some(plan.retired.len()).filter(|&it| it > 0),
             next_change: plan.next_change.map(|it| it.to_string().into()),
             next_action: plan.next_change.map(|it| it.action.into()),

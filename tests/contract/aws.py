@@ -2,8 +2,8 @@
 
 Usage: aws.py PORT
 
-Beside EC2's API, `/calls` lists what was asked of instances, and `/state?id=ID&to=STATE` changes an
-instance behind the provider's back.
+Beside EC2's API, `/calls` lists what was asked of instances, `/actions` the IAM actions that the
+provider has used, and `/state?id=ID&to=STATE` changes an instance behind the provider's back.
 """
 
 import base64
@@ -52,6 +52,7 @@ moto_ec2 = create_backend_app("ec2")
 moto_route53 = create_backend_app("route53")
 one_at_a_time = threading.Lock()
 calls: list[Query] = []
+actions: set[str] = set()
 elastic_ips: set[str] = set()
 
 
@@ -162,6 +163,28 @@ def record(query: Query) -> None:
         calls.append({**query, "Name": tags["Name"]})
 
 
+def note_actions(request: Request, query: Query) -> None:
+    """A call that tags what it creates needs CreateTags too."""
+    if "Credential=console/" not in request.headers["Authorization"]:
+        actions.add(f"ec2:{query['Action']}")
+        if any(key.startswith("TagSpecification.") for key in query):
+            actions.add("ec2:CreateTags")
+
+
+def route53_action(request: Request) -> str:
+    """A call that is not known here keeps its path, which no policy allows."""
+    match request.method, request.path.strip("/").split("/")[1:]:
+        case "GET", ["hostedzone", _]:
+            return "GetHostedZone"
+        case "GET", ["hostedzone", _, "rrset"]:
+            return "ListResourceRecordSets"
+        case "POST", ["hostedzone", _, "rrset"]:
+            return "ChangeResourceRecordSets"
+        case "GET", ["change", _]:
+            return "GetChange"
+    return f"{request.method} {request.path}"
+
+
 def forward(app: Any, request: Request, body: bytes) -> Response:
     environ = {**request.environ, "wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
     return Response.from_app(app, environ, buffered=True)
@@ -169,6 +192,7 @@ def forward(app: Any, request: Request, body: bytes) -> Response:
 
 def answer_for_route53(request: Request) -> Response:
     """moto refuses a second record of one name only if it also has the same address."""
+    actions.add(f"route53:{route53_action(request)}")
     body = request.get_data()
     if b"CREATE" in body and f"<Name>{TAKEN_NAME}.{DOMAIN}".encode() in body:
         message = f"Tried to create resource record set [name='{TAKEN_NAME}'] but it already exists"
@@ -183,11 +207,14 @@ def answer(request: Request) -> Response:
     correct_addresses()
     if request.path == "/calls":
         return Response(json.dumps([it for it in calls if request.args["of"] in it["Name"]]))
+    if request.path == "/actions":
+        return Response(json.dumps(sorted(actions)))
     if request.path == "/state":
         set_state(request.args["id"], request.args["to"])
         return Response()
 
     query = dict(parse_qsl(request.get_data(as_text=True)))
+    note_actions(request, query)
     if not query["Action"].startswith("Describe"):
         record(query)
     if refused := refusal(query):

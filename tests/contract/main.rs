@@ -5,12 +5,15 @@ mod addresses;
 mod convert;
 mod faults;
 mod fields;
+mod iam;
 mod life;
 mod moto;
+mod network;
 mod protocol;
 mod real;
 mod twins;
 
+use std::collections::BTreeSet;
 use std::{env, thread};
 
 use testkit::programs;
@@ -48,29 +51,33 @@ const SCENARIOS: &[(&str, Scenario)] = named![
     addresses::an_address_is_attached_again_after_the_console_took_it_off,
     addresses::a_name_follows_a_box_that_sleeps,
     addresses::a_name_that_route_53_refuses_is_explained,
+    network::the_printed_network_carries_a_box_also_when_it_is_only_observed,
 ];
 
 #[test]
 #[ignore = "needs the provider and moto: run scripts/contract"]
-fn the_contract_holds_on_terraform_provider_5() {
-    play(Version::V1, "5.82.2", 5001);
-}
-
-#[test]
-#[ignore = "needs the provider and moto: run scripts/contract"]
-fn the_contract_holds_on_terraform_provider_6() {
-    play(Version::V2, "6.46.0", 5002);
+fn the_contract_holds_on_terraform_providers_5_and_6_with_the_least_iam_policy() {
+    let word = env::var("SCENARIO").unwrap_or_default();
+    let called = thread::scope(|scope| {
+        let five = scope.spawn(|| play(Version::V1, "5.82.2", 5001, &word));
+        let six = scope.spawn(|| play(Version::V2, "6.46.0", 5002, &word));
+        &five.join().unwrap() | &six.join().unwrap()
+    });
+    iam::assert_allows(&called);
+    if word.is_empty() {
+        iam::assert_allows_only(&called);
+    }
 }
 
 /// Plays the scenarios side by side in both APIs, as most of their time is the provider's fixed waits.
-fn play(version: Version, terraform_version: &str, port: u16) {
+/// Returns the IAM actions that the provider has used.
+fn play(version: Version, terraform_version: &str, port: u16, word: &str) -> BTreeSet<String> {
     programs::assert_only_loopback();
     let folder = programs::empty_folder(programs::in_target(terraform_version));
     let moto = Moto::start(port, &folder);
     let real = Real::start(terraform_version, &moto.url, &folder);
 
-    let word = env::var("SCENARIO").unwrap_or_default();
-    let chosen: Vec<_> = SCENARIOS.iter().filter(|it| it.0.contains(&word)).collect();
+    let chosen: Vec<_> = SCENARIOS.iter().filter(|it| it.0.contains(word)).collect();
     assert!(!chosen.is_empty(), "no scenario's name holds {word:?}");
     thread::scope(|scope| {
         for &(name, scenario) in chosen {
@@ -81,10 +88,13 @@ fn play(version: Version, terraform_version: &str, port: u16) {
                     moto: &moto,
                     namespace,
                 };
-                let thread = thread::Builder::new()
-                    .name(format!("{name} in {}", namespace.unwrap_or("the cluster")));
+                let thread = thread::Builder::new().name(format!(
+                    "{name} on {terraform_version} in {}",
+                    namespace.unwrap_or("the cluster")
+                ));
                 thread.spawn_scoped(scope, move || scenario(site)).unwrap();
             }
         }
     });
+    moto.actions()
 }

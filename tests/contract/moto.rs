@@ -1,5 +1,6 @@
 //! moto, started through `aws.py`, and what a person at the AWS console would do there.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -68,6 +69,11 @@ impl Moto {
         items(&queries).iter().filter_map(call).collect()
     }
 
+    /// The IAM actions that the provider has used so far.
+    pub fn actions(&self) -> BTreeSet<String> {
+        serde_json::from_str(&self.get("/actions")).unwrap()
+    }
+
     pub fn set_state(&self, id: &str, state: &str) {
         self.get(&format!("/state?id={id}&to={state}"));
     }
@@ -76,7 +82,7 @@ impl Moto {
     pub fn ask(&self, action: &str, arguments: &[(&str, &str)]) {
         // moto takes the region from the signature, and checks nothing else of it.
         let signature =
-            "AWS4-HMAC-SHA256 Credential=test/20300101/eu-west-1/ec2/aws4_request, Signature=0";
+            "AWS4-HMAC-SHA256 Credential=console/20300101/eu-west-1/ec2/aws4_request, Signature=0";
         let form = [("Action", action), ("Version", "2016-11-15")]
             .into_iter()
             .chain(arguments.iter().copied());

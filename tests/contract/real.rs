@@ -84,29 +84,30 @@ impl Real {
         })
     }
 
-    fn block(&self, kind: Kind) -> &Block {
-        &self.schemas.resources[type_name(kind)].block
+    /// `name` is Terraform's for the type, here and below.
+    fn block(&self, name: &str) -> &Block {
+        &self.schemas.resources[name].block
     }
 
     /// The request that would apply `config`, and the provider's plan for it.
     fn prepare(
         &self,
-        kind: Kind,
+        name: &str,
         state: &Value,
         config: &Value,
     ) -> Result<(Change, Planned), String> {
-        let block = self.block(kind);
+        let block = self.block(name);
         // provider-upjet-aws adds these two.
         let mut config = config.clone();
-        match kind {
-            Kind::SecurityGroupRule => config["self"] = false.into(),
-            _ if kind.has_tags() => config["tagsAll"] = config["tags"].clone(),
-            _ => {}
+        if name == type_name(Kind::SecurityGroupRule) {
+            config["self"] = false.into();
+        } else if block.attributes.iter().any(|it| it.name == "tags_all") {
+            config["tagsAll"] = config["tags"].clone();
         }
         let mut proposed = config.clone();
         proposed["id"] = state["id"].clone();
         let mut change = Change {
-            type_name: type_name(kind).into(),
+            type_name: name.into(),
             before: pack(state, block),
             after: pack(&proposed, block),
             config: pack(&config, block),
@@ -118,10 +119,56 @@ impl Real {
         Ok((change, planned))
     }
 
-    fn carry_out(&self, kind: Kind, change: Change) -> Result<Value, String> {
+    fn carry_out(&self, change: Change) -> Result<Value, String> {
+        let block = self.block(&change.type_name);
         let applied: Applied = self.call("ApplyResourceChange", change);
         protocol::check(&applied.diagnostics)?;
-        Ok(unpack(&applied.state, self.block(kind)))
+        Ok(unpack(&applied.state, block))
+    }
+
+    pub fn read_as(&self, name: &str, state: &Value) -> Result<Option<Value>, String> {
+        let read = Read {
+            type_name: name.into(),
+            state: pack(state, self.block(name)),
+        };
+        let reading: Reading = self.call("ReadResource", read);
+        protocol::check(&reading.diagnostics)?;
+        Ok(Some(unpack(&reading.state, self.block(name))).filter(Value::is_object))
+    }
+
+    pub fn plan_as(&self, name: &str, state: &Value, config: &Value) -> Result<Plan, String> {
+        let (_, planned) = self.prepare(name, state, config)?;
+        let mut replaced = planned
+            .requires_replace
+            .iter()
+            .map(|it| &it.steps[0].attribute);
+        Ok(match replaced.find(|it| *it != "id") {
+            Some(argument) => Plan::Replace(argument.clone()),
+            None if differ(state, &unpack(&planned.state, self.block(name))) => Plan::InPlace,
+            None => Plan::UpToDate,
+        })
+    }
+
+    pub fn apply_as(
+        &self,
+        name: &str,
+        state: Option<&Value>,
+        config: &Value,
+    ) -> Result<Value, String> {
+        let (change, _) = self.prepare(name, state.unwrap_or(&Value::Null), config)?;
+        self.carry_out(change)
+    }
+
+    pub fn destroy_as(&self, name: &str, state: &Value) -> Result<(), String> {
+        let nothing = pack(&Value::Null, self.block(name));
+        let change = Change {
+            type_name: name.into(),
+            before: pack(state, self.block(name)),
+            after: nothing.clone(),
+            config: nothing,
+            private: Vec::new(),
+        };
+        self.carry_out(change).map(drop)
     }
 }
 
@@ -149,26 +196,11 @@ fn type_name(kind: Kind) -> &'static str {
 
 impl Terraform for &Real {
     fn read(&mut self, kind: Kind, state: &Value) -> Result<Option<Value>, String> {
-        let read = Read {
-            type_name: type_name(kind).into(),
-            state: pack(state, self.block(kind)),
-        };
-        let reading: Reading = self.call("ReadResource", read);
-        protocol::check(&reading.diagnostics)?;
-        Ok(Some(unpack(&reading.state, self.block(kind))).filter(Value::is_object))
+        self.read_as(type_name(kind), state)
     }
 
     fn plan(&mut self, kind: Kind, state: &Value, config: &Value) -> Result<Plan, String> {
-        let (_, planned) = self.prepare(kind, state, config)?;
-        let mut replaced = planned
-            .requires_replace
-            .iter()
-            .map(|it| &it.steps[0].attribute);
-        Ok(match replaced.find(|it| *it != "id") {
-            Some(argument) => Plan::Replace(argument.clone()),
-            None if differ(state, &unpack(&planned.state, self.block(kind))) => Plan::InPlace,
-            None => Plan::UpToDate,
-        })
+        self.plan_as(type_name(kind), state, config)
     }
 
     fn apply(
@@ -177,23 +209,14 @@ impl Terraform for &Real {
         state: Option<&Value>,
         config: &Value,
     ) -> Result<Value, String> {
-        let (change, _) = self.prepare(kind, state.unwrap_or(&Value::Null), config)?;
-        self.carry_out(kind, change)
+        self.apply_as(type_name(kind), state, config)
     }
 
     fn destroy(&mut self, kind: Kind, state: &Value) -> Result<(), String> {
-        let nothing = pack(&Value::Null, self.block(kind));
-        let change = Change {
-            type_name: type_name(kind).into(),
-            before: pack(state, self.block(kind)),
-            after: nothing.clone(),
-            config: nothing,
-            private: Vec::new(),
-        };
-        self.carry_out(kind, change).map(drop)
+        self.destroy_as(type_name(kind), state)
     }
 
     fn arguments(&self, kind: Kind, state: &Value) -> Value {
-        arguments(state, self.block(kind))
+        arguments(state, self.block(type_name(kind)))
     }
 }

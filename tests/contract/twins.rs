@@ -174,6 +174,16 @@ impl Twins<'_> {
         self.settle()
     }
 
+    /// Deletes the real box's resources, as deleting the Upbox does.
+    #[track_caller]
+    pub fn delete(mut self) {
+        for object in self.real.scene.observed.values_mut() {
+            object["metadata"]["deletionTimestamp"] = json!(self.real.scene.now.to_string());
+        }
+        self.real.provide(|_| true);
+        assert_eq!(json!(self.real.scene.observed), json!({}));
+    }
+
     /// Changes the instance's state behind the provider's back.
     pub fn set_state(&mut self, state: &str) {
         self.model.set_state(state);

@@ -18,7 +18,7 @@ use class::Site;
 use plane::ControlPlane;
 use scenarios::{
     apis, backup, day, deletion, faults, first_class, guide, hours, life, logins, migration,
-    namespaces, scale, secrets, side_by_side, slips, undo, upgrade,
+    namespaces, scale, secrets, side_by_side, slips, teams, undo, upgrade,
 };
 
 #[test]
@@ -171,6 +171,20 @@ fn a_box_is_rendered_in_a_pipeline_with_other_steps() {
     pipeline::other_steps_leave_a_running_box_as_it_is();
 }
 
+#[test]
+#[ignore = "needs a control plane: run scripts/e2e"]
+fn two_teams_share_a_cluster() {
+    let plane = ControlPlane::start(V2);
+    let _function = plane.install("configuration-upbox-namespaced");
+    teams::the_admins_page_leads_to_two_teams(&plane);
+    side_by_side!(
+        &plane,
+        teams::a_trainer_reads_no_secret_of_another_and_writes_nothing_that_aws_obeys,
+        teams::no_object_that_a_trainer_may_write_passes_a_limit,
+    );
+    teams::a_stricter_a_broken_and_a_deleted_policy_harm_no_box(&plane);
+}
+
 /// It needs root, and leaves a bridge beside which no other control plane may start. So `scripts/e2e` runs it only by name.
 mod booted {
     use super::*;
@@ -180,8 +194,10 @@ mod booted {
     fn the_guide_and_the_readme_work_as_typed() {
         let plane = ControlPlane::start(V2);
         let _function = plane.install("configuration-upbox");
+        plane.add_configuration("configuration-upbox-namespaced");
+        plane.install_network_and_credential_kinds();
         booting::with_booted_boxes(&plane, || {
-            guide::the_trainers_guide_works_as_written(Site::cluster(&plane));
+            guide::the_trainers_guide_works_for_one_who_has_only_the_shipped_role(&plane);
             guide::the_readmes_commands_work_as_typed(Site::cluster(&plane));
         });
     }

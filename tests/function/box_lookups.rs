@@ -1,6 +1,7 @@
 //! A box's VPC and Secret.
 
 use function_upbox::api::Reason::*;
+use function_upbox::crossplane::proto::Capability;
 use serde_json::{Value, json};
 use testkit::crossplane::{Dialect, LiveBox, Scene, UPSTREAM_KEYS, patch, secret, vpc};
 
@@ -13,7 +14,9 @@ fn the_first_call_asks_in_both_fields_with_no_fatal_and_no_ttl() {
     for scene in [
         Scene::upbox(),
         Scene::upbox().with(json!({"publicKey": "hello"})),
-    ] {
+    ]
+    .map(Scene::ignoring_policy)
+    {
         let answer = scene.run(scene.request());
         let requirements = answer.response.requirements.clone().unwrap();
         assert_eq!(
@@ -26,6 +29,19 @@ fn the_first_call_asks_in_both_fields_with_no_fatal_and_no_ttl() {
             (None, None, false)
         );
     }
+}
+
+#[test]
+fn a_crossplane_that_lists_the_newer_field_is_asked_in_that_alone() {
+    let scene = Scene::upbox();
+    let mut request = scene.request();
+    request
+        .meta
+        .as_mut()
+        .unwrap()
+        .push_capabilities(Capability::RequiredResources);
+    let asked = scene.run(request).response.requirements.unwrap();
+    assert_eq!((asked.resources.len(), asked.extra_resources.len()), (2, 0));
 }
 
 #[test]
@@ -64,7 +80,7 @@ fn a_new_box_waits_for_its_vpc_and_is_not_ready() {
 #[test]
 fn a_box_with_any_resource_in_aws_needs_no_vpc() {
     for key in ["key", "sg"] {
-        let mut live = LiveBox::new(Scene::upbox());
+        let mut live = LiveBox::new(Scene::upbox().ignoring_policy());
         let first = live.reconcile();
         live.provide(|it| it == key);
         live.scene.cluster.clear();

@@ -74,7 +74,7 @@ fn a_record_has_a_region_only_where_the_provider_wants_one() {
         (Version::V1, json!("eu-west-1")),
         (Version::V2, json!(null)),
     ] {
-        let mut live = LiveBox::new(Scene::upbox().with_dns(version));
+        let mut live = LiveBox::new(Scene::upbox().with_dns(version).ignoring_policy());
         assert_eq!(live.scene.run(live.scene.request()).ttl(), None);
         let first = live.reconcile();
         let settled = live.settle();

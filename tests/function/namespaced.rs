@@ -46,6 +46,7 @@ fn the_provider_configs_kind_is_held() {
 #[test]
 fn a_box_sees_only_its_own_namespace() {
     let mut scene = Scene::upbox()
+        .ignoring_policy()
         .in_namespace("other")
         .with(json!({"envSecretRef": {"name": "lab-env"}}));
     scene.cluster = Scene::upbox().in_namespace("labs").cluster;

@@ -184,13 +184,13 @@ fn a_box_that_was_never_stopped_does_not_ask_for_the_kind_that_stops_it() {
 #[test]
 fn a_settled_box_or_set_looks_nothing_up() {
     assert_eq!(
-        LiveBox::running(Scene::upbox())
+        LiveBox::running(Scene::upbox().ignoring_policy())
             .settle()
             .response
             .requirements,
         None
     );
-    let mut class = Class::running(Scene::set(2));
+    let mut class = Class::running(Scene::set(2).ignoring_policy());
     let answer = class.edit(json!({"users": {"user-02": null, "user-03": {"publicKey": "hello"}}}));
     assert_eq!(answer.response.requirements, None);
 }

@@ -25,7 +25,7 @@ fn the_status_shows_each_attendees_phase_address_and_problem() {
         answer.status,
         json!({
             "total": 3,
-            "ready": 2,
+            "ready": 2, "running": 1,
             "boxes": {
                 "user-01": {"name": "acme-training-user-01", "phase": "Running", "publicIp": "203.0.113.1", "ssh": "ssh ubuntu@203.0.113.1"},
                 "user-02": {"name": "acme-training-user-02", "phase": "Stopped"},

@@ -10,15 +10,8 @@ fn group_and_version(scope: Scope) -> (&'static str, &'static str) {
     api_version(scope).split_once('/').unwrap()
 }
 
-fn plural(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Upbox => "upboxes",
-        Kind::UpboxSet => "upboxsets",
-    }
-}
-
 fn name(kind: Kind, scope: Scope) -> String {
-    format!("{}.{}", plural(kind), group_and_version(scope).0)
+    format!("{}.{}", kind.plural(), group_and_version(scope).0)
 }
 
 pub fn xrd(kind: Kind, scope: Scope) -> Value {
@@ -29,7 +22,7 @@ pub fn xrd(kind: Kind, scope: Scope) -> Value {
         "metadata": {"name": name(kind, scope)},
         "spec": {
             "group": group,
-            "names": {"kind": kind.name(), "plural": plural(kind), "categories": ["crossplane"]},
+            "names": {"kind": kind.name(), "plural": kind.plural(), "categories": ["crossplane"]},
             "versions": [{
                 "name": version,
                 "served": true,
@@ -72,8 +65,18 @@ fn columns(kind: Kind) -> Vec<Value> {
         ("NEXT", "string", ".status.nextAction"),
         ("AT", "string", ".status.nextChange"),
     ];
+    // After the others, so that those keep their places.
+    let of_a_set = [
+        ("RUNNING", "integer", ".status.running"),
+        ("EXPIRES", "string", ".status.expiresAt"),
+    ];
+    let last = of_a_set.into_iter().filter(|_| kind == Kind::UpboxSet);
     let column = |(name, kind, path)| json!({"name": name, "type": kind, "jsonPath": path});
-    own.into_iter().chain(shared).map(column).collect()
+    own.into_iter()
+        .chain(shared)
+        .chain(last)
+        .map(column)
+        .collect()
 }
 
 pub fn composition(kind: Kind, scope: Scope) -> Value {
@@ -87,7 +90,7 @@ pub fn composition(kind: Kind, scope: Scope) -> Value {
             "pipeline": [{
                 "step": kind.name().to_lowercase(),
                 "functionRef": {"name": "function-upbox"},
-                "input": {"apiVersion": "upbox.fn.crossplane.io/v1alpha1", "kind": "Input", "extendedStatus": true},
+                "input": {"apiVersion": "upbox.fn.crossplane.io/v1alpha1", "kind": "Input", "extendedStatus": true, "policy": true},
             }],
         },
     })

@@ -1,6 +1,6 @@
 //! The table in `docs/parameters.md`.
 
-use function_upbox::internals::{Effect, Inherit, Parameter, Place, Schema};
+use function_upbox::internals::{Effect, Inherit, MAY_HAVE_A_DEFAULT, Parameter, Place, Schema};
 
 pub fn table() -> String {
     let header =
@@ -26,7 +26,7 @@ fn row(parameter: Parameter) -> String {
         places += "; namespaced API only";
     }
     let mut value = value(definition.schema);
-    if definition.required {
+    if definition.required && !MAY_HAVE_A_DEFAULT.contains(&parameter) {
         value += "; required";
     }
     if let Some(default) = definition.default {

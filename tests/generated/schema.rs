@@ -1,7 +1,9 @@
 //! The OpenAPI schemas of both kinds.
 
 use function_upbox::api::Kind;
-use function_upbox::internals::{Parameter, Place, Schema, SetStatus, UpboxStatus};
+use function_upbox::internals::{
+    MAY_HAVE_A_DEFAULT, Parameter, Place, Schema, SetStatus, UpboxStatus,
+};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -69,7 +71,7 @@ fn parameters(place: Place, namespaced: bool) -> Value {
         schema["nullable"] = true.into();
     } else {
         schema["required"] = here()
-            .filter(|it| it.is_required_in(place))
+            .filter(|it| it.is_required_in(place) && !MAY_HAVE_A_DEFAULT.contains(it))
             .map(|it| it.name())
             .collect();
     }

@@ -106,6 +106,7 @@ fn first_request(xr: &Object, cluster: &Cluster, now: Timestamp) -> Result<RunFu
         "apiVersion": "upbox.fn.crossplane.io/v1alpha1",
         "kind": "Input",
         "extendedStatus": true,
+        "policy": true,
     });
     Ok(RunFunctionRequest {
         meta: Some(RequestMeta {

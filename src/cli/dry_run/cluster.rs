@@ -23,6 +23,8 @@ const CRD: &str = route53::CRD.1;
 pub struct Cluster {
     /// Upboxes and UpboxSets as they are now.
     live: HashMap<Identity, Object>,
+    /// Those of the files, which are applied together.
+    applied: Vec<Object>,
     /// Composed resources by owner, then by key.
     composed: HashMap<Identity, BTreeMap<String, Object>>,
     required: BTreeMap<Identity, Object>,
@@ -50,6 +52,7 @@ impl Cluster {
     ) -> Self {
         let mut cluster = Self {
             elsewhere,
+            applied: composites.into(),
             ..Self::default()
         };
         for object in inputs.observed {
@@ -155,8 +158,19 @@ impl Cluster {
         self.required.values()
     }
 
-    /// Answers one of the function's requirements.
+    /// Answers one of the function's requirements. It asks for all of a kind only to count boxes.
     pub fn find(&self, selector: &ResourceSelector) -> Result<Vec<Value>> {
+        if matches!(&selector.r#match, Some(Match::MatchLabels(it)) if it.labels.is_empty()) {
+            let mut all =
+                BTreeMap::from_iter(self.live.iter().map(|(key, it)| (key.clone(), it.clone())));
+            all.extend(
+                self.applied
+                    .iter()
+                    .map(|it| (it.identity(), self.apply(it, Timestamp::now()))),
+            );
+            let all = all.into_values().filter(|it| selects(selector, it));
+            return Ok(all.map(Object::into_json).collect());
+        }
         let made = self.made.borrow();
         let given = (self.required.values().chain(&*made)).filter(|it| selects(selector, it));
         let given: Vec<_> = given.map(|object| object.json().clone()).collect();

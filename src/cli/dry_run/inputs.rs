@@ -10,8 +10,8 @@ use clap::ValueEnum;
 use super::kustomize::Manifests;
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::object::{Identity, Object};
-use crate::cli::source;
-use crate::xr;
+use crate::cli::{policy, source};
+use crate::{spec, xr};
 
 pub const VPC: &str = "VPC";
 
@@ -47,7 +47,7 @@ impl Inputs {
         }
     }
 
-    /// Picks the XRs out of `files`, and moves the VPCs and Secrets there to `required`.
+    /// Picks the XRs out of `files`, and moves what can be looked up there to `required`.
     pub fn take_composites(&mut self, diagnostics: &mut Diagnostics) -> Result<Vec<Object>> {
         let objects = mem::take(&mut self.files);
         let ours = objects.iter().filter(|object| object.our_kind().is_some());
@@ -64,7 +64,7 @@ impl Inputs {
                 let api_version = object.api_version();
                 diagnostics.warning(format_args!(
                     "{file}: skipped {identity} ({api_version}): \
-                     it is not an Upbox, UpboxSet, VPC or Secret of a known API"
+                     it is not an Upbox, UpboxSet, VPC, Secret or policy of a known API"
                 ));
             } else if object.name().is_none() {
                 bail!("{file}: {identity}: metadata.name is missing or is not text");
@@ -79,6 +79,16 @@ impl Inputs {
             diagnostics.warning(format_args!(
                 "skipped {composed} composed resources among the files; \
                  pass what exists with --observed-resources"
+            ));
+        }
+        for it in (self.required.iter())
+            .filter(|it| policy::is_of_its_kind(it) && !policy::is_the_policy(it))
+        {
+            diagnostics.warning(format_args!(
+                "{}: skipped {}: the policy must be named {}",
+                it.file,
+                it.identity(),
+                spec::policy::NAME
             ));
         }
         ensure!(!composites.is_empty(), "found no Upbox or UpboxSet");
@@ -108,7 +118,7 @@ pub fn without_format<F: ValueEnum>(given: &[PathBuf]) -> Result<(Vec<PathBuf>, 
 }
 
 pub fn can_be_required(object: &Object) -> bool {
-    object.is_secret() || object.kind() == VPC
+    object.is_secret() || object.kind() == VPC || policy::is_of_its_kind(object)
 }
 
 /// Notes that `xr` renders `object`. If another already does, reports that and returns false.

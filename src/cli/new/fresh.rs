@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::dates::Dates;
+use super::image;
 use super::options::{Options, START_HOUR, STOP_HOUR};
 use crate::cli::diagnostics::Diagnostics;
 use crate::cli::yaml;
@@ -16,7 +17,7 @@ const SEED_NAMESPACE: &str = "default";
 pub fn class(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let hours = options.usual_hours(diagnostics);
     let dates = Dates::of(hours.clone(), options.from, options.until)?;
-    let scope = Scope::of(options.namespace.as_deref());
+    let scope = Scope::of(options.target.namespace.as_deref());
     let (own_namespace, secret_namespace) = match scope {
         Scope::Cluster => (String::new(), format!(", namespace: {SEED_NAMESPACE}")),
         Scope::Namespace(it) => (
@@ -42,7 +43,12 @@ pub fn class(options: &Options, diagnostics: &mut Diagnostics) -> Result<String>
         own_namespace = own_namespace,
         company = text(&options.company)?,
         network = text(&options.network)?,
-        ami = text(&options.ami)?,
+        ami = text(
+            &options
+                .ami
+                .clone()
+                .or_else(|| image::find(options, diagnostics))
+        )?,
         size = options.size().unwrap_or("small".into()),
         without_disk = comment_unless(options.disk.is_some()),
         disk = options.disk.unwrap_or(30),

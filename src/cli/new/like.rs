@@ -27,7 +27,7 @@ pub fn class(options: &Options, path: &Path, diagnostics: &mut Diagnostics) -> R
         last.file
     );
     ensure!(
-        options.namespace.is_none() || last.is_namespaced(),
+        options.target.namespace.is_none() || last.is_namespaced(),
         "-n: {} is for the cluster-scoped API",
         last.file
     );
@@ -52,7 +52,7 @@ pub fn class(options: &Options, path: &Path, diagnostics: &mut Diagnostics) -> R
     let mut set = last.clone();
     set.set(&["spec"], "parameters", parameters);
     set.set(&["metadata"], "name", name);
-    if let Some(namespace) = &options.namespace {
+    if let Some(namespace) = &options.target.namespace {
         set.set(&["metadata"], "namespace", &**namespace);
     }
     forget_the_cluster(&mut set);

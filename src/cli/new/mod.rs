@@ -2,6 +2,7 @@
 
 mod dates;
 mod fresh;
+mod image;
 mod like;
 mod options;
 
@@ -12,10 +13,10 @@ use super::object::Object;
 use super::save;
 use super::source::Source;
 use crate::problem::{Field, Problems};
-use crate::spec::Parameter::{AdditionalPublicKeys, AmiId};
+use crate::spec::Parameter::AdditionalPublicKeys;
 use crate::spec::{Parameters, Values};
 
-pub use options::Options;
+pub use options::{Options, dns_label};
 
 pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let text = match &options.like {
@@ -29,9 +30,6 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         Some(path) => save::create(path, &text).map(|()| format!("Wrote {}.\n", path.display()))?,
         None => text,
     };
-    if set.parameter(AmiId).filled().is_none() {
-        diagnostics.warning("amiId is empty; fill it in before you apply");
-    }
     if options.from.is_none() {
         diagnostics.warning(match (options.until, &options.like) {
             (None, None) => "the class is for today alone; correct from, until and expiresAt, or pass --from and --until",
@@ -49,15 +47,12 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
 /// As the function will read it, so that a slip in a flag is said now. The AMI and the users may come later.
 fn ensure_valid(set: &Object) -> Result<()> {
     let problems = Problems::default();
-    let values = Values::pick(set.parameters(), set.place(), set.scope());
+    let mut values = Values::pick(set.parameters(), set.place(), set.scope());
+    values.may_lack_image = true;
     let field = Field::root("spec.parameters", set.parameters(), &problems);
     Parameters::read(&values, &field, None, None, |_| true);
     let all = problems.all();
-    let is_to_come = |field: &str| {
-        field.ends_with(".users")
-            || (field.ends_with(".amiId") && set.parameter(AmiId).filled().is_none())
-    };
-    let said = all.iter().filter(|it| !is_to_come(&it.field));
+    let said = all.iter().filter(|it| !it.field.ends_with(".users"));
     let said = Vec::from_iter(said.map(|it| format!("{}: {}", it.field, it.message)));
     ensure!(said.is_empty(), "{}", said.join(". "));
     Ok(())

@@ -9,7 +9,9 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
+use crate::cli::aws;
 use crate::cli::diagnostics::Diagnostics;
+use crate::cli::kubectl::Target;
 use crate::cli::source::{self, Source};
 use crate::names;
 use crate::problem::Reason;
@@ -22,12 +24,13 @@ pub const STOP_HOUR: i64 = 19;
 
 const EXAMPLES: &str = "\
 Examples:
-  function-upbox new workshop --ami ami-0123456789abcdef0 --from 2030-03-11 --until 2030-03-15 \\
+  function-upbox new workshop -n team-a --from 2030-03-11 --until 2030-03-15 \\
     --key ~/.ssh/id_ed25519.pub --passwords --boot-script setup.sh --output class.yaml
   function-upbox new autumn --like class.yaml --from 2030-10-07 --output autumn.yaml";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("namespace", |it| it.help("Use the namespaced API, in this namespace").value_parser(dns_label)))]
 pub struct Options {
     /// The name of the class
     #[arg(default_value = "workshop", value_parser = dns_label)]
@@ -41,9 +44,13 @@ pub struct Options {
     #[arg(long, value_name = "FILE", conflicts_with = "passwords")]
     pub like: Option<PathBuf>,
 
-    /// The image to boot: Ubuntu for arm64, in the network's region
+    /// The image to boot: Ubuntu for arm64, in the network's region [default: the policy's, or else the stock one, which `aws` is run to find]
     #[arg(long, value_name = "ID")]
     pub ami: Option<String>,
+
+    /// The region to find the stock Ubuntu in [default: the network's, or else your AWS profile's]
+    #[arg(long, value_parser = aws::region, conflicts_with_all = ["ami", "like"])]
+    pub region: Option<String>,
 
     /// The first day [default: today]
     #[arg(long, value_name = "DATE", value_parser = date)]
@@ -99,9 +106,8 @@ pub struct Options {
     )]
     pub network: Option<String>,
 
-    /// Use the namespaced API, in this namespace
-    #[arg(short, long, value_parser = dns_label)]
-    pub namespace: Option<String>,
+    #[command(flatten)]
+    pub target: Target,
 }
 
 impl Options {
@@ -161,7 +167,7 @@ fn key_in(path: &Path) -> Result<String> {
     Ok(key.into_owned())
 }
 
-fn dns_label(text: &str) -> Result<String> {
+pub fn dns_label(text: &str) -> Result<String> {
     let name = names::is_dns_label(text).then(|| text.into());
     let like = names::dns_label(text, names::MAX_DNS_LABEL);
     name.with_context(|| format!("use lower-case letters, digits and hyphens, like {like}"))

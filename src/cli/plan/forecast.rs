@@ -7,15 +7,18 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::apply::{self, Applied, ApplyMode};
+use super::cost::Cost;
 use super::effect::Effect;
 use super::notes::{self, Guards, Schedules};
 use super::seeds::ReplacedSeeds;
 use super::upbox::{self, Snapshot};
+use super::usage::{BoxUsage, Usage};
 use crate::cli::dry_run::{Answer, Cluster, Findings, Times, call};
 use crate::cli::object::{Identity, Object, USERS};
 use crate::problem::Reason::{self, CloudError, GroupReplaced, InstanceNotFound, KeyMismatch};
 use crate::problem::{Problem, redact};
 use crate::spec::Parameter;
+use crate::spec::policy::Prices;
 use crate::status::BoxView;
 use crate::xr::Kind;
 
@@ -30,6 +33,11 @@ pub struct Forecast {
     pub notes: Vec<String>,
     pub findings: Findings,
     pub times: Times,
+    /// `None` for a class that would have nothing in AWS.
+    pub cost: Option<Cost>,
+    boxes: Vec<BoxUsage>,
+    /// The last expiry that the policy gives a box whose spec has none.
+    given_expiry: Option<Timestamp>,
     /// Those whose reset would wait for something that can come without another apply.
     waiting: Vec<String>,
     /// The cluster's fields of which it cannot be told whether the apply removes them.
@@ -90,6 +98,10 @@ impl Forecast {
             ));
         }
         worse
+    }
+
+    pub fn add_cost(&mut self, prices: Prices, now: Timestamp) {
+        self.cost = Usage::of(&self.boxes, now).map(|usage| Cost { usage, prices });
     }
 
     fn harmed(&self) -> BTreeSet<String> {
@@ -155,7 +167,10 @@ impl Forecast {
             attendees: Vec::new(),
             notes: Vec::new(),
             findings: Findings::default(),
-            times: Times::of(xr, cluster, now),
+            times: Times::default(),
+            cost: None,
+            boxes: Vec::new(),
+            given_expiry: None,
             waiting: Vec::new(),
             undecided: Vec::new(),
             guards: Guards::default(),
@@ -165,6 +180,21 @@ impl Forecast {
             Some(Kind::UpboxSet) => forecast.play_set(xr, cluster, now)?,
             _ => forecast.play_box(xr, None, cluster, now)?,
         }
+        let mut in_force = xr.clone();
+        if let Some(expiry) = forecast
+            .given_expiry
+            .filter(|_| xr.parameter(Parameter::ExpiresAt).filled().is_none())
+        {
+            in_force.set(
+                &["spec", "parameters"],
+                Parameter::ExpiresAt.name(),
+                expiry.to_string(),
+            );
+            forecast.notes.push(
+                "the file has no expiresAt, so the policy's maxLifetime gives each box one".into(),
+            );
+        }
+        forecast.times = Times::of(&in_force, cluster, now);
         forecast.attendees.sort_by(|a, b| a.user.cmp(&b.user));
         let notes = [
             notes::paused(&forecast.xr, cluster),
@@ -225,8 +255,11 @@ impl Forecast {
             Some(resources) => Snapshot::of(&xr, resources.values()),
             None => snapshot(&xr, cluster),
         };
-        let effects = match cluster.live(&upbox.identity()) {
-            Some(live) => self.on_edit(&snapshot(live, cluster), &after, &problems, now),
+        let before = cluster
+            .live(&upbox.identity())
+            .map(|it| snapshot(it, cluster));
+        let effects = match &before {
+            Some(before) => self.on_edit(before, &after, &problems, now),
             None => {
                 let due = after
                     .deleted_by_expiry()
@@ -236,6 +269,10 @@ impl Forecast {
         };
         let view = &after.view;
         self.add(view, effects);
+        self.boxes.push(after.usage(before.as_ref()));
+        if view.parameter(Parameter::ExpiresAt).filled().is_none() {
+            self.given_expiry = self.given_expiry.max(view.expires_at());
+        }
         self.guards.add(view);
         self.schedules.add(view, resources.is_some());
 

@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::aws::resource::Parts;
-use crate::aws::{Lifetime, Resource, Role};
+use crate::aws::{Lifetime, Role};
 use crate::cli::class;
 use crate::cli::kubectl::Kubectl;
 use crate::cli::object::{self, Identity, Object, text};
@@ -34,7 +33,7 @@ pub fn ensure_complete(observed: &[Object], composites: &[Object]) -> Result<()>
     let by_identity: HashMap<_, _> = observed.iter().map(|it| (it.identity(), it)).collect();
     let instances = observed
         .iter()
-        .filter_map(|it| it.owner().zip(resource(it)?.0.known_id()));
+        .filter_map(|it| it.owner().zip(it.as_resource()?.0.known_id()));
     let instances: HashSet<_> = instances.collect();
     let mut wanted: Vec<_> = composites.iter().map(|it| (it.identity(), None)).collect();
     while let Some((identity, owner)) = wanted.pop() {
@@ -63,11 +62,6 @@ pub fn ensure_complete(observed: &[Object], composites: &[Object]) -> Result<()>
         wanted.extend(parts(object).map(|it| (it, Some(identity.clone()))));
     }
     Ok(())
-}
-
-/// `None` for an object that is not one of a box's own.
-pub fn resource(object: &Object) -> Option<(Resource<'_>, Parts<'_>)> {
-    Resource::of(object.key()?, object.fields(), object.scope())
 }
 
 /// The boxes that a set lists, or the EC2 resources that a box does.

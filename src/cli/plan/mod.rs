@@ -1,6 +1,7 @@
 //! `plan`: what applying a file would do to each attendee's box.
 
 mod apply;
+mod cost;
 mod effect;
 mod forecast;
 mod live;
@@ -8,6 +9,7 @@ mod notes;
 mod print;
 mod seeds;
 mod upbox;
+mod usage;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -16,9 +18,11 @@ use anyhow::{Context, Result, ensure};
 
 use super::diagnostics::{Diagnostics, HAS_A_LOSS};
 use super::dry_run::{self, Clock, Cluster, Elsewhere, Inputs, Manifests, claim, spelling};
-use super::kubectl::{Kubectl, Target, Wording};
+use super::kubectl::{Kubectl, Refusal, Target, Wording};
 use super::object::Object;
-use crate::problem::Reason;
+use super::policy;
+use crate::problem::{Problems, Reason};
+use crate::spec::policy::Prices;
 use seeds::ReplacedSeeds;
 
 pub use effect::{Cause, Effect};
@@ -54,7 +58,7 @@ pub struct Options {
     #[arg(short, long, value_name = "PATH")]
     observed_resources: Vec<PathBuf>,
 
-    /// A file or folder of VPCs and Secrets, which stand in for the cluster's
+    /// A file or folder of VPCs, Secrets and the policy, which stand in for the cluster's
     #[arg(short = 'e', long, value_name = "PATH", alias = "extra-resources")]
     required_resources: Vec<PathBuf>,
 
@@ -146,15 +150,40 @@ fn forecast(
         ensure!(claim(xr, xr, &mut planned, diagnostics), "there is no plan");
         spelling::check(xr, diagnostics);
         let place = || format!("{}: {}", xr.file, xr.identity());
-        let mut forecast = Forecast::of(xr, &cluster, clock.now(xr)?).with_context(place)?;
+        let now = clock.now(xr)?;
+        let mut forecast = Forecast::of(xr, &cluster, now).with_context(place)?;
+        forecast.add_cost(prices(xr, &cluster, diagnostics), now);
         forecast.add_lost_passwords(&seeds, &cluster);
-        let warnings = [&upbox::HOLDS_AN_EDIT[..], &[Reason::ExpiresFirst]].concat();
+        let stop_nothing = [
+            Reason::ExpiresFirst,
+            Reason::PredatesLimit,
+            Reason::InvalidPolicy,
+        ];
+        let warnings = [upbox::HOLDS_AN_EDIT, stop_nothing].concat();
         (forecast.findings).report(xr, &cluster, &warnings, diagnostics);
         forecast.times.warn(xr, diagnostics);
         forecast.ensure_certain().with_context(place)?;
         forecasts.push(forecast);
     }
     Ok(forecasts)
+}
+
+fn prices(xr: &Object, cluster: &Cluster, diagnostics: &mut Diagnostics) -> Prices {
+    let Some(policy) = cluster.offered().find(|it| policy::is_the_policy(it)) else {
+        return Prices::default();
+    };
+    let problems = Problems::default();
+    let prices = Prices::read(policy.fields(), xr.scope(), &problems);
+    for it in problems.into_vec() {
+        diagnostics.warning(format_args!(
+            "{}: {}: {}: {}",
+            policy.file,
+            policy.identity(),
+            it.field,
+            it.message
+        ));
+    }
+    prices
 }
 
 /// The XRs to apply, the cluster that they would be applied to, and the Secrets that go with them.
@@ -178,6 +207,18 @@ fn read(
     match &kubectl {
         Some(kubectl) => inputs.observed = live::read(kubectl, &composites)?,
         None => live::ensure_complete(&inputs.observed, &composites)?,
+    }
+    if let Some(kubectl) = kubectl
+        .as_ref()
+        .filter(|_| !inputs.required.iter().any(policy::is_the_policy))
+    {
+        match policy::read(kubectl) {
+            // The function enforces the limits all the same, and none of them can cost a disk.
+            Err(error) if Refusal::says(&error, "(Forbidden)") => diagnostics.warning(
+                "you may not read the EnvironmentConfig upbox-policy, so this plan knows no limit, default or price",
+            ),
+            found => inputs.required.extend(found?),
+        }
     }
     inputs.observed.extend(seeds.stored().cloned());
     live::ensure_predictable(&inputs.observed, &composites)?;

@@ -29,6 +29,13 @@ pub fn text(forecasts: &[Forecast]) -> String {
         lines.extend(forecast.times.of_users().map(|it| one_line(&it)));
     }
     lines.push(summary(forecasts));
+    for (xr, cost) in forecasts
+        .iter()
+        .filter_map(|it| Some((&it.xr, it.cost.as_ref()?)))
+    {
+        lines.extend((forecasts.len() > 1).then(|| paint(Style::new().bold(), &format!("{xr}:"))));
+        lines.extend(cost.lines().iter().map(|it| one_line(it)));
+    }
     lines.join("\n") + "\n"
 }
 
@@ -41,6 +48,7 @@ pub fn json(forecasts: &[Forecast]) -> Result<String> {
             "attendees": Vec::from_iter(affected(it)),
             "notes": it.notes,
             "life": it.times.life.as_ref().map(|it| it.to_json()),
+            "usage": it.cost.as_ref().map(|it| it.to_json()),
         })
     });
     let (lost, retired): (Vec<_>, Vec<_>) = forecasts.iter().map(Forecast::harm).unzip();

@@ -5,15 +5,17 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::effect::{Cause, Effect};
-use super::live;
+use super::usage::BoxUsage;
 use crate::aws::ec2::State;
 use crate::aws::resource::Parts;
-use crate::aws::{Resource, Role, keys};
+use crate::aws::{Resource, Role, keys, read_block};
+use crate::cli::dry_run::zone_of;
 use crate::cli::object::Object;
+use crate::crossplane::Value;
 use crate::problem::Reason::{self, CidrsKept, ResetRequired, SyncRequired};
 use crate::problem::{Problem, Problems};
 use crate::spec::read::OnExpiry;
-use crate::spec::timetable::{Action, Timetable};
+use crate::spec::timetable::{Action, Expiry, Timetable};
 use crate::spec::{self, Parameter, Parameters, layers};
 use crate::status::retirement::DeleteAt;
 use crate::status::{BoxView, Phase};
@@ -46,7 +48,7 @@ impl<'a> Snapshot<'a> {
             view: upbox.as_box(),
             spec: upbox.spec(&Problems::default()).in_canonical_form(),
             resources: resources
-                .filter_map(|it| it.key().zip(live::resource(it)))
+                .filter_map(|it| it.key().zip(it.as_resource()))
                 .collect(),
         }
     }
@@ -97,11 +99,51 @@ impl<'a> Snapshot<'a> {
         }
     }
 
+    /// With the expiry that the policy has given the box, or holds it to.
+    fn timetable(&self) -> Timetable {
+        let mut timetable = Timetable::of(&self.spec);
+        if let Some(at) = self.view.expires_at() {
+            let is_held = self.spec.expires_at != Ok(None) && self.spec.expires_at != Ok(Some(at));
+            let action = self.spec.on_expiry.ok().flatten().filter(|_| !is_held);
+            let action = action.unwrap_or(OnExpiry::Stop);
+            timetable.expiry = Some(Expiry { at, action });
+        }
+        timetable
+    }
+
+    /// Only the box as it is `before` the apply knows the size of a disk that its image chose.
+    pub fn usage(&self, before: Option<&Self>) -> BoxUsage {
+        let gone_at = |key| match self.fate(key) {
+            Fate::Retired(delete_at) | Fate::RetiredWithBox(delete_at) => delete_at.time(),
+            Fate::InUse | Fate::Gone => self.deleted_by_expiry(),
+        };
+        let disks = self.all(Role::Instance).map(|(key, _, wanted)| {
+            let in_aws = before.and_then(|it| Some(it.resources.get(key)?.1.at_provider));
+            let size = |it: Value| {
+                read_block(it.get("rootBlockDevice"))
+                    .get("volumeSize")
+                    .whole()
+            };
+            (
+                size(wanted.for_provider).or(in_aws.and_then(size)),
+                gone_at(key),
+            )
+        });
+        let machine_type = self
+            .instance_in_use()
+            .and_then(|it| it.2.for_provider.get("instanceType").text());
+        BoxUsage {
+            instance: machine_type.map(|it| (it.into(), self.timetable())),
+            disks: disks.collect(),
+            address: self.all(Role::Address).next().map(|it| gone_at(it.0)),
+            zone: zone_of(&self.spec, self.view.parameter(Parameter::ExpiresAt)),
+        }
+    }
+
     /// When an expiry deletes the disk in use.
     pub fn deleted_by_expiry(&self) -> Option<Timestamp> {
         let (.., instance) = self.instance_in_use()?;
-        let expiry =
-            (Timetable::of(&self.spec).expiry).filter(|it| it.action == OnExpiry::Delete)?;
+        let expiry = (self.timetable().expiry).filter(|it| it.action == OnExpiry::Delete)?;
         let keep_for = layers::written_keep_for(instance.annotations.get(annotation::KEEP_FOR));
         expiry.at.checked_add(keep_for).ok()
     }
@@ -219,7 +261,10 @@ pub fn held(before: &Snapshot, after: &Snapshot, problems: &[Problem]) -> Vec<St
     let synced = Parameter::ALL.iter().copied().filter(is_synced);
     let edited = Vec::from_iter(synced.filter(|&it| !before.spec.agree_on(&after.spec, it)));
     let mut names = Vec::new();
-    let holds = |it: &&Problem| HOLDS_AN_EDIT.contains(&it.reason);
+    let holds = |it: &&Problem| {
+        HOLDS_AN_EDIT.contains(&it.reason)
+            || (it.reason == Reason::RefusedByPolicy && it.field != "spec.parameters")
+    };
     for problem in problems.iter().filter(holds) {
         match problem.field.strip_prefix("spec.parameters.") {
             Some(name) => names.push(name),

@@ -6,12 +6,12 @@ mod preview;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::diagnostics::Diagnostics;
 use super::dry_run::{self, Clock, Cluster, Elsewhere, Inputs, Manifests, Times, claim, spelling};
 use super::object::Object;
-use super::yaml;
+use super::{aws, yaml};
 use crate::problem::Reason;
 use preview::Preview;
 
@@ -27,7 +27,7 @@ pub struct Options {
     #[command(flatten)]
     manifests: Manifests,
 
-    /// A file or folder of the VPCs and Secrets that the function may look up
+    /// A file or folder of the VPCs, the Secrets and the policy that the function may look up
     #[arg(short = 'e', long, value_name = "PATH", alias = "extra-resources")]
     required_resources: Vec<PathBuf>,
 
@@ -36,7 +36,7 @@ pub struct Options {
     observed_resources: Vec<PathBuf>,
 
     /// Stand in for a VPC that is not given, with one in this region
-    #[arg(long, value_parser = region)]
+    #[arg(long, value_parser = aws::region)]
     region: Option<String>,
 
     /// The namespace of namespaced objects that name none
@@ -86,7 +86,11 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         }
         let now = options.clock.now(xr)?;
         let preview = Preview::of(xr, &cluster, now)?;
-        let warnings = [Reason::SyncRequired, Reason::ExpiresFirst];
+        let warnings = [
+            Reason::SyncRequired,
+            Reason::ExpiresFirst,
+            Reason::PredatesLimit,
+        ];
         (preview.findings).report(xr, &cluster, &warnings, diagnostics);
         Times::of(xr, &cluster, now).warn(xr, diagnostics);
         let boxes = preview.objects.iter().filter(|it| it.our_kind().is_some());
@@ -102,13 +106,4 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         documents.iter_mut().for_each(mask::secrets);
     }
     yaml::print(&documents)
-}
-
-/// Words and a number, as in `us-gov-west-1`. No list is kept, as AWS adds regions.
-fn region(text: &str) -> Result<String> {
-    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase());
-    let (area, number) = text.rsplit_once('-').unwrap_or_default();
-    let fits = area.contains('-') && area.split('-').all(is_word) && number.parse::<u8>().is_ok();
-    ensure!(fits, "give a region such as eu-west-1, with no zone letter");
-    Ok(text.into())
 }

@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 
 pub const DAY: SignedDuration = SignedDuration::from_hours(24);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Schedule {
     pub zone: TimeZone,
     /// Since midnight on the wall clock, as is `stop`.

@@ -16,9 +16,14 @@ use crate::xr::annotation::*;
 use crate::xr::label;
 
 /// A key, and its value if it is to be set.
-type Annotation = (&'static str, Option<String>);
+pub type Annotation = (&'static str, Option<String>);
 
-pub fn compose(plan: &PlannedGeneration, reply: &mut Reply) -> Result<(), EncodeError> {
+/// `of_the_policy` goes on the Instance and on the group.
+pub fn compose(
+    plan: &PlannedGeneration,
+    of_the_policy: &[Annotation; 2],
+    reply: &mut Reply,
+) -> Result<(), EncodeError> {
     let key = |key: &str| keys::in_generation(key, plan.generation);
     let ready = |is_ready| plan.counts_as_ready(is_ready);
     let generation = (plan.has_generation_label).then(|| plan.generation.to_string());
@@ -31,7 +36,12 @@ pub fn compose(plan: &PlannedGeneration, reply: &mut Reply) -> Result<(), Encode
         reply.compose(key(Role::KeyPair.key()), &key_pair, ready(wanted.ready))?;
     }
     if let Some(wanted) = &plan.group {
-        let notes = [(ALLOWED_CIDRS, wanted.allowed_cidrs.text(String::clone))];
+        let [defaults, expiry] = of_the_policy.clone();
+        let notes = [
+            (ALLOWED_CIDRS, wanted.allowed_cidrs.text(String::clone)),
+            defaults,
+            expiry,
+        ];
         let group = group(plan, wanted, &own_group, &notes);
         reply.compose(key(Role::Group.key()), &group, ready(wanted.ready))?;
     }
@@ -43,7 +53,10 @@ pub fn compose(plan: &PlannedGeneration, reply: &mut Reply) -> Result<(), Encode
     if let Some(wanted) = &plan.instance {
         let mut tags = plan.tags.clone();
         tags.insert("Name", &plan.names.name_tag);
+        let [defaults, expiry] = of_the_policy.clone();
         let notes = [
+            defaults,
+            expiry,
             (KEEP_FOR, wanted.keep_for.text(|it| format!("{it:#}"))),
             (DELETE_AT, wanted.delete_at.text(DeleteAt::to_string)),
             (ADDRESS, wanted.elastic_ip.text(<&str>::to_string)),

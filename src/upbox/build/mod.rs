@@ -3,15 +3,34 @@
 mod generation;
 mod lasting;
 
+use super::observe;
 use super::plan::Decision;
+use super::policy::Admission;
 use crate::crossplane::{EncodeError, Reply};
+use crate::step::{Call, unchanged};
 
-pub fn compose(decision: &Decision, reply: &mut Reply) -> Result<(), EncodeError> {
-    let (Some(present), retired, Some(lasting), _) = decision.parts() else {
-        return Ok(());
-    };
-    for plan in [present].into_iter().chain(retired) {
-        generation::compose(plan, reply)?;
+pub fn compose(
+    call: &Call,
+    decision: &Decision,
+    admission: &Admission,
+    reply: &mut Reply,
+) -> Result<(), EncodeError> {
+    match decision {
+        Decision::Compose {
+            present,
+            retired,
+            lasting,
+        } => {
+            for plan in [&**present].into_iter().chain(retired) {
+                generation::compose(plan, &admission.annotations, reply)?;
+            }
+            lasting::compose(lasting, present, reply)
+        }
+        Decision::Wait(_) => {
+            let own =
+                (call.observed_objects()).filter(|&(key, it)| observe::is_ours(call, key, it));
+            unchanged::compose(call, own, reply)
+        }
+        Decision::Refuse(_) => Ok(()),
     }
-    lasting::compose(lasting, present, reply)
 }

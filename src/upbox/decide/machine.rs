@@ -9,7 +9,7 @@ use super::user_data::user_data;
 use crate::aws::ec2::Machine;
 use crate::names;
 use crate::problem::{Invalid, Parsed};
-use crate::spec::{Parameter, Parameters};
+use crate::spec::Parameter;
 use crate::upbox::observe::ObservedInstance;
 
 pub fn machine<'a>(
@@ -38,15 +38,8 @@ pub fn machine<'a>(
 
 /// Whether this response gives `instance` another type.
 pub fn changes_type(cx: &Context, instance: &ObservedInstance) -> bool {
-    let types = wanted_type(cx.spec).ok().zip(instance.machine_type);
+    let types = cx.spec.machine_type().ok().zip(instance.machine_type);
     types.is_some_and(|((_, wanted), sent)| wanted != sent && is_same_family(&wanted, sent))
-}
-
-fn wanted_type<'a>(spec: &Parameters<'a>) -> Parsed<(Parameter, Cow<'a, str>)> {
-    Ok(match (spec.instance_type?, given(spec.size)?) {
-        (Some(machine_type), _) => (Parameter::InstanceType, machine_type.into()),
-        (None, size) => (Parameter::Size, ["t4g.", size].concat().into()),
-    })
 }
 
 fn is_same_family(one: &str, other: &str) -> bool {
@@ -58,7 +51,7 @@ fn machine_type<'a>(
     built: Option<&ObservedInstance<'a>>,
 ) -> Parsed<Cow<'a, str>> {
     let built = built.and_then(|it| it.machine_type).map(Cow::from);
-    let Ok((parameter, wanted)) = wanted_type(cx.spec) else {
+    let Ok((parameter, wanted)) = cx.spec.machine_type() else {
         return built.ok_or(Invalid);
     };
     let compare = |new: &Cow<str>, old: &Cow<str>| Edit::in_place_if(is_same_family(new, old));

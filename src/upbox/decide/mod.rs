@@ -28,6 +28,7 @@ use super::observe::{Generation, Observed};
 use super::plan::{
     Decision, PlannedGeneration, PlannedLasting, Retirement, RetirementCause, Summary,
 };
+use super::policy::Admission;
 use crate::problem::{Invalid, Parsed, Problems, Reason, Remedy};
 use crate::spec::{Parameter, Parameters};
 use crate::status::{BoxView, Phase};
@@ -43,6 +44,7 @@ pub fn decide<'a>(
     last: &BoxView<'a>,
     observed: &Observed<'a>,
     lookups: &Lookups<'a>,
+    admission: &Admission,
     problems: &Problems,
 ) -> Decision<'a> {
     let count = spec.reset_count.unwrap_or_default();
@@ -76,6 +78,7 @@ pub fn decide<'a>(
     let is_valid = spec.are_valid() && !matches!(cx.wanted_boot, WantedBoot::Invalid);
     let has_nothing_to_lose = !observed.all().any(Generation::is_begun);
     match (compose(cx, observed, lookups.route53), lookups.network) {
+        _ if admission.withholds_instance => Decision::Wait(without_plan(cx)),
         (Ok(_), _) if is_new && !has_secret => Decision::Wait(without_plan(cx)),
         (Ok(decision), _) => decision,
         // After a Fatal, Crossplane would not call again with the VPC, and its problems would stay unsaid.

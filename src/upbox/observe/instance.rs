@@ -12,6 +12,9 @@ use crate::status::retirement::DeleteAt;
 use crate::xr::annotation::*;
 use crate::xr::label;
 
+/// The policy's annotations: the box's defaults, and its allowed expiry.
+pub type Remembered<'a> = [Option<&'a str>; 2];
+
 #[derive(Debug)]
 pub struct ObservedInstance<'a> {
     pub resource: Resource<'a>,
@@ -24,6 +27,7 @@ pub struct ObservedInstance<'a> {
     pub keep_for: Option<SignedDuration>,
     pub elastic_ip: Option<&'a str>,
     pub is_paused: bool,
+    pub remembered: Remembered<'a>,
     pub ami: Option<&'a str>,
     pub machine_type: Option<&'a str>,
     pub key_name: Option<&'a str>,
@@ -78,8 +82,8 @@ impl<'a> ObservedInstance<'a> {
                 PublicIpFlag::FIELD, "primaryNetworkInterface", "vpcSecurityGroupIds", "vpcSecurityGroupIdRefs",
             ]);
         #[rustfmt::skip]
-        let [power, replaces, resized_at, claimed_at, delete_at, keep_for, elastic_ip, paused] = parts.annotations.pick([
-            POWER, REPLACES, RESIZED_AT, CLAIMED_AT, DELETE_AT, KEEP_FOR, ADDRESS, PAUSED_ANNOTATION,
+        let [power, replaces, resized_at, claimed_at, delete_at, keep_for, elastic_ip, paused, remembered @ ..] = parts.annotations.pick([
+            POWER, REPLACES, RESIZED_AT, CLAIMED_AT, DELETE_AT, KEEP_FOR, ADDRESS, PAUSED_ANNOTATION, DEFAULTS, ALLOWED_EXPIRY,
         ]);
         let check = &mut resource.types;
         let disk = read_block(disk);
@@ -95,6 +99,7 @@ impl<'a> ObservedInstance<'a> {
             keep_for: keep_for.filled().and_then(read::parse_duration),
             elastic_ip: elastic_ip.filled(),
             is_paused: paused.text() == Some("true"),
+            remembered: remembered.map(Value::filled),
             ami: check.text("ami", ami),
             machine_type: check.text("instanceType", machine_type),
             key_name: check.text("keyName", key_name),

@@ -17,6 +17,7 @@ use crate::aws::resource::Parts;
 use crate::aws::{Resource, Role};
 use crate::crossplane::Value;
 use crate::step::Call;
+use instance::Remembered;
 use others::{ObservedGroup, ObservedKeyPair, ObservedRule};
 
 #[derive(Debug, Default)]
@@ -69,6 +70,24 @@ impl<'a> Observed<'a> {
     /// Whether any generation has an instance in AWS, or on its way there.
     pub fn has_instance(&self) -> bool {
         self.all().any(|it| it.begun_instance().is_some())
+    }
+
+    /// Whether any has an Instance, even one that AWS has refused.
+    pub fn has_instance_object(&self) -> bool {
+        self.all().any(|it| it.instance.is_some())
+    }
+
+    /// Each Instance and each group has the same, unless one was just made or edited by hand.
+    pub fn remembered(&self) -> Remembered<'a> {
+        let instances = self
+            .all()
+            .rev()
+            .filter_map(|it| Some(it.instance.as_ref()?.remembered));
+        let groups = self
+            .all()
+            .rev()
+            .filter_map(|it| Some(it.group.as_ref()?.remembered));
+        (instances.chain(groups)).fold([None; 2], |[a, b], [c, d]| [a.or(c), b.or(d)])
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,9 +1,11 @@
 //! What is read of a KeyPair, a SecurityGroup, a SecurityGroupRule and an InstanceState.
 
+use super::instance::Remembered;
 use crate::aws::ec2::State;
 use crate::aws::keys;
 use crate::aws::resource::{Parts, Resource};
-use crate::xr::annotation;
+use crate::crossplane::Value;
+use crate::xr::annotation::{ALLOWED_CIDRS, ALLOWED_EXPIRY, DEFAULTS};
 
 #[derive(Debug)]
 pub struct ObservedKeyPair<'a> {
@@ -23,6 +25,7 @@ pub struct ObservedGroup<'a> {
     pub description: Option<&'a str>,
     /// The annotation of that name.
     pub allowed_cidrs: Option<&'a str>,
+    pub remembered: Remembered<'a>,
 }
 
 #[derive(Debug)]
@@ -59,10 +62,14 @@ impl<'a> ObservedKeyPair<'a> {
 impl<'a> ObservedGroup<'a> {
     pub(super) fn read(mut resource: Resource<'a>, parts: &Parts<'a>) -> Self {
         let [name, description] = parts.for_provider.pick(["name", "description"]);
+        let [allowed_cidrs, remembered @ ..] = (parts.annotations)
+            .pick([ALLOWED_CIDRS, DEFAULTS, ALLOWED_EXPIRY])
+            .map(Value::filled);
         Self {
             name: resource.types.text("name", name),
             description: resource.types.text("description", description),
-            allowed_cidrs: parts.annotations.get(annotation::ALLOWED_CIDRS).filled(),
+            allowed_cidrs,
+            remembered,
             resource,
         }
     }

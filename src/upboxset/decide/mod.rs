@@ -1,6 +1,7 @@
 //! The decide stage. A box leaves the plan only when its user has left `users` and `keepFor` has
 //! run out; and while its parameters have a problem, it is neither reset nor deleted by expiry.
 
+mod admission;
 mod conflicts;
 mod edits;
 mod hosts;
@@ -14,6 +15,7 @@ use jiff::Timestamp;
 
 use super::plan::PlannedSet;
 use crate::problem::{Field, Invalid, Parsed, Reason};
+use crate::spec::policy::Policy;
 use crate::spec::timetable::{Change, Timetable};
 use crate::spec::{Parameter, Parameters, Values, read};
 use crate::status::BoxView;
@@ -27,6 +29,7 @@ pub fn decide<'a>(
     field: &Field<'a, '_>,
     values: &Values<'a>,
     spec: &Parameters<'a>,
+    policy: &Policy<'a>,
     boxes: &'a [BoxView<'a>],
 ) -> Parsed<PlannedSet<'a>> {
     let users_field = field.child(Parameter::Users.name(), values.get(Parameter::Users));
@@ -48,7 +51,7 @@ pub fn decide<'a>(
     };
 
     // Users are checked before any Fatal, so that one pass finds every problem.
-    let set = Set::new(call, field, values, spec);
+    let set = Set::new(call, field, values, spec, policy);
     let pairing = Pairing::of(users, boxes, spec, &users_field)?;
     let mut listed = Vec::with_capacity(users.len());
     for (index, (&(user, entry), &observed)) in users.iter().zip(&pairing.listed).enumerate() {
@@ -102,7 +105,7 @@ pub fn decide<'a>(
     let is_shared = |it: Parameter| it != Parameter::DeletionProtection && !spec.is_invalid(it);
     let shared = Vec::from_iter(values.for_a_box().filter(|it| is_shared(it.0)));
     edits::mark(call, &mut listed, values, &shared);
-    Ok(PlannedSet {
+    let mut plan = PlannedSet {
         company,
         owner,
         shared,
@@ -111,7 +114,10 @@ pub fn decide<'a>(
         listed,
         expires_at: spec.expires_at.unwrap_or_default(),
         next_change: next_change(spec, call.now),
-    })
+        is_asking: false,
+    };
+    plan.is_asking = admission::admit(call, policy, &mut plan, field);
+    Ok(plan)
 }
 
 /// While one of these is invalid, the boxes keep values that the set no longer has.

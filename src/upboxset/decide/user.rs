@@ -1,12 +1,13 @@
 //! One user's box: the set's parameters, the user's overrides, and what is kept while one is invalid.
 
-use super::keep;
 use super::pairing::{self, Doubt};
+use super::{admission, keep};
 use crate::crossplane::Value;
 use crate::digest::Digest;
 use crate::names;
 use crate::problem::{Field, Reason, redact};
 use crate::spec::layers::{self, Layer, Overrides};
+use crate::spec::policy::Policy;
 use crate::spec::read::OnExpiry;
 use crate::spec::{Inherit, Parameter, Parameters, Place, Values};
 use crate::status::BoxView;
@@ -17,6 +18,7 @@ pub(super) struct Set<'a, 's> {
     call: &'s Call<'a>,
     values: &'s Values<'a>,
     spec: &'s Parameters<'a>,
+    policy: &'s Policy<'a>,
     /// The reason of the first set-wide problem.
     problem: Option<Reason>,
 }
@@ -27,6 +29,7 @@ impl<'a, 's> Set<'a, 's> {
         field: &Field,
         values: &'s Values<'a>,
         spec: &'s Parameters<'a>,
+        policy: &'s Policy<'a>,
     ) -> Self {
         let problem = field
             .problems()
@@ -36,6 +39,7 @@ impl<'a, 's> Set<'a, 's> {
             call,
             values,
             spec,
+            policy,
             problem,
         }
     }
@@ -123,9 +127,14 @@ impl<'a, 's> Set<'a, 's> {
             is_postponed: false,
             is_running_unset: false,
             has_unreadable_key: own.public_key.is_err() && (layer.is_some() || observed.is_none()),
+            objections: Vec::new(),
         };
         if !is_sound && planned.observed.is_none() {
             return planned;
+        }
+        if observed.is_none() && self.call.reads_policy {
+            let spec = own.over(self.spec);
+            planned.objections = admission::objections(self.call, self.policy, &spec, entry);
         }
         planned.name = Some(match planned.observed.and_then(|it| it.name) {
             Some(name) => name.into(),

@@ -20,7 +20,7 @@ pub struct LiveBox<T = Model> {
     pub later_step: fn(&mut BTreeMap<String, Value>),
     applier: Applier,
     /// VPCs and subnets, made when a selector first asks for them.
-    network: Vec<Managed>,
+    pub network: Vec<Managed>,
 }
 
 impl LiveBox {

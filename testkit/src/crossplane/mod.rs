@@ -17,7 +17,7 @@ pub use day::Day;
 pub use disks::{DELETE_AT, Disk, DiskId};
 pub use live_box::LiveBox;
 pub use public_key::public_key;
-pub use scene::{Dialect, SEED, Scene, password_secret, secret, vpc};
+pub use scene::{Dialect, SEED, Scene, password_secret, policy, secret, vpc};
 
 pub const AMI: &str = crate::provider::IMAGES[0];
 pub const OTHER_AMI: &str = crate::provider::IMAGES[1];

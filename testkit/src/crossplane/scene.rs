@@ -27,7 +27,7 @@ pub struct Scene {
     pub observed: BTreeMap<String, Value>,
     /// What the XR has composed and no longer lists in its `resourceRefs`.
     pub unlisted: Vec<Value>,
-    /// VPCs, Secrets and CRDs.
+    /// What can be looked up, such as VPCs, Secrets, CRDs and the policy.
     pub cluster: Vec<Value>,
     pub input: Option<Value>,
     pub dialect: Dialect,
@@ -56,6 +56,16 @@ pub fn secret(data: &[(&str, &str)]) -> Value {
     })
 }
 
+/// The admin's policy, with this `data`.
+pub fn policy(data: Value) -> Value {
+    json!({
+        "apiVersion": "apiextensions.crossplane.io/v1beta1",
+        "kind": "EnvironmentConfig",
+        "metadata": {"name": "upbox-policy"},
+        "data": data,
+    })
+}
+
 /// Public, and so for tests only.
 pub const SEED: &str = "test-only-seed-0123456789abcdef";
 
@@ -81,7 +91,7 @@ impl Scene {
             observed: BTreeMap::new(),
             unlisted: Vec::new(),
             cluster: vec![vpc("lab-network", "eu-west-1")],
-            input: Some(json!({"extendedStatus": true})),
+            input: Some(json!({"extendedStatus": true, "policy": true})),
             dialect: Dialect::V2,
             now: CREATED.parse::<Timestamp>().unwrap() + SignedDuration::from_hours(1),
         }
@@ -192,6 +202,23 @@ impl Scene {
         self.with(json!({"dns": {"zoneId": ZONE_ID, "domain": DOMAIN}}))
     }
 
+    /// Under a Composition whose step does not ask for the policy.
+    pub fn ignoring_policy(mut self) -> Self {
+        self.input = Some(json!({"extendedStatus": true}));
+        self
+    }
+
+    pub fn with_policy(mut self, data: Value) -> Self {
+        self.set_policy(data);
+        self
+    }
+
+    /// Replaces the admin's policy. Null deletes it.
+    pub fn set_policy(&mut self, data: Value) {
+        self.cluster.retain(|it| it["kind"] != "EnvironmentConfig");
+        self.cluster.extend((!data.is_null()).then(|| policy(data)));
+    }
+
     pub fn edit(&mut self, parameters: Value) {
         patch(&mut self.xr["spec"]["parameters"], parameters);
     }
@@ -227,9 +254,17 @@ impl Scene {
         self.now + SignedDuration::from_mins(minutes)
     }
 
-    /// The first request of a reconcile.
+    /// The first request of a reconcile. It says at once if there is no policy, so that one call shows the rest.
     pub fn request(&self) -> RunFunctionRequest {
+        let has_policy = self
+            .cluster
+            .iter()
+            .any(|it| it["kind"] == "EnvironmentConfig");
+        let reads_policy = self.input.iter().any(|it| it["policy"] == true);
+        let none_found =
+            (reads_policy && !has_policy).then(|| ("upbox-policy".into(), Resources::default()));
         RunFunctionRequest {
+            extra_resources: none_found.into_iter().collect(),
             meta: Some(RequestMeta {
                 tag: "tag-01".into(),
                 ..RequestMeta::default()

@@ -190,6 +190,10 @@ impl Managed {
         &self.object["spec"]["forProvider"]
     }
 
+    pub fn is_only_observed(&self) -> bool {
+        self.object["spec"]["managementPolicies"] == json!(["Observe"])
+    }
+
     pub fn may_late_initialize(&self) -> bool {
         let policies = &self.object["spec"]["managementPolicies"];
         policies.is_null() || (items(policies).iter()).any(|it| it == "*" || it == "LateInitialize")

@@ -1,4 +1,4 @@
-//! Selectors, resolved as crossplane-runtime does: once, all or none, and to an external name.
+//! Selectors and references, resolved as crossplane-runtime does: once, all or none, and to an external name.
 
 use serde_json::{Map, Value, json};
 
@@ -34,13 +34,18 @@ pub fn resolve<'a>(
     for &(field, go_name, kind) in references(from.kind) {
         let singular = field.trim_end_matches('s');
         let selector = &from.for_provider()[format!("{singular}Selector")];
-        if from.is_deleted() || selector.is_null() || !from.for_provider()[field].is_null() {
+        let named = &from.for_provider()[format!("{singular}Ref")]["name"];
+        if from.is_deleted()
+            || (selector.is_null() && named.is_null())
+            || !from.for_provider()[field].is_null()
+        {
             continue;
         }
         let is_list = singular != field;
         let matches = all
             .clone()
-            .filter(|to| to.kind == kind && selects(from, selector, to));
+            .filter(|to| to.kind == kind && selects(from, selector, to))
+            .filter(|to| !selector.is_null() || named == to.metadata("name"));
         let (ids, names): (Vec<_>, Vec<_>) = matches
             .take(if is_list { usize::MAX } else { 1 })
             .map(|to| {

@@ -144,8 +144,16 @@ impl<T: Terraform> Provider<T> {
             tracker.state = self.terraform.read(kind, &known).map_err(failed)?;
         }
         let operation = match (&tracker.state, managed.is_deleted()) {
-            (None, true) => {
+            (state, true) if state.is_none() || managed.is_only_observed() => {
                 set_finalizer(managed, false);
+                return Ok(());
+            }
+            (state, _) if managed.is_only_observed() => {
+                self.publish(
+                    managed,
+                    state.as_ref().ok_or("external resource does not exist")?,
+                );
+                succeed(managed);
                 return Ok(());
             }
             (Some(state), true) => {
@@ -153,7 +161,7 @@ impl<T: Terraform> Provider<T> {
                 managed.set_condition("Ready", "Deleting", Some(""));
                 Operation::Delete
             }
-            (None, false) => {
+            (None, _) => {
                 begin_creating(managed, now);
                 Operation::Create(managed.config(None))
             }
@@ -269,7 +277,7 @@ fn prepare<'a>(
     if managed.kind == Kind::KeyPair && managed.annotation(EXTERNAL_NAME).is_empty() {
         managed.object["metadata"]["annotations"][EXTERNAL_NAME] = name.clone();
     }
-    if managed.kind.has_tags() {
+    if managed.kind.has_tags() && !managed.is_only_observed() {
         let group = managed.api_version().trim_end_matches("/v1beta1");
         let kind = format!("{}.{group}", managed.kind.singular());
         let config = managed.object["spec"]["providerConfigRef"]["name"].clone();

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 use testkit::programs::{Process, function_binary, in_repository};
 
-use super::api::{is_true, text};
-use super::{ControlPlane, registry, servers};
+use super::api::{is_true, items, text};
+use super::{ControlPlane, kubectl_timeout, registry, servers};
 
 const PACKAGES: &str = "/apis/pkg.crossplane.io/v1";
 const DEFINITIONS: &str = "/apis/apiextensions.crossplane.io/v2/compositeresourcedefinitions";
@@ -52,6 +52,43 @@ impl ControlPlane {
             .replace("/configuration-upbox:", &format!("/{configuration}:"));
         fs::write(self.folder.join("configuration.yaml"), file).unwrap();
         self.kubectl(&["apply", "--filename", "configuration.yaml"]);
+    }
+
+    /// Installs our other Configuration beside the first, with its guards. The two share a function.
+    pub fn add_configuration(&self, configuration: &str) {
+        let file =
+            fs::read_to_string(in_repository("examples/operating/configuration.yaml")).unwrap();
+        let file = file
+            .replace("configuration-upbox", configuration)
+            .replace("ghcr.io/acme", registry::REPOSITORY);
+        fs::write(self.folder.join("second.yaml"), file).unwrap();
+        self.kubectl(&["apply", "--filename", "second.yaml"]);
+        let name = format!("configuration/{configuration}");
+        self.kubectl(&["wait", &name, "--for=condition=Healthy", &kubectl_timeout()]);
+        self.wait_until_established(DEFINITIONS);
+    }
+
+    /// Says what Crossplane would once their Deployments run, and waits until it has passed that on.
+    pub fn pretend_that_packages_run(&self) {
+        for kind in ["function", "provider"] {
+            let revisions = format!("{PACKAGES}/{kind}revisions");
+            for revision in self.api.list(&revisions) {
+                let mut conditions = items(&revision["status"]["conditions"]).to_vec();
+                conditions.retain(|it| it["type"] != "RuntimeHealthy");
+                conditions.push(json!({"type": "RuntimeHealthy", "status": "True", "reason": "HealthyPackageRevision", "lastTransitionTime": "2030-01-01T00:00:00Z"}));
+                let path = format!("{revisions}/{}/status", text(&revision["metadata"]["name"]));
+                self.api
+                    .merge(&path, &json!({"status": {"conditions": conditions}}))
+                    .unwrap();
+            }
+            self.kubectl(&[
+                "wait",
+                &format!("{kind}s"),
+                "--all",
+                "--for=condition=Healthy",
+                &kubectl_timeout(),
+            ]);
+        }
     }
 
     /// Creates the Configuration with no guard.

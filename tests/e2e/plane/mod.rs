@@ -14,7 +14,9 @@ use std::{env, fs, thread};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use testkit::programs::{Process, assert_only_loopback, empty_folder, in_target, run};
+use testkit::programs::{
+    Process, assert_only_loopback, empty_folder, in_repository, in_target, run,
+};
 use testkit::provider::Version;
 
 use self::api::{Api, is_true, text};
@@ -111,6 +113,26 @@ impl ControlPlane {
     /// As installing provider-aws-route53 would. A control plane starts with EC2's kinds alone.
     pub fn install_route_53(&self) {
         self.install_provider_crds("route53", "records");
+    }
+
+    /// The kinds of a namespaced network that the stand-in does not play, and one for credentials, whose schema is not checked.
+    pub fn install_network_and_credential_kinds(&self) {
+        let files = fs::read_dir(folder_from("PROVIDER_CRDS").join("network/v2.6.0")).unwrap();
+        let files = files.map(|it| it.unwrap().path());
+        let files = files.filter(|it| it.to_string_lossy().contains(".aws.m."));
+        self.install_crds(files.chain([in_repository("tests/e2e/packages/provider-config.yaml")]));
+    }
+
+    /// For someone in the group that the team's file names, whose context has the team's namespace.
+    pub fn kubeconfig_of_a_trainer(&self, team: &str) -> PathBuf {
+        let config = self.kubectl(&["config", "view", "--raw", "--flatten", "--output=json"]);
+        let mut config: Value = serde_json::from_str(&config).unwrap();
+        config["users"][0]["user"]["as"] = json!("user-01");
+        config["users"][0]["user"]["as-groups"] = json!([format!("{team}-trainers")]);
+        config["contexts"][0]["context"]["namespace"] = json!(team);
+        let path = self.folder.join(format!("kubeconfig-of-{team}"));
+        fs::write(&path, config.to_string()).unwrap();
+        path
     }
 
     /// The kind `with_two_versions` needs the provider's conversion webhook, which does not run. So

@@ -1,7 +1,5 @@
 //! `up`, `reset` and `end` with the real `kubectl`, in each API and on each provider. A script stands in for `ssh`.
 
-use std::fs;
-
 use serde_json::{Value, json};
 use testkit::programs::run;
 use testkit::provider::{OVER_QUOTA_TAG, Version};
@@ -116,11 +114,8 @@ fn kubeconfig_of_a_team(site: Site, namespace: &str) -> String {
     kubectl(&format!(
         "-n {namespace} create rolebinding reader --role=reader --user=user-01"
     ));
-    let mut config: Value =
-        serde_json::from_str(&kubectl("config view --raw --flatten -o json")).unwrap();
-    config["users"][0]["user"]["as"] = json!("user-01");
-    config["contexts"][0]["context"]["namespace"] = json!(namespace);
-    let path = site.plane.folder.join("team-kubeconfig");
-    fs::write(&path, config.to_string()).unwrap();
-    format!("--kubeconfig={}", path.display())
+    format!(
+        "--kubeconfig={}",
+        site.plane.kubeconfig_of_a_trainer(namespace).display()
+    )
 }

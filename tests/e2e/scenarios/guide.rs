@@ -1,17 +1,18 @@
 //! The README's commands, and the trainer's guide from top to bottom, as each page has them. `kubectl`,
 //! Crossplane, `ssh` and the boxes are real.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, vec};
 
 use jiff::Timestamp;
 use serde_json::json;
 use testkit::boot::Person;
 use testkit::programs::{in_repository, write_program};
-use testkit::provider::text;
+use testkit::provider::{IMAGES, text};
 
-use super::{assert_contains, deletion};
+use super::{assert_contains, code_blocks, deletion};
 use crate::class::{Class, Site, public_key};
+use crate::plane::ControlPlane;
 
 /// The year of the page's class. It will pass, so the test moves it.
 const YEAR: &str = "2030-";
@@ -45,12 +46,31 @@ pub fn the_readmes_commands_work_as_typed(site: Site) {
     site.wait_until_protected(&class.path(), true);
 }
 
-pub fn the_trainers_guide_works_as_written(site: Site) {
+pub fn the_trainers_guide_works_for_one_who_has_only_the_shipped_role(plane: &ControlPlane) {
+    for file in ["provider-config", "policy", "team"] {
+        let path = in_repository(&format!("examples/shared-cluster/{file}.yaml"));
+        plane.kubectl(&["apply", "--filename", path.to_str().unwrap()]);
+    }
+    // The class is a century ahead.
+    let data = json!({"data": {"defaults": {"amiId": IMAGES[0]}, "limits": {"maxLifetime": null}}});
+    plane.kubectl(&[
+        "patch",
+        "environmentconfig/upbox-policy",
+        "--type=merge",
+        "--patch",
+        &data.to_string(),
+    ]);
+    plane.pretend_that_packages_run();
+    let site = Site {
+        plane,
+        namespace: Some("team-a"),
+    };
     let (mut guide, class) = (
         Guide::open(site, "docs/trainer-guide.md"),
         site.class("workshop"),
     );
     let attendee = Person::new("booted", "attendee");
+    guide.run("doctor");
     rehearse(&mut guide, &class);
     build_the_class(&mut guide, &class, &attendee);
     teach(&mut guide, &class, &attendee);
@@ -64,6 +84,7 @@ pub fn the_trainers_guide_works_as_written(site: Site) {
         guide.read(&format!("day-1/{ACCENTED}/exercises/answer")),
         "42\n"
     );
+    assert_contains(&guide.run("list"), "workshop   Running   5/5");
     // `script` gives `end` a terminal to ask on.
     let end = guide.next_block("sh");
     guide.write("end.sh", &end);
@@ -112,6 +133,7 @@ fn build_the_class(guide: &mut Guide, class: &Class, attendee: &Person) {
     );
     let said = guide.run("--cards");
     assert_contains(&said, "Users: 3 added");
+    assert_contains(&said, "Uses: 4 t4g.small for ");
     assert_contains(&said, "The check passed on 4 of 4 boxes.");
     assert_contains(&guide.read("chase.csv"), "user-03@example.org");
     let composed = json!([class.boxes(), class.all_managed()]).to_string();
@@ -258,6 +280,7 @@ fn write_sign_ups(path: &Path, key_of_user_02: &str) {
 /// The page's code blocks but those that only show an output, and who types them.
 struct Guide<'a> {
     site: Site<'a>,
+    kubeconfig: PathBuf,
     blocks: vec::IntoIter<String>,
     trainer: Person,
 }
@@ -267,16 +290,17 @@ impl<'a> Guide<'a> {
         site.create_network("lab-network");
         let page = fs::read_to_string(in_repository(page)).unwrap();
         let page = page.replace(YEAR, "2130-");
-        let blocks = page.split("```").skip(1).step_by(2);
-        let blocks = blocks.filter(|block| !block.starts_with("console\n"));
         let trainer = Person::new("booted", "trainer");
         // The binary that serves may be the image's, which reads no workbook.
         let plugin = trainer.home.join("kubectl-upbox");
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_function-upbox"), plugin).unwrap();
-        let blocks = Vec::from_iter(blocks.map(String::from)).into_iter();
+        let admins = || site.plane.folder.join("kubeconfig");
         Self {
             site,
-            blocks,
+            kubeconfig: site
+                .namespace
+                .map_or_else(admins, |it| site.plane.kubeconfig_of_a_trainer(it)),
+            blocks: code_blocks(&page).into_iter(),
             trainer,
         }
     }
@@ -314,7 +338,7 @@ impl<'a> Guide<'a> {
         let mut shell = self.trainer.shell(&format!("set -euo pipefail\n{script}"));
         let kubectl = self.site.plane.command("kubectl");
         shell.envs(kubectl.get_envs().map(|(name, it)| (name, it.unwrap())));
-        let output = shell.output().unwrap();
+        let output = shell.env("KUBECONFIG", &self.kubeconfig).output().unwrap();
         assert_eq!(output.status.code(), Some(status), "{script}{output:?}");
         String::from_utf8(output.stdout).unwrap()
     }

@@ -15,6 +15,7 @@ pub mod namespaces;
 pub mod scale;
 pub mod secrets;
 pub mod slips;
+pub mod teams;
 pub mod undo;
 pub mod upgrade;
 
@@ -48,6 +49,13 @@ pub fn say(line: &str) {
     io::stderr()
         .write_all(format!("    {line}\n").as_bytes())
         .unwrap();
+}
+
+/// Each starts with its language and a line break. Those that only show an output are left out.
+fn code_blocks(page: &str) -> Vec<String> {
+    let blocks = page.split("```").skip(1).step_by(2);
+    let typed = blocks.filter(|block| !block.starts_with("console\n"));
+    typed.map(String::from).collect()
 }
 
 /// The message of the problem with this reason in a status, if it has one.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use testkit::programs::Process;
+use testkit::programs::{Process, in_repository};
 use testkit::provider::Kind;
 
 use super::say;
@@ -25,7 +25,7 @@ const HOUR: Duration = Duration::from_hours(1);
 pub enum Settled {
     RunningWithABadKey,
     Asleep,
-    /// With passwords, the terminal and stable addresses, as `new --passwords` writes a class.
+    /// With passwords, the terminal and stable addresses, as `new --passwords` writes a class, under the example policy.
     Full,
 }
 
@@ -35,11 +35,16 @@ pub fn writes(site: Site, settled: Settled) {
     site.create_network("quiet");
     let parameters = match settled {
         Settled::RunningWithABadKey | Settled::Asleep => json!({}),
-        Settled::Full => json!({
-            "passwordSecretRef": site.create_password_secret("passwords"),
-            "webTerminal": true,
-            "stableAddress": true,
-        }),
+        Settled::Full => {
+            let policy = in_repository("examples/shared-cluster/policy.yaml");
+            site.plane
+                .kubectl(&["apply", "--filename", policy.to_str().unwrap()]);
+            json!({
+                "passwordSecretRef": site.create_password_secret("passwords"),
+                "webTerminal": true,
+                "stableAddress": true,
+            })
+        }
     };
     class.apply(CLASS, parameters);
     class.wait_until_ready(CLASS);

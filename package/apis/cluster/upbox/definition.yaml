@@ -60,7 +60,8 @@ spec:
                     type: string
                     description: >-
                       The image to boot. It must be in the VPC's region, suit the instance type
-                      (arm64 for every size) and have the login user ubuntu.
+                      (arm64 for every size) and have the login user ubuntu. It is required unless the
+                      cluster's policy has a default.
                   publicKey:
                     type: string
                     description: "The attendee's SSH public key: one RSA or Ed25519 key, which is all that EC2 imports. It is required unless the box has a password."
@@ -258,7 +259,6 @@ spec:
                 - company
                 - owner
                 - networkId
-                - amiId
           status:
             type: object
             properties:
@@ -301,8 +301,8 @@ spec:
               expiresAt:
                 type: string
                 description: >-
-                  When a box that has no set expires. It stays in force while expiresAt is
-                  invalid.
+                  When the box expires, if it has no set or the policy has a say in that. It
+                  stays in force while expiresAt is invalid.
               resetCount:
                 type: integer
                 description: The resetCount that the box was built with, while the spec's is lower.

@@ -33,6 +33,12 @@ spec:
     - name: AT
       type: string
       jsonPath: .status.nextChange
+    - name: RUNNING
+      type: integer
+      jsonPath: .status.running
+    - name: EXPIRES
+      type: string
+      jsonPath: .status.expiresAt
     schema:
       openAPIV3Schema:
         type: object
@@ -60,7 +66,8 @@ spec:
                     type: string
                     description: >-
                       The image to boot. It must be in the VPC's region, suit the instance type
-                      (arm64 for every size) and have the login user ubuntu.
+                      (arm64 for every size) and have the login user ubuntu. It is required unless the
+                      cluster's policy has a default.
                   users:
                     type: object
                     additionalProperties:
@@ -75,7 +82,8 @@ spec:
                           type: string
                           description: >-
                             The image to boot. It must be in the VPC's region, suit the instance type
-                            (arm64 for every size) and have the login user ubuntu.
+                            (arm64 for every size) and have the login user ubuntu. It is required unless the
+                            cluster's policy has a default.
                         publicKey:
                           type: string
                           description: "The attendee's SSH public key: one RSA or Ed25519 key, which is all that EC2 imports. It is required unless the box has a password."
@@ -483,7 +491,6 @@ spec:
                 - company
                 - owner
                 - networkId
-                - amiId
                 - users
           status:
             type: object
@@ -494,6 +501,12 @@ spec:
               ready:
                 type: integer
                 description: How many of their boxes are ready.
+              running:
+                type: integer
+                description: How many boxes are running.
+              expiresAt:
+                type: string
+                description: When the last of its users' boxes expires, unless one never does.
               retired:
                 type: integer
                 description: How many boxes are kept for users who are no longer listed.

@@ -16,3 +16,4 @@ spec:
       apiVersion: upbox.fn.crossplane.io/v1alpha1
       kind: Input
       extendedStatus: true
+      policy: true

@@ -1,0 +1,222 @@
+//! A policy that is stricter, broken or gone leaves each live box as it was, and stopping on time.
+
+use function_upbox::api::Reason::*;
+use serde_json::{Value, json};
+use testkit::crossplane::{AMI, Class, LiveBox, Scene, patch};
+use testkit::provider::Call;
+
+use crate::policy_boxes::{breaches, everywhere, limits, specs};
+
+/// Each with the field that its message must name.
+fn broken() -> Vec<(Value, &'static str)> {
+    vec![
+        (
+            json!({"limit": {"maxBoxes": 3}}),
+            "data.limit is not a field of the policy there; write limits",
+        ),
+        (
+            json!({"limits": {"maxboxes": 3}}),
+            "data.limits.maxboxes is not a field of the policy there; write maxBoxes",
+        ),
+        (
+            json!({"limits": {"maxBoxes": "forty"}}),
+            "data.limits.maxBoxes is text",
+        ),
+        (
+            json!({"limits": {"maxBoxes": -1}}),
+            "data.limits.maxBoxes is out of range",
+        ),
+        (
+            json!({"limits": {"maxLifetime": 14}}),
+            "data.limits.maxLifetime is a number",
+        ),
+        (
+            json!({"limits": {"maxLifetime": "0d"}}),
+            "data.limits.maxLifetime is zero",
+        ),
+        (
+            json!({"limits": {"instanceTypes": "t4g.*"}}),
+            "data.limits.instanceTypes is text",
+        ),
+        (
+            json!({"limits": {"instanceTypes": ["t4g"]}}),
+            "data.limits.instanceTypes[0] is not",
+        ),
+        (
+            json!({"limits": {"instanceTypes": ["t4g.*, m7g.*"]}}),
+            "data.limits.instanceTypes[0] is not",
+        ),
+        (
+            json!({"limits": {"allowedCidrs": ["office"]}}),
+            "data.limits.allowedCidrs[0] is not",
+        ),
+        (
+            json!({"limits": [{"maxBoxes": 3}]}),
+            "data.limits is a list",
+        ),
+        (
+            json!({"defaults": {"amiId": "ubuntu"}}),
+            "data.defaults.amiId is not",
+        ),
+        (
+            json!({"defaults": {"size": "large"}}),
+            "data.defaults.size is not a field",
+        ),
+        (json!("limits: {}"), "data is text"),
+    ]
+}
+
+#[test]
+fn a_policy_that_cannot_be_read_refuses_what_is_new_and_names_its_field() {
+    for (policy, said) in broken() {
+        for scene in [Scene::upbox(), Scene::set(2)]
+            .into_iter()
+            .flat_map(everywhere)
+        {
+            // Another mistake must not let the box through.
+            let answer = scene
+                .with_policy(policy.clone())
+                .with(json!({"amiId": null}))
+                .call();
+            assert_eq!(
+                (answer.fatal(), answer.keys(), answer.is_ready()),
+                (None, vec![], false),
+                "{policy}"
+            );
+            let reasons = Vec::from_iter(answer.problems.iter().map(|it| it.reason));
+            assert_eq!(reasons, [RefusedByPolicy, InvalidPolicy], "{policy}");
+            assert!(
+                answer.message("WithinPolicy").contains(said),
+                "{}",
+                answer.said()
+            );
+        }
+        let mistaken = Scene::upbox().with(json!({"keepFor": "soon"}));
+        assert_eq!(mistaken.with_policy(policy).call().keys(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_slip_in_the_prices_or_in_another_namespace_refuses_nothing() {
+    let policy = json!({"prices": {"currency": 1, "x": 2}, "namespaces": {"other": {"limit": 1}}});
+    for scene in everywhere(Scene::upbox().with_policy(policy)) {
+        assert_eq!(scene.call().faults(), []);
+    }
+}
+
+#[test]
+fn a_namespace_in_another_letter_case_still_has_its_limits() {
+    let policy = json!({"namespaces": {"Labs": {"limits": {"instanceTypes": ["M7G.*"]}}}});
+    let scene = Scene::upbox().with_policy(policy).in_namespace("labs");
+    assert_eq!(scene.call().faults(), [(RefusedByPolicy, "size")]);
+    assert_eq!(
+        scene
+            .with(json!({"instanceType": "m7g.large"}))
+            .call()
+            .faults(),
+        []
+    );
+}
+
+#[test]
+fn a_stricter_a_broken_and_a_deleted_policy_each_leave_a_class_as_it_was_and_on_time() {
+    let stricter = json!({"limits": {
+        "maxBoxes": 0, "instanceTypes": [], "maxDiskGiB": 1, "maxLifetime": "1m", "providerConfigs": [], "allowedCidrs": [],
+    }});
+    let mut first = limits();
+    patch(
+        &mut first,
+        json!({"defaults": {"amiId": AMI, "diskGiB": 20, "tags": {"team": "labs"}}}),
+    );
+    let schedule = json!({"timeZone": "UTC", "start": "08:00", "stop": "18:00"});
+    let scene = Scene::set(2)
+        .with(json!({"amiId": null, "schedule": schedule}))
+        .with_policy(first);
+    let classes = Vec::from_iter(everywhere(scene).map(Class::running));
+    let later = broken()
+        .into_iter()
+        .map(|it| it.0)
+        .chain([stricter, Value::Null]);
+    for (policy, class) in later.zip(classes.iter().cycle()) {
+        let mut class = class.clone();
+        let all = |class: &Class| {
+            json!([
+                Vec::from_iter(class.boxes.values().map(specs)),
+                Vec::from_iter(class.boxes.values().map(|it| &it.scene.xr["spec"])),
+            ])
+        };
+        let before = all(&class);
+        class.scene.set_policy(policy.clone());
+        let answer = class.settle();
+        assert_eq!((answer.is_ready(), all(&class)), (true, before), "{policy}");
+        assert!(
+            answer
+                .problems
+                .iter()
+                .all(|it| matches!(it.reason, PredatesLimit | InvalidPolicy)),
+            "{}",
+            answer.said()
+        );
+        assert_eq!(answer.problems.is_empty(), policy.is_null());
+
+        // Evening, morning, and the morning on which the expiry that it was given is due.
+        for (minutes, call) in [
+            (9 * 60, Call::Stop),
+            (14 * 60, Call::Start),
+            (13 * 24 * 60 + 60, Call::Stop),
+        ] {
+            class.wait(minutes);
+            assert_eq!(class.box_of("user-01").take_calls(), [call], "{policy}");
+        }
+        assert_eq!(
+            class.settle().status["boxes"]["user-02"]["phase"],
+            "Expired"
+        );
+    }
+}
+
+#[test]
+fn an_edit_that_was_held_stays_held_while_the_policy_cannot_be_read() {
+    for (edit, field, _) in breaches() {
+        let mut live = LiveBox::running(Scene::upbox().with_policy(limits()));
+        let before = specs(&live);
+        live.edit(edit.clone());
+        live.scene.set_policy(json!({"limts": limits()["limits"]}));
+        let answer = live.settle();
+        assert_eq!(
+            answer.faults(),
+            [(RefusedByPolicy, field), (InvalidPolicy, "policy")]
+        );
+        assert_eq!(
+            (specs(&live), &answer.status["expiresAt"]),
+            (before, &json!("2030-01-15T08:00:00Z"))
+        );
+    }
+}
+
+#[test]
+fn a_slip_in_one_limit_holds_no_edit_that_another_allows() {
+    let scene = Scene::upbox().with(json!({"expiresAt": "2030-01-02T00:00:00Z"}));
+    let mut live = LiveBox::running(scene.with_policy(limits()));
+    let mut policy = limits();
+    policy["limits"]["maxBoxes"] = json!("many");
+    live.scene.set_policy(policy);
+    let answer = live.edit(json!({"expiresAt": "2030-01-03T00:00:00Z", "diskGiB": 50}));
+    assert_eq!(answer.faults(), [(InvalidPolicy, "policy")]);
+    assert_eq!(answer.status["expiresAt"], "2030-01-03T00:00:00Z");
+}
+
+#[test]
+fn a_limit_that_a_box_predates_does_not_have_it_called_more_often() {
+    let scene = Scene::upbox().with(json!({"stableAddress": true, "openPorts": [80, 8080]}));
+    let mut live = LiveBox::running(scene);
+    let usual = live.reconcile().ttl();
+    live.scene
+        .set_policy(json!({"limits": {"instanceTypes": []}}));
+    let answer = live.settle();
+    assert_eq!(
+        (answer.faults(), answer.ttl()),
+        (vec![(PredatesLimit, "size")], usual)
+    );
+    assert!(usual > Some(600));
+}
