@@ -299,8 +299,12 @@ impl Kubectl {
 /// It returns the API server's refusals instead, as the caller may have another way.
 fn pass_on(stderr: impl Read) -> io::Result<Vec<String>> {
     const REFUSAL: &str = "Error from server";
-    // The provider says this of the version that the function composes, which a trainer cannot change.
-    const DEPRECATION: &str = "Warning: This API version is deprecated";
+    // The provider says the first of the version that the function composes, and Crossplane the second of
+    // the one Usage that v1 has too. A trainer can change neither.
+    const DEPRECATIONS: [&str; 2] = [
+        "Warning: This API version is deprecated",
+        "Warning: apiextensions.crossplane.io Usage is deprecated",
+    ];
 
     let (mut stderr, mut refusals) = (BufReader::new(stderr), Vec::new());
     loop {
@@ -310,7 +314,7 @@ fn pass_on(stderr: impl Read) -> io::Result<Vec<String>> {
         };
         match String::from_utf8_lossy(line) {
             text if text.starts_with(REFUSAL) => refusals.push(text.trim().into()),
-            text if text.starts_with(DEPRECATION) => {}
+            text if DEPRECATIONS.iter().any(|it| text.starts_with(it)) => {}
             _ => _ = io::stderr().write_all(line),
         }
         let length = line.len();

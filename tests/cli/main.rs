@@ -10,19 +10,25 @@ mod agreement;
 #[cfg(target_os = "linux")]
 mod boxes;
 #[cfg(target_os = "linux")]
+mod cluster;
 mod collect;
+mod doctor;
 mod documents;
 #[cfg(unix)]
 mod end;
 mod extend;
 #[cfg(target_os = "linux")]
 mod limits;
+mod list;
+mod network;
 mod new;
+mod new_image;
 mod new_like;
 mod plan;
 mod plan_cluster;
 #[cfg(unix)]
 mod plan_kustomize;
+mod plan_policy;
 mod program;
 mod render;
 mod render_live;

@@ -86,6 +86,7 @@ fn with_no_flags_it_says_what_is_left_to_fill_in_and_so_does_render() {
     let output = output.says(
         0,
         &[
+            "warning: cannot run kubectl",
             "warning: amiId is empty",
             "warning: the class is for today alone",
             NO_KEY,
@@ -134,7 +135,9 @@ fn a_slip_overwrites_nothing_and_writes_no_private_key() {
         ),
     ] {
         let output = folder
-            .run(&format!("new --time-zone UTC {flags}"))
+            .run(&format!(
+                "new --ami ami-0123456789abcdef0 --time-zone UTC {flags}"
+            ))
             .says(2, &[error]);
         assert_eq!((&*output.stdout, &*folder.read("class.yaml")), ("", "mine"));
     }

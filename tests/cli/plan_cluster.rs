@@ -31,6 +31,7 @@ fn cluster(class: &mut Class, file: Value) -> Folder {
     let (records, managed): (Vec<_>, Vec<_>) =
         managed.into_iter().partition(|it| it["kind"] == "Record");
     let folder = Folder::new()
+        .with("kinds", "")
         .with_objects("class.json", &[file])
         .with_objects("Upbox.json", &xrs)
         .with_objects("Instance.json", &managed)

@@ -9,7 +9,7 @@ use testkit::programs::{in_repository, run};
 use crate::plan::{self, PLAN};
 use crate::support::{Folder, Output, documents, set};
 
-const COMMANDS: [&str; 17] = [
+const COMMANDS: [&str; 20] = [
     "up",
     "check",
     "ssh",
@@ -26,6 +26,9 @@ const COMMANDS: [&str; 17] = [
     "render",
     "access",
     "sync",
+    "list",
+    "network",
+    "doctor",
     "completions",
 ];
 

@@ -27,6 +27,8 @@ pub struct Output {
     /// `roster`'s count of rows and `plan`'s lines on a class's life, which every run has. They are
     /// taken out of the two above.
     pub summary: String,
+    /// Likewise the last lines of a plan, on what its class will use.
+    pub usage: String,
 }
 
 impl Folder {
@@ -66,6 +68,10 @@ impl Folder {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_function-upbox"));
         command.args(shlex::split(arguments).unwrap());
+        // These would otherwise reach the developer's own cluster and AWS account.
+        if arguments.starts_with("new") || arguments.starts_with("network") {
+            command.env("PATH", self.path().join("no-programs"));
+        }
         command.current_dir(self.path());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
@@ -114,7 +120,7 @@ impl Output {
         stdin.write_all(input.as_bytes()).unwrap();
         drop(stdin);
         let output = child.wait_with_output().unwrap();
-        let mut summary = String::new();
+        let (mut summary, mut usage) = (String::new(), String::new());
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| {
             let text = String::from_utf8(bytes).unwrap();
             let is_summary = |line: &&str| {
@@ -123,9 +129,15 @@ impl Output {
                     .iter()
                     .any(|it| line.starts_with(it))
             };
+            let is_usage = |line: &&str| {
+                ["Uses: ", "Cost: ", "After the end: ", "Left out: "]
+                    .iter()
+                    .any(|it| line.starts_with(it))
+            };
+            usage.extend(text.split_inclusive('\n').filter(is_usage));
             summary.extend(text.split_inclusive('\n').filter(is_summary));
             text.split_inclusive('\n')
-                .filter(|it| !is_summary(it))
+                .filter(|it| !is_summary(it) && !is_usage(it))
                 .collect()
         });
         Self {
@@ -133,6 +145,7 @@ impl Output {
             stdout,
             stderr,
             summary,
+            usage,
         }
     }
 

@@ -32,14 +32,17 @@ impl<'a> Trainer<'a> {
         }
     }
 
-    /// Runs `plan`, which must exit with `status` and end with `summary`. Returns all that it printed.
+    /// Runs `plan`, which must exit with `status` and have this `summary`. Returns all that it printed.
     #[track_caller]
     pub fn plan(&self, file: &Value, status: i32, summary: &str) -> String {
         let mut command = self.class.site.plane.command(function_binary());
         let output = command.args(["plan", &self.write(file)]).output().unwrap();
         let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
         assert_eq!(
-            (output.status.code(), stdout.lines().last()),
+            (
+                output.status.code(),
+                stdout.lines().find(|it| it.starts_with("Plan: "))
+            ),
             (Some(status), Some(&*format!("Plan: {summary}"))),
             "{output:?}"
         );

@@ -115,6 +115,8 @@ impl<'a> Snapshot<'a> {
     pub fn usage(&self, before: Option<&Self>) -> BoxUsage {
         let gone_at = |key| match self.fate(key) {
             Fate::Retired(delete_at) | Fate::RetiredWithBox(delete_at) => delete_at.time(),
+            // The address of a box that an expiry has retired goes with its disk.
+            _ if self.instance_in_use().is_none() => self.deadlines().max(),
             Fate::InUse | Fate::Gone => self.deleted_by_expiry(),
         };
         let disks = self.all(Role::Instance).map(|(key, _, wanted)| {

@@ -39,7 +39,7 @@ pub struct Usage {
     pub instances: BTreeMap<String, (usize, f64)>,
     pub disk_gib: Held,
     pub stable_addresses: Held,
-    /// Of the boxes that have a public address only while they run.
+    /// Without a stable address, a box has a public one while it runs.
     pub hours_of_other_addresses: f64,
     pub disks_of_assumed_size: usize,
 }
@@ -99,7 +99,11 @@ impl Usage {
                 .find(|it| *it.0 == timetable)?;
             let (count, sum) = usage.instances.entry(machine_type.clone()).or_default();
             (*count, *sum) = (count.saturating_add(1), *sum + hours);
-            usage.hours_of_other_addresses += if upbox.address.is_none() { hours } else { 0.0 };
+            usage.hours_of_other_addresses += match upbox.address {
+                None => hours,
+                Some(None) => 0.0,
+                Some(Some(released)) => running_hours(timetable, released.max(now), until)?,
+            };
         }
         Some(usage)
     }

@@ -77,9 +77,9 @@ impl ControlPlane {
                 conditions.retain(|it| it["type"] != "RuntimeHealthy");
                 conditions.push(json!({"type": "RuntimeHealthy", "status": "True", "reason": "HealthyPackageRevision", "lastTransitionTime": "2030-01-01T00:00:00Z"}));
                 let path = format!("{revisions}/{}/status", text(&revision["metadata"]["name"]));
-                self.api
-                    .merge(&path, &json!({"status": {"conditions": conditions}}))
-                    .unwrap();
+                let status =
+                    json!({"conditions": conditions, "tlsServerSecretName": servers::SERVER_TLS});
+                self.api.merge(&path, &json!({"status": status})).unwrap();
             }
             self.kubectl(&[
                 "wait",
