@@ -37,7 +37,7 @@ spec:
             summary: An {{ $labels.kind }} takes no edits and does not expire. Look for one that is not Synced.
         # An XR with a problem or a retired disk is called at least every 11 minutes.
         - alert: UpboxProblem
-          expr: sum by (kind, reason) (rate(function_upbox_problems_total[13m])) > 0
+          expr: sum by (kind, reason) (rate(function_upbox_problems_total{reason!="PredatesLimit"}[13m])) > 0
           for: 20m
           labels:
             severity: warning
@@ -49,3 +49,11 @@ spec:
             severity: warning
           annotations:
             summary: An {{ $labels.kind }} has a disk that is due to be deleted. Its Retired condition says when, and how to keep it.
+        # A day leaves time to collect the work. A box alone with many rules is called only every 95 minutes.
+        - alert: UpboxExpiredWithDisks
+          expr: sum by (kind) (rate(function_upbox_expired_total[2h])) > 0
+          for: 24h
+          labels:
+            severity: warning
+          annotations:
+            summary: An {{ $labels.kind }} expired a day ago, and its disks are still billed. `kubectl upbox list -A` names it.

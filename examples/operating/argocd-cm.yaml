@@ -28,8 +28,8 @@ data:
       return health("Suspended", synced)
     end
     -- Ready keeps its last value through all of these, so they come first.
-    for _, name in ipairs({ "Valid", "CloudAccepted", "Synced", "SpecApplied" }) do
-      if is(name, "False") then
+    for _, name in ipairs({ "Valid", "WithinPolicy", "CloudAccepted", "Synced", "SpecApplied" }) do
+      if is(name, "False") and conditions[name].reason ~= "PredatesLimit" then
         return health("Degraded", conditions[name])
       end
     end

@@ -8,8 +8,9 @@ use super::reason::Reason;
 use super::redact;
 use crate::crossplane::Value;
 
-/// The most entries that one list or map parameter may have.
-const MAX_ENTRIES: usize = 1000;
+/// The most entries that one list or map parameter may have. Nothing reads on past them, as a far longer
+/// one would make the whole request count as damaged, and a Fatal keeps a box from stopping.
+pub const MAX_ENTRIES: usize = 1000;
 
 /// A value was refused, and a problem says why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

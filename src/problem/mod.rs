@@ -6,7 +6,7 @@ mod reason;
 pub mod redact;
 mod remedy;
 
-pub use field::{Field, Invalid, Parsed};
+pub use field::{Field, Invalid, MAX_ENTRIES, Parsed};
 pub use list::{Problem, Problems};
 pub use reason::Reason;
 pub use remedy::{Audience, Remedy};

@@ -5,7 +5,7 @@ use enum_map::EnumMap;
 use super::definition::{Inherit, Place, Schema};
 use super::table::{Parameter, Source};
 use crate::crossplane::{Scope, Value};
-use crate::problem::{Field, Invalid, Parsed, Reason};
+use crate::problem::{Field, Invalid, MAX_ENTRIES, Parsed, Reason};
 
 /// The parameters of one place as they were written, with upstream's defaults filled in.
 pub struct Values<'a> {
@@ -76,7 +76,12 @@ impl<'a> Values<'a> {
 pub fn secrets_in(parameters: Value<'_>) -> impl Iterator<Item = &str> {
     let secret = Parameter::ALL.iter().filter(|it| it.is_secret());
     let values = secret.map(move |it| parameters.get(it.name()));
-    let parts = values.flat_map(|it| it.entries().map(|(_, part)| part).chain([it]));
+    let parts = values.flat_map(|it| {
+        it.entries()
+            .take(MAX_ENTRIES)
+            .map(|(_, part)| part)
+            .chain([it])
+    });
     parts.filter_map(Value::text)
 }
 

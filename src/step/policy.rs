@@ -6,8 +6,8 @@ use super::call::Call;
 use crate::crossplane::proto::MatchLabels;
 use crate::crossplane::proto::resource_selector::Match;
 use crate::crossplane::{Scope, Value};
-use crate::spec::Parameter;
 use crate::spec::policy::{self, Policy};
+use crate::spec::{MAX_USERS, Parameter};
 use crate::status::BoxView;
 use crate::xr::{self, Kind, SPARE_PREFIX};
 
@@ -103,6 +103,8 @@ fn listed_by(set: Value) -> usize {
             (1..=spares).contains(&it) && user == format!("{SPARE_PREFIX}{it}")
         })
     };
-    let others = users.entries().filter(|it| !is_a_spare(it.0)).count();
+    let others = (users.entries().take(MAX_USERS))
+        .filter(|it| !is_a_spare(it.0))
+        .count();
     others.saturating_add(spares as usize)
 }

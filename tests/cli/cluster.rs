@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use testkit::programs::write_program;
 use testkit::provider::text;
 
@@ -35,10 +35,10 @@ pub fn with(objects: &[Value]) -> Folder {
             .entry(format!("objects/{kind}.{version}.{group}"))
             .or_default() += &format!("{object},\n");
         files.insert(format!("objects/{kind}-{name}"), object.to_string());
-        let plural = format!("{}s", kind.to_lowercase())
-            .replace("xs", "xes")
-            .replace("ys", "ies");
-        *files.entry("kinds".into()).or_default() += &format!("{plural}.{group}\n");
+        let plural = format!("{}s.", kind.to_lowercase())
+            .replace("xs.", "xes.")
+            .replace("ys.", "ies.");
+        *files.entry("kinds".into()).or_default() += &format!("{plural}{group}\n");
     }
     let empty = Folder::new()
         .with("kinds", "")

@@ -145,6 +145,7 @@ fn json_has_the_same_and_the_instances_id() {
                 "attendees": [{"user": "user-02", "box": "acme-training-user-02", "effects": [lost]}],
                 "notes": [NO_KEEP_FOR.trim_start_matches("note: ").trim_end()],
                 "life": {"starts": true, "keptOnUntil": null, "firstStart": null, "lastStop": null, "expiresAt": null, "disksDeletedAt": null},
+                "usage": {"until": null, "instances": {"t4g.small": {"boxes": 2, "runningHours": 336.0}}, "diskGiB": 16, "stableAddresses": 0, "cost": null},
             }],
             "disksLost": 1, "disksRetired": 0, "unchanged": 2,
         })

@@ -5,7 +5,7 @@ use std::fs;
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
-use testkit::crossplane::{Class, SEED, password_secret, secret};
+use testkit::crossplane::{Class, SEED, password_secret, policy, secret};
 use testkit::programs::write_program;
 use testkit::provider::Version;
 
@@ -42,6 +42,12 @@ fn cluster(class: &mut Class, file: Value) -> Folder {
     folder
 }
 
+fn with_policy(folder: Folder, data: Value) -> Folder {
+    folder
+        .with("kinds", "environmentconfigs.apiextensions.crossplane.io\n")
+        .with_objects("EnvironmentConfig.json", &[policy(data)])
+}
+
 fn plan(folder: &Folder, flags: &str) -> Output {
     folder.run_with_stand_ins(&format!("plan class.json {flags}"))
 }
@@ -51,14 +57,14 @@ fn calls(folder: &Folder) -> String {
 }
 
 #[test]
-fn the_class_its_vpc_and_its_secret_are_each_read_once_in_the_named_context() {
+fn the_class_its_vpc_its_secret_and_the_policy_are_each_read_once_in_the_named_context() {
     let mut scene = scene(
         json!({"envSecretRef": {"name": "lab-env", "namespace": "labs", "delivery": "UserData"}}),
     );
     scene.cluster.push(secret(&[("A", "never-printed")]));
     let mut class = Class::running(scene);
     let file = file(&class, json!({"resetCount": 1}));
-    let folder = cluster(&mut class, file);
+    let folder = with_policy(cluster(&mut class, file), json!({}));
     let output = plan(&folder, "--context lab").says(3, &[]);
     assert!(
         output
@@ -69,14 +75,40 @@ fn the_class_its_vpc_and_its_secret_are_each_read_once_in_the_named_context() {
     let calls = calls(&folder);
     let mut kinds = Vec::new();
     for call in calls.lines() {
-        assert!(
-            call.starts_with("get ") && call.contains(" --context=lab "),
-            "{call}"
-        );
-        kinds.extend(call.split([' ', '.', '/']).nth(1));
+        assert!(call.contains(" --context=lab "), "{call}");
+        if !call.starts_with("api-resources ") {
+            kinds.extend(
+                call.strip_prefix("get ")
+                    .unwrap()
+                    .split([' ', '.', '/'])
+                    .next(),
+            );
+        }
     }
     kinds.sort();
-    assert_eq!(kinds, ["Instance", "Secret", "Upbox", "VPC"]);
+    assert_eq!(
+        kinds,
+        ["EnvironmentConfig", "Instance", "Secret", "Upbox", "VPC"]
+    );
+}
+
+#[test]
+fn the_clusters_policy_is_heard_and_one_that_may_not_be_read_gives_a_warning() {
+    let mut class = Class::running(scene(json!({})));
+    let file = file(&class, json!({"diskGiB": 500}));
+    let folder = with_policy(
+        cluster(&mut class, file),
+        json!({"limits": {"maxDiskGiB": 100}}),
+    );
+    let error = "error: class.json: UpboxSet class: spec.parameters.diskGiB (all 3 users): RefusedByPolicy: ";
+    plan(&folder, "").says(1, &[error]);
+
+    let refusing = KUBECTL.replace(
+        "\ncat ",
+        "\ncase $2 in Env*) echo 'Error from server (Forbidden): no' >&2; exit 1; esac\ncat ",
+    );
+    write_program(&folder.path().join("kubectl"), &refusing);
+    plan(&folder, "").says(0, &["warning: you may not read the EnvironmentConfig"]);
 }
 
 #[test]
@@ -111,7 +143,7 @@ fn the_cluster_is_asked_once_whether_it_has_route_53() {
     let file = scene(json!({})).with_dns(Version::V2).manifest();
     let folder = cluster(&mut class, file).with("kinds", "records.route53.aws.upbound.io\n");
     assert!(plan(&folder, "").clean().stdout.contains("3 changed"));
-    assert_eq!(calls(&folder).matches("api-resources").count(), 1);
+    assert_eq!(calls(&folder).matches("--api-group=route53").count(), 1);
 
     let error =
         "error: class.json: UpboxSet class: spec.parameters.dns (all 3 users): ProviderNotFound: ";

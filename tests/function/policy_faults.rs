@@ -2,7 +2,7 @@
 
 use function_upbox::api::Reason::*;
 use serde_json::{Value, json};
-use testkit::crossplane::{AMI, Class, LiveBox, Scene, patch};
+use testkit::crossplane::{AMI, Class, LiveBox, Scene, patch, secret};
 use testkit::provider::Call;
 
 use crate::policy_boxes::{breaches, everywhere, limits, specs};
@@ -219,4 +219,65 @@ fn a_limit_that_a_box_predates_does_not_have_it_called_more_often() {
         (vec![(PredatesLimit, "size")], usual)
     );
     assert!(usual > Some(600));
+}
+
+/// A Fatal would leave the instance running, and a trainer may write both the box and its Secrets.
+#[test]
+fn nothing_too_long_in_a_box_or_its_secrets_keeps_it_from_expiring() {
+    let map = Value::from_iter((0..50_001).map(|it| (format!("A{it}"), "")));
+    let list = |item: Value| Value::from(vec![item; 50_001]);
+    let in_the_box = [
+        json!({"env": map}),
+        json!({"tags": map}),
+        json!({"openPorts": list(json!(80))}),
+        json!({"allowedCidrs": list(json!("198.51.100.0/24"))}),
+        json!({"additionalPublicKeys": list(json!(""))}),
+        json!({"schedule": {"timeZone": "UTC", "start": "08:00", "stop": "18:00", "days": list(json!("Mon"))}}),
+        json!({"bootScript": "x".repeat(1 << 20)}),
+    ];
+    let in_a_secret = [
+        json!({"data": map}),
+        json!({"metadata": {"labels": map, "annotations": map}}),
+    ];
+    let named = json!({"name": "lab-env", "namespace": "labs", "delivery": "UserData"});
+    let mut scene = Scene::upbox()
+        .with(json!({"envSecretRef": named}))
+        .with_password();
+    scene.cluster.push(secret(&[("A", "b")]));
+    let mut live = LiveBox::running(scene.with_policy(limits()));
+    live.take_calls();
+
+    let mut cases = Vec::new();
+    for edit in in_the_box {
+        let mut live = live.clone();
+        patch(&mut live.scene.xr["spec"]["parameters"], edit.clone());
+        cases.push((edit, live));
+    }
+    for (edit, name) in in_a_secret
+        .iter()
+        .flat_map(|it| [(it, "lab-env"), (it, "lab-password")])
+    {
+        let mut live = live.clone();
+        let secret = live
+            .scene
+            .cluster
+            .iter_mut()
+            .find(|it| it["metadata"]["name"] == name);
+        patch(secret.unwrap(), edit.clone());
+        cases.push((json!({name: edit}), live));
+    }
+    let mut frozen = Vec::new();
+    for (edit, mut live) in cases {
+        live.wait(15 * 24 * 60);
+        // To quote an error of the provider's, it first looks for secrets among the parameters.
+        let error = json!({"type": "Synced", "status": "False", "reason": "ReconcileError", "message": "no"});
+        live.scene
+            .observed
+            .values_mut()
+            .for_each(|it| it["status"]["conditions"] = json!([error]));
+        if live.take_calls() != [Call::Stop] || live.scene.call().fatal().is_some() {
+            frozen.push(format!("{:.40}", edit.to_string()));
+        }
+    }
+    assert_eq!(frozen, [""; 0]);
 }

@@ -46,6 +46,7 @@ tests:
       - {series: 'function_upbox_fatal_total{kind="UpboxSet"}', values: 0+1x30}
       - {series: 'function_upbox_fatal_total{kind="Upbox"}', values: 0x10 1+1x2 3x16}
       - {series: 'function_upbox_problems_total{kind="Upbox", reason="CloudError"}', values: 0 1x10 2x10 3x10 4x10}
+      - {series: 'function_upbox_problems_total{kind="Upbox", reason="PredatesLimit"}', values: 0+1x40}
       - {series: 'function_upbox_problems_total{kind="Upbox", reason="NetworkNotFound"}', values: 0x10 1+1x2 3x30}
     alert_rule_test:
       - alertname: UpboxFrozen
@@ -70,3 +71,17 @@ tests:
           - exp_labels: {severity: warning, kind: UpboxSet}
             exp_annotations: {summary: "An UpboxSet has a disk that is due to be deleted. Its Retired condition says when, and how to keep it."}
       - {alertname: UpboxRetired, eval_time: 26m}
+
+  - name: an expired class alerts after a day, and one that is ended that evening does not
+    interval: 10m
+    input_series:
+      - {series: 'function_upbox_expired_total{kind="UpboxSet"}', values: 0+1x160 160x40}
+      - {series: 'function_upbox_expired_total{kind="Upbox"}', values: 0+1x30 30x170}
+    alert_rule_test:
+      - {alertname: UpboxExpiredWithDisks, eval_time: 23h}
+      - alertname: UpboxExpiredWithDisks
+        eval_time: 25h
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: UpboxSet}
+            exp_annotations: {summary: "An UpboxSet expired a day ago, and its disks are still billed. `kubectl upbox list -A` names it."}
+      - {alertname: UpboxExpiredWithDisks, eval_time: 31h}

@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
+use testkit::crossplane::{Class, Scene};
 use testkit::server::{client, scrape};
 
 use crate::shell::{documents_in, run, tool};
@@ -26,9 +27,12 @@ fn each_alert_fires_on_its_fault_and_not_otherwise() {
 async fn the_server_has_every_counter_that_the_alerts_read() {
     let (server, channel) = client::insecure_server(&[]);
     client::assert_answers(&channel).await;
-    client::call(&channel, client::retiring_request())
-        .await
-        .unwrap();
+    let mut expired =
+        Class::running(Scene::set(1).with(json!({"expiresAt": "2030-01-01T10:00:00Z"})));
+    expired.wait(60);
+    for request in [client::retiring_request(), expired.scene.request()] {
+        client::call(&channel, request).await.unwrap();
+    }
     let (metrics, rules) = (scrape::get(&server, "/metrics"), rules().to_string());
 
     let words = rules.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');

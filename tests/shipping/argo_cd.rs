@@ -118,6 +118,14 @@ fn argo_cd_shows_the_most_telling_condition() {
             &[synced, ready, "SpecApplied=False/ResetRequired"],
             "Degraded: because of ResetRequired",
         ),
+        (
+            &[synced, ready, "WithinPolicy=False/RefusedByPolicy"],
+            "Degraded: because of RefusedByPolicy",
+        ),
+        (
+            &[synced, ready, "WithinPolicy=False/PredatesLimit"],
+            "Healthy: Available",
+        ),
     ] {
         assert_eq!(health(&conditions.join(" ")), expected, "{conditions:?}");
     }

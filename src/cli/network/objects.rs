@@ -78,8 +78,13 @@ impl Network<'_> {
     }
 
     fn object(&self, kind: &str, suffix: &str, for_provider: Value) -> Object {
+        let api_version = match (kind, self.scope) {
+            // The provider stores this version, so it needs no conversion.
+            ("Route", Scope::Cluster) => "ec2.aws.upbound.io/v1beta2",
+            _ => Role::Group.api_version(self.scope),
+        };
         let object = json!({
-            "apiVersion": Role::Group.api_version(self.scope),
+            "apiVersion": api_version,
             "kind": kind,
             "metadata": {"name": format!("{}{suffix}", self.id)},
             "spec": {"forProvider": for_provider},

@@ -6,11 +6,15 @@ use super::refusal::Refusal;
 use super::scan;
 use crate::crossplane::Value;
 use crate::first_boot::MAX_USER_DATA_BYTES;
-use crate::problem::{Field, Parsed};
+use crate::problem::{Field, MAX_ENTRIES, Parsed};
 use crate::spec::env;
 
 pub fn read_authorized<'a>(field: &Field<'a, '_>) -> Parsed<Vec<Cow<'a, str>>> {
-    let texts = field.value.items().filter_map(Value::text);
+    let texts = field
+        .value
+        .items()
+        .take(MAX_ENTRIES)
+        .filter_map(Value::text);
     let size: usize = texts.map(str::len).sum();
     if size > MAX_USER_DATA_BYTES {
         return Err(env::too_large(field));

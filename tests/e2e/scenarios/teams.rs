@@ -11,7 +11,7 @@ use testkit::provider::{IMAGES, Kind, items, text};
 use super::{assert_contains, code_blocks, problem};
 use crate::class::{Class, Site, public_key};
 use crate::plane::ControlPlane;
-use crate::plane::api::{condition, is_true};
+use crate::plane::api::is_true;
 
 const POLICY: &str = "/apis/apiextensions.crossplane.io/v1beta1/environmentconfigs/upbox-policy";
 
@@ -224,15 +224,22 @@ pub fn a_trainer_reads_no_secret_of_another_and_writes_nothing_that_aws_obeys(
     written.sort_unstable();
     assert_eq!(written, ["secrets", "upboxes", "upboxsets"]);
 
-    // Crossplane can read every namespace, so the function must not do it for a class.
+    // Crossplane can read every namespace, so a class must not get it to. The API server drops the field.
     let class = team(plane, "team-a").class("nosy");
     let secret = json!({"name": "lab-env", "namespace": "team-b", "delivery": "UserData"});
-    trainer.apply(&[(class, 1, json!({"envSecretRef": secret}))]);
-    class.wait_for("the Secret is refused", |it| {
-        text(&condition(it, "Valid")["message"]).contains("is another namespace")
+    let parameters = json!({"envSecretRef": secret, "deletionProtection": false});
+    let mut nosy = class.manifest(1, parameters);
+    nosy["spec"]["parameters"]["networkId"] = "lab-network".into();
+    trainer.write("nosy.json", &nosy);
+    trainer.run("kubectl create --validate=false -f nosy.json", 0);
+    class.wait_for("it looks in its own namespace", |it| {
+        problem(it, "SecretNotFound").is_some()
     });
-    assert!(class.boxes().is_empty());
-    trainer.run("kubectl delete upboxset nosy", 0);
+    assert_eq!(
+        trainer.run("kubectl get instances.ec2.aws.m.upbound.io -o name", 0),
+        ""
+    );
+    trainer.run("kubectl delete upboxset nosy --cascade=foreground", 0);
 }
 
 pub fn no_object_that_a_trainer_may_write_passes_a_limit(plane: &ControlPlane) {
