@@ -105,6 +105,27 @@ fn a_slip_in_the_prices_or_in_another_namespace_refuses_nothing() {
 }
 
 #[test]
+fn a_limit_in_quotes_is_the_same_limit() {
+    let scene = Scene::set(2)
+        .with(json!({"users": {"user-01": {"diskGiB": 101}}, "spares": 1}))
+        .with_password();
+    let said = |limits| {
+        scene
+            .clone()
+            .with_policy(json!({"limits": limits}))
+            .call()
+            .message("WithinPolicy")
+            .to_owned()
+    };
+    let plain = said(json!({"maxBoxes": 1, "maxDiskGiB": 100}));
+    assert!(
+        plain.contains("at most 1 boxes") && plain.contains("at most 100 GiB"),
+        "{plain}"
+    );
+    assert_eq!(said(json!({"maxBoxes": "1", "maxDiskGiB": " 100"})), plain);
+}
+
+#[test]
 fn a_namespace_in_another_letter_case_still_has_its_limits() {
     let policy = json!({"namespaces": {"Labs": {"limits": {"instanceTypes": ["M7G.*"]}}}});
     let scene = Scene::upbox().with_policy(policy).in_namespace("labs");

@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use wildmatch::WildMatch;
 
 use super::layout::{NAME, has_only};
+use crate::crossplane::Value;
 use crate::problem::{Field, Invalid, Parsed, redact};
 use crate::spec::table::{Parameter, Parameters};
 use crate::spec::{firewall, read};
@@ -86,10 +87,10 @@ impl<'a> Limits<'a> {
             };
             (field.get(name), origin)
         };
-        (self.max_boxes).read(at(MAX_BOXES), |it| read::whole(it, 0, u32::MAX));
+        (self.max_boxes).read(at(MAX_BOXES), |it| read::whole(&unquoted(it), 0, u32::MAX));
         (self.max_lifetime).read(at(MAX_LIFETIME), lifetime);
         (self.instance_types).read(at(INSTANCE_TYPES), |it| it.items(type_pattern));
-        (self.max_disk_gib).read(at(MAX_DISK), read::disk_gib);
+        (self.max_disk_gib).read(at(MAX_DISK), |it| read::disk_gib(&unquoted(it)));
         (self.provider_configs).read(at(PROVIDER_CONFIGS), |it| it.items(read::object_name));
         (self.allowed_cidrs).read(at(ALLOWED_CIDRS), firewall::read_cidrs);
         #[rustfmt::skip]
@@ -269,6 +270,12 @@ fn in_days(duration: SignedDuration) -> String {
         0 => format!("{}d", duration.as_hours() / 24),
         _ => format!("{duration:#}"),
     }
+}
+
+/// Admins are used to quoting each number in a ConfigMap's `data`, and no schema stops them here.
+fn unquoted<'a, 'p>(field: &Field<'a, 'p>) -> Field<'a, 'p> {
+    let number = field.value.text().and_then(|it| it.trim().parse().ok());
+    field.with_value(number.map_or(field.value, Value::Number))
 }
 
 fn lifetime(field: &Field) -> Parsed<SignedDuration> {

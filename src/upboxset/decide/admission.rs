@@ -34,10 +34,14 @@ pub(super) fn objections(
         breaches.extend(policy.limits.breach_of_lifetime(expiry, call.now));
     }
     let refusals = breaches.iter().map(|it| {
+        let remedy = match it.parameter {
+            Parameter::ExpiresAt => "give an earlier time, apply the class nearer to its dates",
+            _ => "change it",
+        };
         objection(
             Reason::RefusedByPolicy,
             it.parameter,
-            it.refusal(NOT_MADE, "change it"),
+            it.refusal(NOT_MADE, remedy),
         )
     });
     let lacks_image = spec.ami_id == Ok(None) && !policy.may_give(Parameter::AmiId);
