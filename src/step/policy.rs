@@ -8,7 +8,7 @@ use crate::crossplane::proto::resource_selector::Match;
 use crate::crossplane::{Scope, Value};
 use crate::spec::policy::{self, Policy};
 use crate::spec::{MAX_USERS, Parameter};
-use crate::status::BoxView;
+use crate::status::{BoxView, SetView};
 use crate::xr::{self, Kind, SPARE_PREFIX};
 
 pub fn look_up<'a>(call: &Call<'a>) -> Policy<'a> {
@@ -55,8 +55,9 @@ impl<'a> Census<'a> {
     }
 
     /// The boxes that other sets list and do not have yet. Without these, two sets that are applied at
-    /// once would each take all the room.
-    pub fn promised(&self) -> usize {
+    /// once would each take all the room. One that is younger than `xr` and has had its turn is left out,
+    /// or two that wait for room would keep each other from it.
+    pub fn promised(&self, xr: Value) -> usize {
         let mut made = HashMap::<_, usize>::new();
         let in_use =
             (self.boxes.iter()).filter(|&&it| BoxView::read(it).retired_by_set().is_none());
@@ -64,9 +65,11 @@ impl<'a> Census<'a> {
             let count = made.entry(set).or_default();
             *count = count.saturating_add(1);
         }
-        let staying =
-            (self.sets.iter()).filter(|it| it.get("metadata").get("deletionTimestamp").is_null());
-        let lacking = staying.map(|&set| {
+        let comes_first = |&&set: &&Value| {
+            set.get("metadata").get("deletionTimestamp").is_null()
+                && (age(set) < age(xr) || !has_had_its_turn(set))
+        };
+        let lacking = self.sets.iter().filter(comes_first).map(|&set| {
             let made = name(set).and_then(|it| made.get(it));
             listed_by(set).saturating_sub(made.copied().unwrap_or_default())
         });
@@ -75,15 +78,23 @@ impl<'a> Census<'a> {
 
     /// How many boxes come before a new box alone. Of those that wait like it, the older go first.
     pub fn ahead_of(&self, upbox: Value) -> usize {
-        fn age(it: Value<'_>) -> [Option<&str>; 2] {
-            (it.get("metadata").pick(["creationTimestamp", "name"])).map(Value::text)
-        }
         let is_ahead = |&&it: &&Value| {
             let is_begun = it.get("status").get("id").filled().is_some();
             is_begun || it.controller().is_some() || age(it) < age(upbox)
         };
-        (self.boxes.iter().filter(is_ahead).count()).saturating_add(self.promised())
+        (self.boxes.iter().filter(is_ahead).count()).saturating_add(self.promised(upbox))
     }
+}
+
+/// The older sorts first.
+fn age(object: Value<'_>) -> [Option<&str>; 2] {
+    (object.get("metadata").pick(["creationTimestamp", "name"])).map(Value::text)
+}
+
+/// Crossplane writes these conditions after it has made the boxes, so the set is not about to make more.
+fn has_had_its_turn(set: Value) -> bool {
+    let health = SetView::read(set).health;
+    (health.complaints.iter()).any(|it| health.is_about_the_spec(it.1))
 }
 
 fn name(object: Value<'_>) -> Option<&str> {

@@ -72,7 +72,7 @@ fn parse<'a>(
     let field = Field::root("spec.parameters", call.spec.get("parameters"), problems);
     let mut values = Values::pick(field.value, Place::Upbox, call.scope);
     values.may_lack_image = defaults.has(Parameter::AmiId)
-        || (policy.may_give(Parameter::AmiId) && !observed.has_instance());
+        || (policy.may_give(Parameter::AmiId) && policy::takes_defaults(observed));
     // A set has checked the year itself, and a walk-in's box must end with a class that is older.
     let is_real = |time| {
         observed

@@ -155,6 +155,13 @@ fn each_object_that_is_missing_or_wrong_fails_its_own_check() {
             policy(json!({"prices": {"addressHour": "$1"}})),
             "data.prices.addressHour is not",
         ),
+        (
+            "EnvironmentConfig",
+            policy(
+                json!({"defaults": {"diskGiB": 100}, "namespaces": {"other": {"limits": {"maxDiskGiB": 50}}}}),
+            ),
+            "defaults.diskGiB is refused: the platform team allows a disk of at most 50 GiB (namespaces.other.",
+        ),
         ("VPC", Value::Null, "no VPC has the label"),
         ("VPC", not_yet, "is not Ready: UnauthorizedOperation"),
         (
@@ -188,6 +195,23 @@ fn each_object_that_is_missing_or_wrong_fails_its_own_check() {
         desk(&objects).run_with_stand_ins("doctor"),
         "could pause a box",
     );
+}
+
+#[test]
+fn the_remedy_for_a_vpc_that_is_only_observed_keeps_it_so() {
+    let mut objects = sound();
+    objects.retain(|it| it["kind"] != "Subnet" && it["kind"] != "VPC");
+    let network =
+        "network --region eu-west-1 --vpc vpc-01234567 --subnet a=subnet-01234567 -n labs";
+    let vpc = Folder::new().run(network).of_kind("VPC").remove(0);
+    objects.push(vpc.with(
+        "/status/conditions",
+        json!([{"type": "Ready", "status": "True"}]),
+    ));
+    let said = desk(&objects).run_with_stand_ins("doctor").stdout;
+    let remedy =
+        "`function-upbox network lab-network --region eu-west-1 --vpc vpc-01234567 -n labs`";
+    assert!(said.contains(remedy), "{said}");
 }
 
 #[test]

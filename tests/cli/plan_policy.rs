@@ -71,19 +71,29 @@ fn with_no_prices_there_is_no_amount_and_a_missing_price_is_named() {
         "{usage}"
     );
 
-    let prices = json!({"prices": {"instanceHour": {"t4g.micro": 0.01}, "diskGiBMonth": "0,08", "addressHour": 0.01}});
+    let prices = json!({"prices": {"instanceHour": {"t4g.*": 0.01}, "diskGiBMonth": "0,08", "addressHour": 0.01}});
     let warning = "warning: vpc.json: EnvironmentConfig upbox-policy: data.prices.diskGiBMonth: is not a price";
     let usage = plan(&mut class(1, week(), prices), json!({}), "")
-        .says(0, &[warning])
+        .says(0, &["warning: vpc.json: EnvironmentConfig upbox-policy: data.prices.instanceHour.t4g.*: is a pattern", warning])
         .usage;
     assert!(
-        usage.contains("Cost: 2.40 (instances 0.00, disks 0.00, addresses 2.40)."),
+        usage.contains(
+            "Cost: not known, as the policy has no price for t4g.small, disks. The rest is 2.40.\n"
+        ),
         "{usage}"
     );
-    assert!(
-        usage.ends_with("no price for: t4g.small, disks.\n"),
-        "{usage}"
-    );
+    assert!(!usage.contains(" a day"), "{usage}");
+}
+
+#[test]
+fn hours_that_cannot_be_read_give_no_figures() {
+    for edit in [
+        json!({"schedule": {"stop": "25:00"}}),
+        json!({"expiresAt": "Friday"}),
+    ] {
+        let output = plan(&mut class(1, week(), prices()), edit, "");
+        assert_eq!((output.status, output.usage.as_str()), (1, ""));
+    }
 }
 
 #[test]

@@ -367,3 +367,72 @@ fn a_box_from_before_a_limit_may_move_towards_it_and_not_away() {
             .all(|it| it[0] != 443 && it[1] == "203.0.113.0/24")
     );
 }
+
+#[test]
+fn a_reset_that_keeps_nothing_takes_nothing_from_a_later_policy() {
+    let scene = Scene::upbox()
+        .keeping_nothing()
+        .with(json!({"amiId": null}));
+    let mut live = LiveBox::running(scene.with_policy(json!({"defaults": {"amiId": AMI}})));
+    live.scene
+        .set_policy(json!({"defaults": {"amiId": OTHER_AMI}, "limits": {"maxLifetime": "14d"}}));
+    live.wait(60 * DAY);
+    let answer = live.edit(json!({"resetCount": 1}));
+    assert_eq!(
+        (
+            &answer.status["phase"],
+            &answer.for_provider("instance-r1")["ami"]
+        ),
+        (&json!("Running"), &json!(AMI))
+    );
+}
+
+#[test]
+fn a_box_goes_back_to_the_expiry_that_it_was_given_unless_it_has_been_allowed_a_later_one() {
+    let scene = Scene::upbox()
+        .keeping_nothing()
+        .with(json!({"onExpiry": "Delete"}));
+    let mut live = LiveBox::running(scene.with_policy(limits()));
+    for slip in ["2030-01-02T08:00:00Z", "2031-01-02T08:00:00Z"] {
+        live.edit(json!({"expiresAt": slip}));
+        let answer = live.edit(json!({"expiresAt": null}));
+        assert_eq!(
+            (answer.faults(), &answer.status["expiresAt"]),
+            (vec![], &json!("2030-01-15T08:00:00Z"))
+        );
+    }
+    live.scene.set_policy(Value::Null);
+    live.edit(json!({"expiresAt": "2030-06-01T08:00:00Z"}));
+    live.wait(60 * DAY);
+    assert_eq!(
+        live.edit(json!({"expiresAt": null})).status["phase"],
+        "Running"
+    );
+    assert_eq!(live.take_calls(), []);
+}
+
+#[test]
+fn a_mistyped_expiry_stops_a_box_on_time_although_its_status_is_lost() {
+    let mut live = LiveBox::running(Scene::upbox().with_policy(limits()));
+    live.edit(json!({"expiresAt": "never"}));
+    live.scene.xr["status"] = json!({});
+    assert_eq!(live.wait(14 * DAY).status["phase"], "Expired");
+}
+
+#[test]
+fn a_reset_does_not_open_the_terminal_to_a_range_beyond_the_limit() {
+    let mut live = LiveBox::running(
+        Scene::upbox()
+            .with_password()
+            .with(json!({"webTerminal": false})),
+    );
+    live.scene
+        .set_policy(json!({"limits": {"allowedCidrs": [OFFICE]}}));
+    let answer = live.edit(json!({"webTerminal": true, "resetCount": 1}));
+    assert!(
+        answer.faults().contains(&(RefusedByPolicy, "allowedCidrs")),
+        "{}",
+        answer.said()
+    );
+    assert_eq!(ranges(&live), [json!([22, "0.0.0.0/0"])]);
+}

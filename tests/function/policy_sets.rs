@@ -153,6 +153,35 @@ fn other_classes_count_whether_they_run_are_only_applied_or_have_lost_their_set(
 }
 
 #[test]
+fn of_two_sets_that_wait_for_the_same_room_the_older_gets_it() {
+    let mut scenes = [
+        ("older", "2030-01-01T08:00:00Z"),
+        ("newer", "2030-01-01T08:00:01Z"),
+    ]
+    .map(|(name, created)| {
+        let mut scene = Scene::set(2)
+            .with(json!({"owner": name}))
+            .with_policy(at_most(2));
+        patch(
+            &mut scene.xr,
+            json!({"metadata": {"name": name, "creationTimestamp": created}}),
+        );
+        Class::new(scene)
+    });
+    let mut made = Vec::new();
+    for _ in 0..2 {
+        let sets = scenes.each_ref().map(|it| it.scene.xr.clone());
+        for class in &mut scenes {
+            class.scene.cluster.retain(|it| it["kind"] != "UpboxSet");
+            class.scene.cluster.extend(sets.clone());
+            class.settle();
+            made.push(class.boxes.len());
+        }
+    }
+    assert_eq!(made, [0, 0, 2, 0]);
+}
+
+#[test]
 fn another_namespace_s_boxes_do_not_count() {
     let mut scene = Scene::set(2).with_policy(at_most(2)).in_namespace("labs");
     let elsewhere = Scene::set(0).in_namespace("other");

@@ -55,7 +55,9 @@ pub fn policy(site: &Site) -> Result<Finding> {
     for scope in sections.chain([site.scope]) {
         let of_prices = Problems::default();
         Prices::read(object.fields(), scope, &of_prices);
-        if let State::Unreadable(found) = Policy::read(object.fields(), scope).state {
+        let policy = Policy::read(object.fields(), scope);
+        faults.extend(policy.defaults_beyond_limits());
+        if let State::Unreadable(found) = policy.state {
             faults.extend(found);
         }
         faults.extend(of_prices.into_vec());

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::site::{Finding, Site, unless};
 use crate::aws::Role;
@@ -29,8 +30,18 @@ pub fn check(site: &Site) -> Result<Finding> {
         );
     }
     let make = |id: &str| {
+        let vpc = vpcs.iter().find(|it| id_of(it) == Some(id));
+        let region = vpc.and_then(|it| it.text("/spec/forProvider/region"));
+        // Without this flag, the objects would take over a VPC that other teams share.
+        let observed = vpc.filter(|it| it.list("/spec/managementPolicies").eq([&json!("Observe")]));
+        let observed =
+            observed.and_then(|it| it.fields().annotation("crossplane.io/external-name"));
         format!(
-            "`function-upbox network {id} --region REGION{}`",
+            "`function-upbox network {id} --region {}{}{}`",
+            region.unwrap_or("REGION"),
+            observed
+                .map(|it| format!(" --vpc {it}"))
+                .unwrap_or_default(),
             site.flag()
         )
     };

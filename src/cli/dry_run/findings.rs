@@ -33,6 +33,11 @@ enum Field {
 }
 
 impl Findings {
+    pub fn has_invalid_hours(&self) -> bool {
+        (self.causes.keys())
+            .any(|it| matches!(it.1, Reason::InvalidSchedule | Reason::InvalidExpiry))
+    }
+
     /// The problems of the XR in the file.
     pub fn add(&mut self, problems: Vec<Problem>, xr: &Object) {
         let users = xr.map("/spec/parameters/users");

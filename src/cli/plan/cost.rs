@@ -114,12 +114,18 @@ impl Cost {
                     "instances {:.2}, disks {:.2}, addresses {:.2}",
                     it.instances, it.disks, it.addresses
                 );
-                format!("Cost: {total}{period} ({parts}).")
+                match self.unpriced().join(", ") {
+                    unpriced if unpriced.is_empty() => format!("Cost: {total}{period} ({parts})."),
+                    unpriced => format!("Cost: not known, as the policy has no price for {unpriced}. The rest is {total}{period}."),
+                }
             }));
         }
         if usage.end.is_some() && (disks.after_the_end, addresses.after_the_end) != (0, 0) {
+            let is_priced = self.prices.disk_gib_month.is_some()
+                && (addresses.after_the_end == 0 || self.prices.address_hour.is_some());
             let price = amounts
                 .as_ref()
+                .filter(|_| is_priced)
                 .map(|it| format!(", at {} a day,", money(it.each_day_after)));
             let until = self
                 .billed_until()
@@ -134,12 +140,8 @@ impl Cost {
         }
 
         let mut left_out = NEVER_COUNTED.join(", ");
-        match (amounts, self.unpriced().join(", ")) {
-            (None, _) => left_out += ". No amount is given, as no policy has prices",
-            (_, unpriced) if unpriced.is_empty() => {}
-            (_, unpriced) => {
-                left_out += &format!(", and what the policy has no price for: {unpriced}")
-            }
+        if amounts.is_none() {
+            left_out += ". No amount is given, as no policy has prices";
         }
         if usage.disks_of_assumed_size > 0 {
             left_out += &format!(". A disk with no diskGiB is counted as {ASSUMED_DISK_GIB} GiB");

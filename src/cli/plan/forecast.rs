@@ -101,7 +101,9 @@ impl Forecast {
     }
 
     pub fn add_cost(&mut self, prices: Prices, now: Timestamp) {
-        self.cost = Usage::of(&self.boxes, now).map(|usage| Cost { usage, prices });
+        let is_known = !self.findings.has_invalid_hours();
+        let usage = Usage::of(&self.boxes, now).filter(|_| is_known);
+        self.cost = usage.map(|usage| Cost { usage, prices });
     }
 
     fn harmed(&self) -> BTreeSet<String> {

@@ -240,6 +240,10 @@ impl Origin<'_> {
 }
 
 impl Breach {
+    pub(super) fn rule(&self) -> Option<&str> {
+        self.rule.as_deref()
+    }
+
     /// `outcome` is what the function does about it, and `remedy` what the trainer can.
     pub fn refusal(&self, outcome: &str, remedy: &str) -> String {
         match &self.rule {

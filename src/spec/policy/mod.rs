@@ -5,6 +5,8 @@ mod layout;
 mod limits;
 mod prices;
 
+use std::collections::BTreeSet;
+
 use serde_json::Map;
 
 use super::definition::{Inherit, Place};
@@ -126,6 +128,29 @@ impl<'a> Policy<'a> {
     pub fn may_give(&self, parameter: Parameter) -> bool {
         let gives = |it: &Value| it.get(parameter.name()).filled().is_some();
         self.state != State::Sound || self.defaults.iter().any(gives)
+    }
+
+    /// Defaults that its own limits refuse, so that no box which takes one is built.
+    pub fn defaults_beyond_limits(&self) -> Vec<Problem> {
+        let problems = Problems::default();
+        let [cluster, own] = self
+            .defaults
+            .map(|it| Parameters::read_defaults(&Field::root(DEFAULTS, it, &problems)));
+        let breaches = self.limits.breaches(&own.over(&cluster), &BTreeSet::new());
+        let refused = breaches
+            .iter()
+            .filter(|it| MAY_HAVE_A_DEFAULT.contains(&it.parameter));
+        let problems = Problems::default();
+        for breach in refused.filter(|_| self.state == State::Sound) {
+            let field = format!("{DEFAULTS}.{}", breach.parameter.name());
+            let rule = breach.rule().unwrap_or_default();
+            problems.add(
+                Reason::InvalidPolicy,
+                field,
+                format_args!("is refused: {rule}"),
+            );
+        }
+        problems.into_vec()
     }
 
     /// Says what is wrong with it, as a problem of an XR.

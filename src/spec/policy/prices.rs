@@ -39,7 +39,11 @@ impl Prices {
         }
         let types = field.get(INSTANCE_HOUR);
         _ = types.entries(|name, value| {
-            let price = price(&types.child(name, value))?;
+            let field = types.child(name, value);
+            if name.contains('*') {
+                return field.invalid("is a pattern; give each instance type its own price");
+            }
+            let price = price(&field)?;
             Ok(self.instance_hour.insert(name.to_ascii_lowercase(), price))
         });
         for (name, slot) in [

@@ -55,7 +55,14 @@ pub fn decide<'a>(
     let cx = &Context {
         call,
         spec,
-        timing: Timing::of(spec, last, present, has_instance, call.now),
+        timing: Timing::of(
+            spec,
+            last,
+            admission.allowed_expiry,
+            present,
+            has_instance,
+            call.now,
+        ),
         inbound: inbound.as_ref().map_err(|_| Invalid),
         wanted_boot: &WantedBoot::of(call, spec, &lookups.secrets, problems),
         guard: keep::guard(spec, observed),

@@ -46,6 +46,7 @@ impl Timing {
     pub fn of(
         spec: &Parameters,
         last: &BoxView,
+        allowed_expiry: Option<Timestamp>,
         present: &Generation,
         has_instance: bool,
         now: Timestamp,
@@ -53,7 +54,10 @@ impl Timing {
         let mut timetable = Timetable::of(spec);
         if spec.expires_at.is_err() {
             let action = OnExpiry::Stop;
-            timetable.expiry = last.expires_at().map(|at| Expiry { at, action });
+            timetable.expiry = last
+                .expires_at()
+                .or(allowed_expiry)
+                .map(|at| Expiry { at, action });
         }
         let follows_schedule = timetable.running.is_none() && timetable.expired(now).is_none();
         let lacks_schedule = follows_schedule && spec.schedule.is_err();

@@ -19,6 +19,12 @@ pub struct Defaults {
     encoded: Struct,
 }
 
+/// Until AWS has the box's first instance, a default that the admin corrects still reaches it. A later
+/// generation may be all that a reset has left of an old box.
+pub fn takes_defaults(observed: &Observed) -> bool {
+    !observed.has_instance() && observed.all().all(|it| it.number == 0)
+}
+
 impl Defaults {
     pub fn of(call: &Call, policy: &Policy, observed: &Observed) -> Self {
         let [remembered, _] = observed.remembered();
@@ -29,18 +35,23 @@ impl Defaults {
         by_name.retain(|name, _| Parameter::named(name).is_some_and(may_be_one));
 
         let own = |parameter: Parameter| call.spec.get("parameters").get(parameter.name());
-        // Until AWS has an instance, a default that the admin corrects still reaches the box.
-        if !observed.has_instance() {
-            let taken = by_name.get(ExpiresAt.name()).and_then(|it| it.as_str());
-            let expiry = own(ExpiresAt).filled().or(taken).map(read::parse_time);
-            if observed.is_empty() || expiry.flatten().is_none_or(|it| call.now < it) {
-                let latest = policy
-                    .limits
-                    .latest_expiry(call.created.unwrap_or(call.now));
-                by_name.extend(policy.defaults());
-                let latest = latest.filter(|_| expiry.is_none());
-                by_name.extend(latest.map(|it| (ExpiresAt.name().into(), it.to_string().into())));
-            }
+        let (limits, created) = (&policy.limits, call.created.unwrap_or(call.now));
+        let written = own(ExpiresAt).filled().map(read::parse_time);
+        let given = (by_name.get(ExpiresAt.name())).and_then(|it| read::parse_time(it.as_str()?));
+        let expiry = written.unwrap_or(given);
+        if takes_defaults(observed)
+            && (observed.is_empty() || expiry.is_none_or(|it| call.now < it))
+        {
+            by_name.extend(policy.defaults());
+            let latest =
+                (limits.latest_expiry(created)).filter(|_| written.is_none() && given.is_none());
+            by_name.extend(latest.map(|it| (ExpiresAt.name().into(), it.to_string().into())));
+        }
+        // A box that may live past the expiry that it was given must not go back to it, which could delete its disk.
+        if given.is_some_and(|it| Some(it) < expiry)
+            && limits.breach_of_lifetime(expiry, created).is_none()
+        {
+            by_name.shift_remove(ExpiresAt.name());
         }
         // If the box's own list is lost later, it must keep those rules, and not go back to wider ones.
         if !by_name.is_empty() && own(AllowedCidrs).items().next().is_some() {

@@ -33,7 +33,7 @@ pub(super) fn enforce(
     let expiry = match (&limits.max_lifetime, spec.expires_at) {
         (Limit::None, _) => return None,
         (Limit::Unknown, _) if had.is_none() => return None,
-        // The box then stops at the time in its status, which is this one.
+        // The box then stops at that time.
         (_, Err(_)) => return had,
         (_, Ok(expiry)) => expiry,
     };
@@ -61,6 +61,15 @@ pub(super) fn enforce(
         _ => {
             findings.remark(&breach);
             Some(wanted)
+        }
+    }
+}
+
+impl Expiry {
+    pub fn time(self) -> Option<Timestamp> {
+        match self {
+            Self::At(time) => Some(time),
+            Self::Never => None,
         }
     }
 }

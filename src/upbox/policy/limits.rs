@@ -69,7 +69,9 @@ fn opens_nothing_new(
     let (Ok(ports), Ok(cidrs)) = (&spec.open_ports, &spec.allowed_cidrs) else {
         return true;
     };
-    let may_have_terminal = (built.begun_instance()).is_none_or(|it| it.built.has_terminal());
+    let is_reset = spec.reset_count.unwrap_or_default() > Some(built.number);
+    let may_have_terminal =
+        is_reset || (built.begun_instance()).is_none_or(|it| it.built.has_terminal());
     let has_terminal = spec.web_terminal == Ok(Some(true)) && may_have_terminal;
     let ports = firewall::with_terminal(ports.as_ref(), has_terminal);
     let open = Vec::from_iter(built.inbound());

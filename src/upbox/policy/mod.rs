@@ -8,7 +8,9 @@ mod findings;
 mod lifetime;
 mod limits;
 
-pub use defaults::Defaults;
+pub use defaults::{Defaults, takes_defaults};
+
+use jiff::Timestamp;
 
 use super::observe::Observed;
 use super::plan::ManagedAnnotation;
@@ -19,6 +21,7 @@ use crate::step::Call;
 use crate::step::policy::Census;
 use crate::xr::annotation;
 use findings::{Findings, NOT_BUILT};
+use lifetime::Expiry;
 
 /// What the policy stage has settled.
 pub struct Admission {
@@ -28,6 +31,8 @@ pub struct Admission {
     pub is_asking: bool,
     /// Whether the policy has a say in the expiry, so that the spec alone does not tell it.
     pub governs_expiry: bool,
+    /// When it stops if `expiresAt` is invalid and the status has lost the last valid one.
+    pub allowed_expiry: Option<Timestamp>,
     /// What the Instance and the SecurityGroup remember. The group outlasts an expiry that deletes.
     pub annotations: [(&'static str, Option<String>); 2],
 }
@@ -74,6 +79,7 @@ pub fn admit<'a>(
         withholds_instance: !observed.has_instance() && (is_asking || is_refused),
         is_asking,
         governs_expiry: allowed_expiry.is_some() || defaults.has(Parameter::ExpiresAt),
+        allowed_expiry: allowed_expiry.and_then(Expiry::time),
         annotations: [
             (
                 annotation::DEFAULTS,

@@ -103,16 +103,22 @@ pub(super) fn admit(call: &Call, policy: &Policy, plan: &mut PlannedSet, set: &F
                 // A box that is back from a backup before its set lists it takes no more room.
                 new.retain(|it| !it.name.as_deref().is_some_and(|it| taken.contains(it)));
                 new.sort_by_key(|it| spares::is_spare(it.user));
-                let count = taken.len().saturating_add(census.promised());
+                let promised = census.promised(call.xr());
+                let count = taken.len().saturating_add(promised);
                 let all = count.saturating_add(new.len());
                 new.drain(..new.len().min((limit as usize).saturating_sub(count)));
                 let outcome = format!(
                     "{} of the {all} that are asked for cannot be made",
                     new.len()
                 );
-                let remedy = "list fewer users, end a class that is over";
+                let remedy = match promised {
+                    0 => "list fewer users, end a class that is over".into(),
+                    _ => format!(
+                        "list fewer users, correct the other classes that lack {promised} of their boxes"
+                    ),
+                };
                 let breach = limits.breach_of_count(all).filter(|_| !new.is_empty());
-                breach.map(|it| it.refusal(&outcome, remedy))
+                breach.map(|it| it.refusal(&outcome, &remedy))
             }
         },
     };
