@@ -1,9 +1,10 @@
 //! A policy that is stricter, broken or gone leaves each live box as it was, and stopping on time.
 
 use function_upbox::api::Reason::*;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use testkit::crossplane::{AMI, Class, LiveBox, Scene, patch, secret};
-use testkit::provider::Call;
+use testkit::crossplane::{AMI, Class, Day, LiveBox, Scene, patch, secret};
+use testkit::provider::{Call, Kind, text};
 
 use crate::policy_boxes::{breaches, everywhere, limits, specs};
 
@@ -301,4 +302,57 @@ fn nothing_too_long_in_a_box_or_its_secrets_keeps_it_from_expiring() {
         }
     }
     assert_eq!(frozen, [""; 0]);
+}
+
+#[test]
+fn no_instance_passes_a_limit_whatever_is_edited_and_while_the_policy_is_stricter_or_broken() {
+    let expected = [
+        "RefusedByPolicy",
+        "PredatesLimit",
+        "InvalidPolicy",
+        "too old",
+    ];
+    testkit::for_each_seed(4, &expected, |seed| {
+        let limits = json!({"instanceTypes": ["t4g.*"], "maxDiskGiB": 20, "maxLifetime": "31h"});
+        let policies = [
+            json!({"limits": limits, "defaults": {"diskGiB": 12}}),
+            json!({"limits": {"instanceTypes": ["t4g.micro"], "maxDiskGiB": 8, "maxLifetime": "1h"}}),
+            json!({"limts": limits}),
+        ];
+        let (mut day, mut seen) = (Day::new(seed), Vec::new());
+        day.policy = policies[0].clone();
+        day.share_surroundings();
+        day.rest();
+        for step in 0..10 {
+            if step == 6 {
+                day.class.scene.now += SignedDuration::from_hours(24);
+            }
+            day.policy = day.rng.choice(&policies).unwrap().clone();
+            day.go_on();
+            day.rest();
+            for live in day.boxes() {
+                let xr = live.scene.xr.clone();
+                let created: Timestamp =
+                    text(&xr["metadata"]["creationTimestamp"]).parse().unwrap();
+                let is_too_old = live.scene.now >= created + SignedDuration::from_hours(31);
+                for instance in live.provider.terraform.ec2.all(Kind::Instance) {
+                    let disk = instance.settings["rootBlockDevice"]["volumeSize"].as_u64();
+                    assert!(
+                        text(&instance.settings["instanceType"]).starts_with("t4g."),
+                        "{xr}"
+                    );
+                    assert!(disk.unwrap() <= 20, "{xr}");
+                    assert!(!is_too_old || instance.address.is_none(), "{xr}");
+                    seen.extend(is_too_old.then(|| "too old".into()));
+                }
+                seen.extend(
+                    live.reconcile()
+                        .problems
+                        .iter()
+                        .map(|it| it.reason.name().into()),
+                );
+            }
+        }
+        seen
+    });
 }

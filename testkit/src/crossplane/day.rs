@@ -18,6 +18,8 @@ pub struct Day {
     /// It gets each edit that the set gets.
     pub alone: LiveBox,
     pub rng: Rng,
+    /// The `data` of a policy that does not go missing.
+    pub policy: Value,
     surroundings: Vec<Value>,
 }
 
@@ -39,6 +41,7 @@ impl Day {
             surroundings: class.scene.cluster.clone(),
             alone: LiveBox::running(with_everything(Scene::upbox())),
             rng: Rng::with_seed(seed),
+            policy: Value::Null,
             class,
         }
     }
@@ -142,7 +145,8 @@ impl Day {
         }
     }
 
-    fn share_surroundings(&mut self) {
+    pub fn share_surroundings(&mut self) {
+        self.class.scene.set_policy(self.policy.clone());
         self.class.share_surroundings();
         self.alone.scene.now = self.class.scene.now;
         self.alone
