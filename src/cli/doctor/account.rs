@@ -20,11 +20,12 @@ pub fn provider_config(site: &Site) -> Result<Finding> {
     named.dedup();
     let mut found = Vec::new();
     for (kind, name) in named {
-        let (api_version, kind) = match site.scope {
-            Scope::Cluster => ("aws.upbound.io/v1beta1", "ProviderConfig"),
+        let (api_version, kind, page) = match site.scope {
+            Scope::Cluster => ("aws.upbound.io/v1beta1", "ProviderConfig", "install"),
             Scope::Namespace(_) => (
                 "aws.m.upbound.io/v1beta1",
                 kind.unwrap_or(DEFAULT_PROVIDER_CONFIG_KIND),
+                "shared-cluster",
             ),
         };
         let namespace = site
@@ -33,7 +34,7 @@ pub fn provider_config(site: &Site) -> Result<Finding> {
             .filter(|_| kind != DEFAULT_PROVIDER_CONFIG_KIND);
         let plural = format!("{}s", kind.to_lowercase());
         let Some(config) = site.get((api_version, kind), &plural, namespace, name)? else {
-            let remedy = "make it as docs/shared-cluster.md shows, or correct providerConfigName";
+            let remedy = format!("make it as docs/{page}.md shows, or correct providerConfigName");
             return Ok(Finding::failed(
                 format!("there is no {kind} {name} of {api_version}"),
                 remedy,
