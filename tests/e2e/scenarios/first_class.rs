@@ -25,8 +25,8 @@ pub fn the_example_becomes_ready_and_then_causes_no_writes(site: Site) {
     let set = row(site, "upboxset", "class");
     assert_eq!(
         set.iter().filter(|cell| *cell == "5").count(),
-        2,
-        "ready and total: {set:?}"
+        3,
+        "total, ready and running: {set:?}"
     );
     for user in (1..=5).map(user) {
         let address = class.machine(&user).address.unwrap().to_string();
