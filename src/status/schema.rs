@@ -69,7 +69,8 @@ pub struct SetStatus<'a> {
     /// How many of their boxes are ready.
     pub ready: usize,
     /// How many boxes are running.
-    pub running: usize,
+    #[cfg_attr(feature = "schemars", schemars(extend("default" = 0)))]
+    pub running: Option<usize>,
     /// When the last of its users' boxes expires, unless one never does.
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub expires_at: Option<Timestamp>,

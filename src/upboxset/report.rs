@@ -139,11 +139,13 @@ pub fn report(
         let problems = problems.all();
         let listed = plan.listed.iter().map(|it| (it.user, listed_status(it)));
         let retired = (plan.retired.iter()).map(|it| (it.user, retired_status(it)));
+        let running = boxes().filter(|it| it.phase == Phase::Running);
+        let is_upgraded = !awaits_its_xrd(call);
         let mut status = SetStatus {
             total: plan.listed.len().saturating_add(plan.unnamed),
             ready: ready.count(),
-            running: boxes().filter(|it| it.phase == Phase::Running).count(),
-            expires_at: plan.last_expiry(),
+            running: is_upgraded.then(|| running.count()),
+            expires_at: plan.last_expiry().filter(|_| is_upgraded),
             retired: Some(plan.retired.len()).filter(|&it| it > 0),
             next_change: plan.next_change.map(|it| it.to_string().into()),
             next_action: plan.next_change.map(|it| it.action.into()),
@@ -154,4 +156,11 @@ pub fn report(
         reply.set_status(&status)?;
     }
     Ok(())
+}
+
+/// The function is upgraded before the XRDs. If the API server refuses a status for an unknown field, Crossplane writes
+/// it another way, after which a passing problem stays in it for ever. The XRD that has `running` gives it a default.
+fn awaits_its_xrd(call: &Call) -> bool {
+    let [total, running] = call.xr().get("status").pick(["total", "running"]);
+    !total.is_null() && running.is_null()
 }

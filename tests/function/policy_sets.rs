@@ -236,6 +236,22 @@ fn without_the_default_image_only_a_newcomer_is_refused() {
 }
 
 #[test]
+fn a_set_writes_no_status_field_that_its_xrd_lacks_during_an_upgrade() {
+    let expiry = "2030-01-02T00:00:00Z";
+    let mut scene = Class::running(Scene::set(2).with(json!({"expiresAt": expiry}))).scene;
+    let mut after = |observed| {
+        scene.xr["status"] = observed;
+        let status = scene.call().status;
+        json!([status["total"], status["running"], status["expiresAt"]])
+    };
+    assert_eq!(after(json!({"total": 2})), json!([2, null, null]));
+    assert_eq!(
+        after(json!({"total": 2, "running": 0})),
+        json!([2, 2, expiry])
+    );
+}
+
+#[test]
 fn a_set_says_how_many_run_and_when_the_last_expires() {
     let mut class = Class::running(Scene::set(2));
     let mut after = |edit| {

@@ -40,6 +40,7 @@ fn status<T: JsonSchema>() -> Value {
         let kept = [
             "type",
             "description",
+            "default",
             "properties",
             "items",
             "additionalProperties",

@@ -81,24 +81,33 @@ pub fn no_box_notices_the_upgrade(site: Site, configuration: &str) {
     set_function(plane, VERSION);
     let _function = plane.serve(&function_binary(), &[FUNCTION], FUNCTION_PORT);
     drop(old_function);
+    // A settled box is next reconciled in ten minutes, so this asks for it now.
+    let compose_again = |annotation| {
+        let calls = plane.calls(FUNCTION_PORT);
+        let all = ["--all", "--all-namespaces", annotation];
+        plane.kubectl(&[&["annotate", "upboxes,upboxsets"], &all[..]].concat());
+        plane.wait_for(
+            "each box and set has been composed",
+            || json!(plane.calls(FUNCTION_PORT) - calls),
+            |it| it.as_u64() >= Some(7),
+        );
+        settle();
+        for class in &classes {
+            class.wait_for("it is synced, with no problem", |it| {
+                is_true(it, "Synced") && it["problems"].is_null()
+            });
+        }
+    };
+    compose_again("old-xrds=composed");
     plane.apply_install_file(configuration);
     plane.wait_for_configuration();
     for class in &classes {
         deletion::assert_class_and_configuration_are_protected(class);
     }
-    // A settled box is next reconciled in ten minutes, so this asks for it now.
-    plane.kubectl(&[
-        "annotate",
-        "upboxes",
-        "--all",
-        "--all-namespaces",
-        "touched=once",
-    ]);
-    settle();
-    assert!(
-        plane.calls(FUNCTION_PORT) >= 7,
-        "each box and set has been composed"
-    );
+    compose_again("new-xrds=composed");
+    for class in &classes {
+        class.wait_for("two boxes run", |it| it["running"] == 2);
+    }
     assert_eq!(
         classes.map(|it| (identities(&it), it.status()["boxes"].take())),
         before

@@ -504,6 +504,7 @@ spec:
               running:
                 type: integer
                 description: How many boxes are running.
+                default: 0
               expiresAt:
                 type: string
                 description: When the last of its users' boxes expires, unless one never does.
