@@ -62,7 +62,7 @@ pub enum Command {
     Up(up::Options),
     /// Show who is up, where, and what is wrong; or print the attendees' cards
     Access(access::Options),
-    /// Log in to each box, and report its setup, its terminal, its disk and its last login
+    /// Log in to each box, and report its setup, its terminal and editor, its disk and its last login
     Check(check::Options),
     /// Open a shell on one attendee's box, or run a command there
     Ssh(shell::Options),

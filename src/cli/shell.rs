@@ -4,8 +4,9 @@ use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::process::Stdio;
 use std::thread;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use super::attendee::Attendee;
 use super::boxes::OneBox;
 use super::class::Class;
 use super::diagnostics::Diagnostics;
@@ -13,6 +14,7 @@ use super::escape;
 use super::kubectl::{Kubectl, Wording};
 use super::run::job::command_line;
 use super::ssh::Destination;
+use crate::first_boot::TERMINAL_SOCKET;
 
 /// What ssh itself gives when the connection fails.
 const CUT_OFF: u8 = 255;
@@ -21,6 +23,7 @@ const MAX_LINE_BYTES: u64 = 64 << 10;
 const EXAMPLES: &str = "\
 Examples:
   function-upbox ssh workshop user-02
+  function-upbox ssh workshop user-02 --attach
   function-upbox ssh workshop user-02@example.org -- tail -n 20 lab/build.log
 
 The exit status is the command's.";
@@ -38,6 +41,10 @@ pub struct Options {
     #[arg(short, long)]
     tty: bool,
 
+    /// Join the attendee's browser terminal, which tells them so; Ctrl+D leaves it
+    #[arg(long, conflicts_with = "command")]
+    attach: bool,
+
     /// Print help
     // With no -h, so that `df -h` is refused and does not print this.
     #[arg(long, action = clap::ArgAction::Help)]
@@ -54,6 +61,10 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let class = Class::find(&Kubectl::new(target, Wording::USUAL), name)?;
     let attendee = &options.upbox.attendee(&class)?;
     let is_interactive = options.tty || command.is_none();
+    let command = match options.attach {
+        true => Some(attach_command(attendee)?),
+        false => command,
+    };
     let flags = [if is_interactive && io::stdin().is_terminal() {
         "-t"
     } else {
@@ -78,6 +89,20 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
     let status = ssh.wait()?.code().and_then(|it| it.try_into().ok());
     diagnostics.exit_with(status.unwrap_or(CUT_OFF));
     Ok(String::new())
+}
+
+fn attach_command(attendee: &Attendee) -> Result<String> {
+    ensure!(
+        attendee.spec.wants_terminal() != Ok(false),
+        "{} has no browser terminal to join; leave out --attach for a shell of your own",
+        attendee.user
+    );
+    ensure!(
+        io::stdin().is_terminal(),
+        "--attach needs a terminal to show the session on"
+    );
+    let script = format!("socket={TERMINAL_SOCKET}\n{}", include_str!("attach.sh"));
+    Ok(shlex::try_join(["/bin/bash", "-c", &script])?)
 }
 
 fn copy_as_text(from: impl Read, mut to: impl Write) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Reads the user data that a box was built with, in either form.
 
 use super::access::{Gap, Variables};
-use super::stamp::boot_script_digest;
+use super::stamp::{boot_script_digest, mirror_digest};
 use super::{FirstBoot, Stamp, full, short};
 use crate::digest::Digest;
 
@@ -17,7 +17,15 @@ pub struct Built<'a> {
 pub struct Differences {
     pub access: Gap,
     pub boot_script: bool,
-    pub terminal: bool,
+    pub web: Option<WebDifference>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WebDifference {
+    Terminal,
+    /// It is missing, or is no longer wanted and still served beside the terminal.
+    Editor,
+    Mirror,
 }
 
 impl<'a> Built<'a> {
@@ -63,14 +71,13 @@ impl<'a> Built<'a> {
     }
 
     pub fn differences(self, wanted: &FirstBoot) -> Differences {
-        // A terminal that is no longer wanted is no difference: its port is closed at once.
-        let terminal = wanted.has_terminal && !self.has_terminal();
+        let web = self.web_difference(wanted);
         let Some(built) = self.stamp else {
             let (access, boot_script) = self.short_differences(wanted);
             return Differences {
                 access,
                 boot_script,
-                terminal,
+                web,
             };
         };
         let has = |variables: &Variables| built.access == wanted.access.digest(variables);
@@ -84,7 +91,19 @@ impl<'a> Built<'a> {
                 false => wanted.access.gap(has),
             },
             boot_script: built.boot_script != wanted.boot_script.map(boot_script_digest),
-            terminal,
+            web,
+        }
+    }
+
+    fn web_difference(self, wanted: &FirstBoot) -> Option<WebDifference> {
+        match (wanted.editor, self.stamp.and_then(|it| it.editor)) {
+            // With nothing wanted there, the port is closed at once.
+            _ if !wanted.has_terminal => None,
+            (None, None) => (!self.has_terminal()).then_some(WebDifference::Terminal),
+            (Some(wanted), Some(built)) => {
+                (mirror_digest(wanted) != built).then_some(WebDifference::Mirror)
+            }
+            _ => Some(WebDifference::Editor),
         }
     }
 

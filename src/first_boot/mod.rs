@@ -6,11 +6,13 @@
 mod access;
 mod built;
 mod full;
+mod part;
 pub mod password;
 mod quote;
 mod short;
 mod stamp;
 mod wanted;
+mod web;
 
 use std::net::Ipv4Addr;
 
@@ -23,10 +25,11 @@ use password::{HASH_BYTES, Password};
 use stamp::Stamp;
 
 pub use access::{Access, Receipt, exports};
-pub use built::Built;
+pub use built::{Built, WebDifference};
 pub use full::{install_boot_script, prepare_system, runnable, save_variables};
 pub use stamp::boot_script_digest;
 pub use wanted::{Delivery, FirstBoot, Whereabouts};
+pub use web::{Editor, TERMINAL_SOCKET};
 
 /// EC2's limit, before base64.
 pub const MAX_USER_DATA_BYTES: usize = 16_384;

@@ -5,13 +5,14 @@
 
 use std::fmt;
 
-use super::FirstBoot;
+use super::{Editor, FirstBoot};
 use crate::digest::Digest;
 
 const START: &str = "# upbox ";
 const NONE: &str = "-";
 const TERMINAL: &str = "terminal";
 const SYNC: &str = "sync";
+const EDITOR: &str = "editor=";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
@@ -21,6 +22,8 @@ pub struct Stamp {
     pub password: Option<Digest>,
     pub has_terminal: bool,
     pub awaits_sync: bool,
+    /// If it has the editor, where that comes from.
+    pub editor: Option<Digest>,
 }
 
 impl Stamp {
@@ -31,6 +34,7 @@ impl Stamp {
             password,
             has_terminal: wanted.has_terminal,
             awaits_sync: wanted.awaits_sync(),
+            editor: wanted.editor.map(mirror_digest),
         }
     }
 
@@ -41,7 +45,8 @@ impl Stamp {
             boot_script: Digest::read(words.next()?),
             password: Digest::read(words.next()?),
             has_terminal: words.next()? == TERMINAL,
-            awaits_sync: words.next() == Some(SYNC),
+            awaits_sync: words.clone().any(|it| it == SYNC),
+            editor: words.find_map(|it| Digest::read(it.strip_prefix(EDITOR)?)),
         })
     }
 }
@@ -53,11 +58,16 @@ impl fmt::Display for Stamp {
         let terminal = if self.has_terminal { TERMINAL } else { NONE };
         let access = self.access;
         write!(f, "{START}{access} {boot_script} {password} {terminal}")?;
-        match self.awaits_sync {
-            true => write!(f, " {SYNC}"),
-            false => Ok(()),
+        if self.awaits_sync {
+            write!(f, " {SYNC}")?;
         }
+        (self.editor.iter()).try_for_each(|it| write!(f, " {EDITOR}{it}"))
     }
+}
+
+/// The release is no part of it, so that a newer one asks no box to reset.
+pub fn mirror_digest(editor: Editor) -> Digest {
+    Digest::of(editor.mirror.map(str::as_bytes))
 }
 
 pub fn boot_script_digest(text: &str) -> Digest {

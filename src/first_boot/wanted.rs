@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::net::Ipv4Addr;
 
 use super::access::{Access, Variables, exports};
+use super::web::Editor;
 
 /// How the values of a Secret reach a box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +43,9 @@ pub struct FirstBoot<'a> {
     pub delivery: Delivery,
     pub boot_script: Option<&'a str>,
     pub has_password: bool,
+    /// A box with an editor has one too.
     pub has_terminal: bool,
+    pub editor: Option<Editor<'a>>,
     /// Whether upstream has a parameter for each of the variables.
     pub has_only_upstreams_variables: bool,
     /// Upstream has none, and a box that sleeps needs its apt timers changed.

@@ -111,8 +111,8 @@ pub fn check_rule_count(
     Err(field.refuse(
         Reason::TooManyRules,
         format_args!(
-            "gives more than the {MAX_RULES} rules that EC2 allows, as port 22, webTerminal and each of \
-             openPorts take one for each of allowedCidrs; use port ranges or wider CIDRs"
+            "gives more than the {MAX_RULES} rules that EC2 allows, as port 22, the browser's port 443 and \
+             each of openPorts take one for each of allowedCidrs; use port ranges or wider CIDRs"
         ),
     ))
 }

@@ -55,6 +55,15 @@ impl<'a> Parameters<'a> {
         fill(&mut self.reset_count, 0);
         fill(&mut self.stable_address, false);
         fill(&mut self.web_terminal, false);
+        fill(&mut self.web_editor, false);
+    }
+
+    /// Whether port 443 is to have the terminal, which also comes with the editor.
+    pub fn wants_terminal(&self) -> Parsed<bool> {
+        match (self.web_terminal, self.web_editor) {
+            (Ok(Some(true)), _) | (_, Ok(Some(true))) => Ok(true),
+            (terminal, editor) => terminal.and(editor).map(|_| false),
+        }
     }
 
     /// The same with nothing left that has two spellings, for comparing two specs.

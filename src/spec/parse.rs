@@ -15,7 +15,7 @@ use crate::problem::{Field, Parsed, Reason};
 
 /// The texts that go into the user data, and what else bears on its size.
 const SCRIPT_TEXTS: &[Parameter] = &[AdditionalPublicKeys, Env, AnthropicApiKey, BootScript];
-const SCRIPT_PARTS: &[Parameter] = &[PasswordSecretRef, WebTerminal];
+const SCRIPT_PARTS: &[Parameter] = &[PasswordSecretRef, WebTerminal, WebEditor, EditorMirror];
 
 impl<'a> Parameters<'a> {
     /// Reads and checks the `values` of the map `field`. A user's are checked over the `set`'s,
@@ -127,6 +127,9 @@ impl<'a> Parameters<'a> {
         if self.web_terminal == Ok(Some(true)) {
             self.web_terminal = Err(refuse(WebTerminal));
         }
+        if self.web_editor == Ok(Some(true)) {
+            self.web_editor = Err(refuse(WebEditor));
+        }
         if let Ok(Some(1..)) = self.spares {
             self.spares = Err(refuse(Spares));
         }
@@ -146,12 +149,11 @@ impl<'a> Parameters<'a> {
             refused.extend(parameters.iter().filter(|_| check.is_err()));
         };
         if let (Ok(ports), Ok(cidrs)) = (&self.open_ports, &self.allowed_cidrs)
-            && let Some(culprit) = [OpenPorts, AllowedCidrs, WebTerminal]
+            && let Some(culprit) = [OpenPorts, AllowedCidrs, WebTerminal, WebEditor]
                 .into_iter()
                 .find(is_own)
         {
-            let ports =
-                firewall::with_terminal(ports.as_ref(), self.web_terminal == Ok(Some(true)));
+            let ports = firewall::with_terminal(ports.as_ref(), self.wants_terminal() == Ok(true));
             let check =
                 firewall::check_rule_count(&field(culprit), ports.as_deref(), cidrs.as_ref());
             refuse_unless(check, &[OpenPorts, AllowedCidrs]);

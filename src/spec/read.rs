@@ -30,6 +30,7 @@ pub const MAX_RESET_COUNT: u32 = i32::MAX.unsigned_abs();
 const MAX_DISK_GIB: u32 = 65_536;
 const MAX_DURATION: SignedDuration = SignedDuration::from_hours(365 * 24);
 const MAX_NAME_PART_BYTES: usize = 1024;
+const MAX_URL_BYTES: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnExpiry {
@@ -65,6 +66,24 @@ pub(super) fn one_of<'a>(field: &Field<'a, '_>, choices: &[&str]) -> Parsed<&'a 
         _ => field.invalid(format_args!(
             "is not a choice; give one of {}",
             choices.join(", ")
+        )),
+    }
+}
+
+/// Anyone who reads the Instance or is on the box sees it, so it has no room for a login or a signed query.
+pub(super) fn mirror<'a>(field: &Field<'a, '_>) -> Parsed<&'a str> {
+    let url = field.text()?.trim().trim_end_matches('/');
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~:/%+=,".contains(&byte);
+    let is_http = |scheme: &str| {
+        ["http", "https"]
+            .iter()
+            .any(|it| scheme.eq_ignore_ascii_case(it))
+    };
+    match url.split_once("://") {
+        _ if url.ends_with(".tar.gz") => field.invalid("names a file; give the URL of the folder that holds it"),
+        Some((scheme, rest)) if is_http(scheme) && !rest.starts_with('/') && rest.bytes().all(is_plain) && url.len() <= MAX_URL_BYTES => Ok(url),
+        _ => field.invalid(format_args!(
+            "is not a URL of at most {MAX_URL_BYTES} bytes with no login or query; write it as https://mirror.example.org/code-server"
         )),
     }
 }

@@ -291,6 +291,16 @@ parameters! {
     WebTerminal "webTerminal" web_terminal: bool = read::flag,
         Definition::of(Flag, Depends { when: "off at once; on at a reset, unless the box was built with it", why: "it is set up only at first boot" }, Public);
 
+    /// True serves VS Code at status.url, with the terminal and the attendee's own apps, and opens port 443.
+    /// It needs a password, and the size small or more.
+    WebEditor "webEditor" web_editor: bool = read::flag,
+        Definition::of(Flag, Depends { when: "at a reset; with webTerminal off too, port 443 closes at once", why: "it is set up only at first boot" }, Public);
+
+    /// Where a box downloads the editor, if not from GitHub: the URL of a folder that holds the files of
+    /// code-server's release. Their checksums stay pinned.
+    EditorMirror "editorMirror" editor_mirror: &'a str = read::mirror,
+        Definition::of(Text, AtReset("the editor's source is set only at first boot"), Public);
+
     /// How many boxes to add for walk-ins, as the users spare-1, spare-2 and so on. It needs a
     /// password. Lowering it removes the last of them, as if they had left users.
     Spares "spares" spares: u32 = read::spares,

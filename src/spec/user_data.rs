@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::secret::Variables;
 use super::table::Parameters;
-use crate::first_boot::{Access, Delivery, FirstBoot, MAX_USER_DATA_BYTES, Unfit};
+use crate::first_boot::{Access, Delivery, Editor, FirstBoot, MAX_USER_DATA_BYTES, Unfit};
 use crate::problem::{Field, Invalid, Parsed, Reason};
 
 /// The script does not show which of these is at fault, so a problem names them all.
@@ -17,12 +17,15 @@ pub(crate) fn first_boot<'a>(
     field: &Field,
 ) -> Parsed<FirstBoot<'a>> {
     let named = spec.env_secret_ref.unwrap_or_default();
+    let (has_terminal, mirror) = (spec.web_terminal? == Some(true), spec.editor_mirror?);
+    let editor = (spec.web_editor? == Some(true)).then_some(Editor { mirror });
     let wanted = FirstBoot {
         access: access(spec, secret)?,
         delivery: named.map_or(Delivery::Sync, |it| it.delivery),
         boot_script: spec.boot_script?,
         has_password: spec.password_secret_ref?.is_some(),
-        has_terminal: spec.web_terminal? == Some(true),
+        has_terminal: has_terminal || editor.is_some(),
+        editor,
         has_only_upstreams_variables: secret.values.is_empty()
             && spec.env.iter().flatten().all(BTreeMap::is_empty),
         has_schedule: !matches!(spec.schedule, Ok(None)),

@@ -26,7 +26,7 @@ pub struct UpboxStatus<'a> {
     pub phase: Option<&'a str>,
     /// The command that logs in to the box.
     pub ssh: Option<String>,
-    /// Where a browser finds the box's terminal.
+    /// Where a browser finds the box's terminal and its editor.
     pub url: Option<Cow<'a, str>>,
     /// Tells the password that the box was built with from any other, and says nothing about it.
     pub password_digest: Option<String>,
@@ -100,7 +100,7 @@ pub struct UserStatus<'a> {
     pub public_ip: Option<&'a str>,
     /// The command that logs in to the box.
     pub ssh: Option<String>,
-    /// Where a browser finds the box's terminal.
+    /// Where a browser finds the box's terminal and its editor.
     pub url: Option<Cow<'a, str>>,
     /// The box's name in DNS.
     pub host: Option<&'a str>,

@@ -1,6 +1,8 @@
 //! A page of cards, one for each attendee, that needs no script and no network.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use qrcode::render::svg;
+use qrcode::{EcLevel, QrCode};
 
 use super::terms::Terms;
 use crate::cli::attendee::Attendee;
@@ -43,6 +45,7 @@ fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> Markup {
     let terms = Terms::of(attendee);
     html! {
         article {
+            @if let Some(code) = attendee.url().and_then(|it| qr_code(&it)) { div.qr { (code) } }
             p.class {
                 span { (class.join(" / ")) }
                 @if attendee.display_name().is_some() { bdi { (one_line(attendee.user)) } }
@@ -55,9 +58,10 @@ fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> Markup {
                     p.hint { "Run this on the computer that holds your SSH key." }
                 }
                 (Some(command), _) => {
-                    dl.command {
+                    // A name that breaks at a hyphen is easily mistyped, so a long one is set smaller.
+                    dl.command style={ "--length:" (command.len()) } {
                         @if let Some(url) = attendee.url() { dt { "Browser" } dd { code { (url) } } }
-                        dt { "Terminal" } dd { code { (command) } }
+                        dt { "SSH" } dd { code { (command) } }
                         (password(login))
                     }
                     p.hint { (password_hint(attendee)) }
@@ -67,7 +71,7 @@ fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> Markup {
                         p.command.blank { code { (xr::ssh_command("")) } }
                     } @else {
                         dl.command.blank {
-                            dt { "Terminal" } dd { code { (xr::ssh_command("")) } }
+                            dt { "SSH" } dd { code { (xr::ssh_command("")) } }
                             (password(login))
                         }
                     }
@@ -78,6 +82,18 @@ fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> Markup {
             @if let Some(note) = note { p.note { (note) } }
         }
     }
+}
+
+/// It holds the URL and not the password, as a phone keeps what it has scanned.
+fn qr_code(url: &str) -> Option<Markup> {
+    let code = QrCode::with_error_correction_level(url, EcLevel::L).ok()?;
+    // The card's own margin is the quiet zone.
+    let image = (code
+        .render::<svg::Color>()
+        .quiet_zone(false)
+        .module_dimensions(1, 1))
+    .build();
+    Some(PreEscaped(image.get(image.find("<svg")?..)?.into()))
 }
 
 fn list(attendee: &Attendee, terms: &Terms) -> Markup {
@@ -101,15 +117,15 @@ fn password(login: &Login) -> Markup {
     }
 }
 
-/// A browser warns of a terminal that has no name in DNS.
-pub fn password_hint(attendee: &Attendee) -> String {
-    let warns = attendee.view.url.is_some() && attendee.view.host.is_none();
-    let warning = if warns {
-        " Accept the browser's warning."
-    } else {
-        ""
-    };
-    format!("The password is hidden as you type.{warning}")
+/// A box with a name may be warned of too, as Let's Encrypt cannot reach every box.
+pub fn password_hint(attendee: &Attendee) -> &'static str {
+    match attendee.view.url {
+        Some(_) => {
+            "If the browser warns that this site is not safe, choose Advanced (Safari: Show Details), \
+             then proceed to the site. SSH hides the password as you type."
+        }
+        None => "The password is hidden as you type.",
+    }
 }
 
 /// A problem's message is for the trainer, and may name the AWS account.

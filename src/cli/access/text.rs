@@ -58,7 +58,7 @@ pub fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> String {
         (_, Login::KeyOnly) => {
             "Run the SSH command on the computer that holds your SSH key.".into()
         }
-        _ => password_hint(attendee),
+        _ => password_hint(attendee).into(),
     };
     let note = note.map(|it| format!("\n{it}\n")).unwrap_or_default();
     escape::page(&format!(

@@ -28,7 +28,7 @@ pub struct Options {
     #[command(flatten)]
     boxes: Selection,
 
-    /// First wait for boxes that are starting, and for their setup and terminal
+    /// First wait for boxes that are starting, and for their setup, terminal and editor
     #[arg(short, long)]
     wait: bool,
 

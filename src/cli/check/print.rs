@@ -14,11 +14,12 @@ use crate::cli::escape::{self, one_line};
 /// A header, and what it has for a box that answered.
 type Column = (&'static str, fn(&Report) -> Option<String>);
 
-const COLUMNS: [Column; 5] = [
+const COLUMNS: [Column; 6] = [
     ("SETUP", |it| {
         (it.setup != Setup::None).then(|| it.setup.to_string())
     }),
     ("TERMINAL", |it| Some(it.terminal?.to_string())),
+    ("EDITOR", |it| Some(it.editor?.to_string())),
     ("COMMAND", |it| {
         Some(
             it.ran
@@ -99,6 +100,7 @@ pub fn json(outcomes: &Outcomes<Report>) -> Result<String> {
             "ssh": report.is_some(),
             "setup": report.map(|it| it.setup.to_string()),
             "terminal": report.and_then(|it| Some(it.terminal?.to_string())),
+            "editor": report.and_then(|it| Some(it.editor?.to_string())),
             "diskUsedPercent": report.map(|it| it.disk_used_percent),
             "diskFreeMiB": report.map(|it| it.disk_free_mib),
             "lastLogin": report.and_then(|it| it.last_login),

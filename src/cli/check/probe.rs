@@ -24,6 +24,7 @@ const LAST_LINES: usize = 5;
 /// What the cluster knows of a box, for its worker.
 pub struct Probe {
     has_terminal: bool,
+    wants_editor: bool,
     has_script: bool,
     /// Whether the spec has a `bootScript` that the box has not run.
     is_outdated: bool,
@@ -32,7 +33,8 @@ pub struct Probe {
 
 pub struct Report {
     pub setup: Setup,
-    pub terminal: Option<Terminal>,
+    pub terminal: Option<Service>,
+    pub editor: Option<Service>,
     pub disk_used_percent: u64,
     pub disk_free_mib: u64,
     pub last_login: Option<Timestamp>,
@@ -40,6 +42,7 @@ pub struct Report {
     pub ran: Option<Ran>,
     setup_log: Vec<String>,
     terminal_log: Vec<String>,
+    editor_log: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
@@ -58,10 +61,12 @@ pub enum Setup {
 
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
-pub enum Terminal {
+pub enum Service {
     Up,
     Starting,
     Down,
+    /// The spec asks for it, and the box was built without it.
+    Missing,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -79,6 +84,7 @@ impl Probe {
             |it| attendee.source.annotation(&key) == Some(&boot_script_digest(it).to_string());
         Self {
             has_terminal: attendee.view.url.is_some(),
+            wants_editor: attendee.spec.web_editor == Ok(Some(true)),
             has_script: script.is_some(),
             is_outdated: script.is_some_and(|it| !is_run(it))
                 && attendee.has_problem(Reason::ResetRequired, |it| {
@@ -129,12 +135,17 @@ impl Probe {
                 true => Some(fact("terminal")?.parse().ok()?),
                 false => None,
             },
+            editor: match fact("editor") {
+                Some(state) => Some(state.parse().ok()?),
+                None => self.wants_editor.then_some(Service::Missing),
+            },
             disk_used_percent: disk.next()??,
             disk_free_mib: disk.next()??,
             last_login: fact("login").and_then(|it| Timestamp::from_second(it.parse().ok()?).ok()),
             ran: None,
             setup_log: facts("setup-log"),
             terminal_log: facts("terminal-log"),
+            editor_log: facts("editor-log"),
         })
     }
 }
@@ -142,9 +153,11 @@ impl Probe {
 impl Report {
     /// What is still to come by itself.
     pub fn awaited(&self) -> Option<&'static str> {
-        match (self.setup, self.terminal) {
-            (Setup::Running, _) => Some("the setup"),
-            (_, Some(Terminal::Starting)) => Some("the terminal"),
+        match (self.setup, self.terminal, self.editor) {
+            (Setup::Running, ..) => Some("the setup"),
+            (_, Some(Service::Starting), _) => Some("the terminal"),
+            // The editor waits for the terminal's packages.
+            (_, Some(Service::Up), Some(Service::Starting)) => Some("the editor"),
             _ => None,
         }
     }
@@ -164,12 +177,15 @@ impl Report {
                 Some(format!("bootScript failed with status {status}; {AGAIN}"))
             }
         };
-        let terminal = match self.terminal {
-            None | Some(Terminal::Up) => None,
-            Some(Terminal::Starting) => Some("the terminal is not up yet".into()),
-            Some(Terminal::Down) => {
-                Some("the terminal is down; on the box, read `journalctl -u upbox-terminal`".into())
-            }
+        let service = |name, state: Option<Service>| match state? {
+            Service::Up => None,
+            Service::Starting => Some(format!("the {name} is not up yet")),
+            Service::Down => Some(format!(
+                "the {name} is down; on the box, read `journalctl -u upbox-{name}`"
+            )),
+            Service::Missing => Some(format!(
+                "the box was built with no {name}; undo the edit, or run `function-upbox reset`, which retires its disk"
+            )),
         };
         let disk = (self.disk_free_mib < MIN_FREE_MIB)
             .then(|| format!("the disk has under {MIN_FREE_MIB} MiB left; delete files, or raise diskGiB and restart the box"));
@@ -184,7 +200,8 @@ impl Report {
         let output = output.rchunks(LAST_LINES).next().unwrap_or_default();
         let all = [
             (setup, &*self.setup_log),
-            (terminal, &self.terminal_log),
+            (service("terminal", self.terminal), &self.terminal_log),
+            (service("editor", self.editor), &self.editor_log),
             (disk, &[]),
             (command, output),
         ];

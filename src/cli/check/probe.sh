@@ -22,16 +22,23 @@ else
 fi | say setup
 tail -n 5 /var/log/upbox-boot-script.log 2> /dev/null | cut -c -300 | say setup-log
 
-if [ "$has_terminal" = true ]; then
-  if curl -fskm 5 --noproxy '*' -o /dev/null https://127.0.0.1/; then
+# Tells of the service upbox-$1, which is up if curl, with the other arguments, gets a page or the login form.
+ask() {
+  local unit=upbox-$1
+  if [[ $(curl -skm 20 --noproxy '*' -o /dev/null -w '%{http_code}' "${@:2}") =~ ^(200|302|401)$ ]]; then
     echo up
   # systemd calls the pause between two attempts activating.
-  elif is_booting || [[ $(systemctl is-active upbox-terminal) = activ* && $(systemctl show --value -p NRestarts upbox-terminal) -lt 3 ]]; then
+  elif is_booting || [[ $(systemctl is-active "$unit") = activ* && $(systemctl show --value -p NRestarts "$unit") -lt 3 ]]; then
     echo starting
   else
     echo down
-  fi | say terminal
-  as_root journalctl -q -n 5 -o cat -u upbox-terminal | cut -c -300 | say terminal-log
+  fi | say "$1"
+  # By the unit's own processes, as systemd's lines would crowd out the cause.
+  as_root journalctl -q -n 5 -o cat "_SYSTEMD_UNIT=$unit.service" | cut -c -300 | say "$1-log"
+}
+if [ "$has_terminal" = true ]; then
+  ask terminal https://127.0.0.1/
+  [ ! -e $state/web/editor-release ] || ask editor --unix-socket /run/upbox/ubuntu/editor.sock http://localhost/
 fi
 
 df --output=pcent,avail -BM / | tail -n 1 | tr -d %M | say disk

@@ -59,7 +59,7 @@ pub fn class(options: &Options, path: &Path, diagnostics: &mut Diagnostics) -> R
     file.print_alone(&set, diagnostics)
 }
 
-fn from_flags(options: &Options) -> Result<[(Parameter, Option<Value>); 8]> {
+fn from_flags(options: &Options) -> Result<[(Parameter, Option<Value>); 9]> {
     let text = |it: &Option<String>| it.clone().map(Value::from);
     let list = |it: Value| Some(it).filter(|it| *it != json!([]));
     Ok([
@@ -70,6 +70,7 @@ fn from_flags(options: &Options) -> Result<[(Parameter, Option<Value>); 8]> {
         (DiskGiB, options.disk.map(Value::from)),
         (OpenPorts, list(options.ports().into())),
         (AdditionalPublicKeys, list(options.keys()?.into())),
+        (WebEditor, options.editor.then_some(true.into())),
         (BootScript, text(&options.boot_script()?)),
     ])
 }

@@ -72,6 +72,10 @@ pub struct Options {
     #[arg(long)]
     pub passwords: bool,
 
+    /// Give each box VS Code in the browser, and what --passwords gives
+    #[arg(long)]
+    pub editor: bool,
+
     /// The size of each box [default: small]
     #[arg(long, value_parser = clap::builder::PossibleValuesParser::new(read::SIZES), ignore_case = true)]
     size: Option<String>,

@@ -6,7 +6,14 @@ new_keys() {
   [ -z "$keys" ] || printf '%s\n' "$keys"
 }
 
-set_password() { echo "ubuntu:$1" | chpasswd --encrypted; }
+set_password() {
+  echo "ubuntu:$1" | chpasswd --encrypted
+  # Browsers that logged in with the old one are logged out. The restart cuts their connections, and ends no job.
+  if [ -d /run/upbox/caddy/sessions ]; then
+    find /run/upbox/caddy/sessions -type f -delete
+    systemctl try-restart upbox-terminal
+  fi
+}
 
 # The arguments go over a pipe, as sudo logs its own.
 as_root() {

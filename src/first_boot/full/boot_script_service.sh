@@ -3,13 +3,7 @@ state=/var/lib/upbox log=/var/log/upbox-boot-script.log
 # The log may hold what the script holds. The login user is in adm.
 [ -e $log ] || install -m 640 -g adm /dev/null $log
 exec &>> $log
-metadata=$(printenv AWS_EC2_METADATA_SERVICE_ENDPOINT || echo http://169.254.169.254)
-ask() { curl -fsm 2 --noproxy '*' "$@"; }
-public_ip() {
-  local token
-  token=$(ask -X PUT -H 'X-aws-ec2-metadata-token-ttl-seconds: 60' "$metadata/latest/api/token") &&
-    ask -H "X-aws-ec2-metadata-token: $token" "$metadata/latest/meta-data/public-ipv4"
-}
+@public_ip.sh@
 # A stop during a wait does not count as a start.
 # shellcheck source=/dev/null
 . $state/waits
@@ -24,6 +18,7 @@ else
   flock -w 900 9
   # With a trap, a shutdown only ends the wait.
   trap : TERM
+  groups=$(id -G ubuntu)
   # shellcheck source=/dev/null
   (
     . $state/about
@@ -38,6 +33,8 @@ else
     # Many a script ends with `reboot`, and would do so for ever.
     *reboot.target*) status=0 ;;
   esac
+  # The editor's terminals would lack a group such as docker until the next boot.
+  [ "$groups" = "$(id -G ubuntu)" ] || systemctl try-restart --no-block upbox-editor 2> /dev/null
 fi
 # `check` reads it.
 echo $status > $state/boot-script-ended

@@ -1,30 +1,15 @@
 //! The script of a box that uses more than upstream offers.
 //!
-//! It sets a shell variable for each value, and then runs the parts that the box needs. Each part is
-//! a file, so that shellcheck reads it. None may hold `${`, which the provider would evaluate.
+//! It sets a shell variable for each value, and then runs the parts that the box needs. No part in plain
+//! text may hold `${`, which the provider would evaluate.
 
-use std::io::{self, Write};
-use std::sync::LazyLock;
-
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use shlex::{QuoteError, Shlex, try_quote};
 
+use super::part::{gzipped, part};
 use super::quote::word_with_no_header;
-use super::{FirstBoot, Stamp, Whereabouts, exports, short};
+use super::{FirstBoot, Stamp, Whereabouts, exports, short, web};
 
 const KEYS: &str = "keys=";
-
-/// A part's text, and the files that it installs by name.
-macro_rules! part {
-    ($part:literal $(, $file:literal)*) => {{
-        static TEXT: LazyLock<String> = LazyLock::new(|| {
-            let text = include_str!($part)$(.replace(concat!("@", $file, "@\n"), include_str!($file)))*;
-            without_comments(&text)
-        });
-        TEXT.as_str()
-    }};
-}
 
 /// The shell function `save_variables`, which `sync` runs too.
 pub fn save_variables() -> &'static str {
@@ -47,7 +32,7 @@ pub fn install_boot_script(text: &str, whereabouts: Whereabouts) -> Result<Strin
 }
 
 fn boot_script_part() -> &'static str {
-    part!("boot_script.sh", "boot_script_service.sh")
+    part!("boot_script.sh", "boot_script_service.sh", "public_ip.sh")
 }
 
 /// How the variables and the `bootScript` are written.
@@ -66,16 +51,13 @@ pub fn script(
 ) -> Result<String, QuoteError> {
     let mut script = format!("{}\n{stamp}\n", short::FIRST_LINE);
     let boot_script = wanted.boot_script.map(runnable);
-    let host = (whereabouts.host.map(|it| format!("\"{it}\""))).unwrap_or_default();
     let about = boot_script.as_ref().map(|_| whereabouts.exports());
-    let names = wanted.has_terminal.then_some(&*host);
     for (assignment, value, packing) in [
         // `sync` reads the keys back from here.
         (KEYS, Some(&*wanted.access.keys.join("\n")), Packing::Plain),
         ("exports=", Some(&*exports(&wanted.variables())), packing),
         ("boot_script=", boot_script.as_deref(), packing),
         ("about=", about.as_deref(), Packing::Plain),
-        ("certified_names=", names, Packing::Plain),
     ] {
         if let Some(value) = value {
             script.extend([assignment, &packing.word(value)?, "\n"]);
@@ -88,7 +70,8 @@ pub fn script(
     script.extend(hash.map(|_| part!("password.sh")));
     script.push_str("systemctl try-reload-or-restart ssh\n");
     if wanted.has_terminal {
-        script.push_str(part!("terminal.sh", "terminal_service.sh", "caddy.json"));
+        script.push_str(&web::variables(whereabouts.host, wanted.editor)?);
+        script.push_str(web::commands(wanted.editor.is_some()));
     }
     if boot_script.is_some() {
         script.push_str(boot_script_part());
@@ -110,18 +93,10 @@ impl Packing {
         let plain = word_with_no_header(text)?;
         let packed = match self {
             Self::Plain => None,
-            Self::Gzip => gzip(text).ok(),
+            Self::Gzip => gzipped(text),
         };
-        let packed = packed.map(|it| base64_simd::STANDARD.encode_to_string(it));
-        let packed = packed.map(|it| format!("$(echo {it} | base64 -d | gunzip)"));
         Ok(packed.filter(|it| it.len() < plain.len()).unwrap_or(plain))
     }
-}
-
-fn gzip(text: &str) -> io::Result<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(text.as_bytes())?;
-    encoder.finish()
 }
 
 /// The keys that `script` installs.
@@ -135,11 +110,4 @@ pub fn runnable(boot_script: &str) -> String {
     let text = boot_script.trim_start_matches('\u{feff}');
     let from_first_word = Some(text.trim_start()).filter(|it| it.starts_with("#!"));
     from_first_word.unwrap_or(text).replace("\r\n", "\n")
-}
-
-/// Comments, blank lines and indentation would take the room of the trainer's own script.
-fn without_comments(part: &str) -> String {
-    let lines = part.lines().map(str::trim_start);
-    let code = lines.filter(|it| !it.is_empty() && !it.starts_with("# "));
-    code.flat_map(|line| [line, "\n"]).collect()
 }

@@ -52,7 +52,7 @@ impl<'a> Inbound<'a> {
         // The spec's own two lists were checked together when they were read.
         if let Some(Cow::Owned(kept)) = &cidrs {
             report_kept(kept, problems);
-            let all = firewall::with_terminal(Some(ports), spec.web_terminal == Ok(Some(true)));
+            let all = firewall::with_terminal(Some(ports), spec.wants_terminal() == Ok(true));
             let path = Parameter::OpenPorts.to_string();
             let field = Field::at(&path, problems);
             if firewall::check_rule_count(&field, all.as_deref(), Some(kept)).is_err() {

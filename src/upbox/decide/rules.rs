@@ -29,12 +29,12 @@ pub fn group<'a>(cx: &Context<'a, '_>) -> PlannedGroup<'a> {
 }
 
 /// Not on a box that was built with no terminal, where something else may listen on that port. While
-/// `webTerminal` or a list is invalid, a terminal stays open or closed.
+/// `webTerminal`, `webEditor` or a list is invalid, a terminal stays open or closed.
 pub fn opens_terminal(cx: &Context) -> bool {
     let is_built_in = (cx.observed.begun_instance()).map(|it| it.built.has_terminal());
     let is_open = || cx.observed.inbound().any(|it| it.0 == Ports::TERMINAL);
-    match (cx.spec.web_terminal, cx.inbound.map(|it| &it.ports)) {
-        (Ok(wanted), Ok(Cow::Borrowed(_))) => wanted == Some(true) && is_built_in != Some(false),
+    match (cx.spec.wants_terminal(), cx.inbound.map(|it| &it.ports)) {
+        (Ok(wanted), Ok(Cow::Borrowed(_))) => wanted && is_built_in != Some(false),
         _ => is_built_in == Some(true) && is_open(),
     }
 }

@@ -8,7 +8,7 @@ use super::wanted_boot::WantedBoot;
 use super::{address, hold, record};
 use crate::digest::Digest;
 use crate::first_boot::password::{Changes, Seed};
-use crate::first_boot::{Built, FirstBoot, Whereabouts, boot_script_digest};
+use crate::first_boot::{Built, FirstBoot, WebDifference, Whereabouts, boot_script_digest};
 use crate::problem::{Field, Invalid, Parsed, Reason};
 use crate::spec::{Parameter, user_data};
 use crate::status::BoxView;
@@ -77,8 +77,11 @@ fn report_differences(cx: &Context, wanted: &FirstBoot, built: Built) {
         None if differences.boot_script => hold::report(cx, Parameter::BootScript),
         None => {}
     }
-    if differences.terminal {
-        hold::report(cx, Parameter::WebTerminal);
+    match differences.web {
+        Some(WebDifference::Terminal) => hold::report(cx, Parameter::WebTerminal),
+        Some(WebDifference::Editor) => hold::report(cx, Parameter::WebEditor),
+        Some(WebDifference::Mirror) => hold::report(cx, Parameter::EditorMirror),
+        None => {}
     }
 }
 

@@ -72,7 +72,7 @@ fn opens_nothing_new(
     let is_reset = spec.reset_count.unwrap_or_default() > Some(built.number);
     let may_have_terminal =
         is_reset || (built.begun_instance()).is_none_or(|it| it.built.has_terminal());
-    let has_terminal = spec.web_terminal == Ok(Some(true)) && may_have_terminal;
+    let has_terminal = spec.wants_terminal() == Ok(true) && may_have_terminal;
     let ports = firewall::with_terminal(ports.as_ref(), has_terminal);
     let open = Vec::from_iter(built.inbound());
     firewall::inbound(ports.as_deref(), cidrs.as_ref().or(Some(kept))).all(|(ports, cidr)| {

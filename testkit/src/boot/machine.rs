@@ -1,7 +1,9 @@
 //! One instance: an overlay on the shared root, booted by systemd-nspawn.
 
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 use std::{env, fs, thread};
 
 use crate::programs::{Process, empty_folder, run};
@@ -11,7 +13,7 @@ use super::{PATIENCE, network, wait_for};
 
 /// What makes Debian's root behave as Ubuntu's image does. With NoCloud as the only datasource,
 /// nothing asks a metadata address.
-const IMAGE: [(&str, &str); 6] = [
+const IMAGE: [(&str, &str); 7] = [
     (
         "etc/cloud/cloud.cfg.d/90-test.cfg",
         concat!(
@@ -25,6 +27,7 @@ const IMAGE: [(&str, &str); 6] = [
         "etc/ssh/sshd_config.d/60-cloudimg-settings.conf",
         "PasswordAuthentication no\n",
     ),
+    ("etc/locale.conf", "LANG=C.UTF-8\n"),
     ("etc/hosts", "127.0.0.1 localhost box\n"),
     ("etc/resolv.conf", ""),
     ("etc/machine-id", ""),
@@ -110,6 +113,16 @@ impl Machine {
             true => {}
         }
         self.address = address.into();
+    }
+
+    /// Meanwhile packets are lost with no word to either end, as when the Wi-Fi drops.
+    pub fn cut_off_for(&self, time: Duration) {
+        let port = network::port_of(&self.id);
+        network::ip(&format!("link set {port} down"));
+        thread::sleep(time);
+        network::ip(&format!("link set {port} up"));
+        let connect = || TcpStream::connect((&*self.address, 22));
+        wait_for("the box is back", connect, Result::is_ok).unwrap();
     }
 
     fn start(&mut self, address: &str) {

@@ -52,9 +52,14 @@ pub fn add_name(name: &str, address: &str) {
         .unwrap();
 }
 
+/// The bridge's end of the link to the namespace `name`.
+pub fn port_of(name: &str) -> String {
+    format!("port-{}", &name[name.len().saturating_sub(10)..])
+}
+
 /// Makes a namespace with one interface on the bridge and no default route, and returns its path.
 pub fn plug_in(name: &str, address: &str) -> String {
-    let port = format!("port-{}", &name[name.len().saturating_sub(10)..]);
+    let port = port_of(name);
     ip(&format!("netns add {name}"));
     ip(&format!(
         "link add {port} type veth peer name eth0 netns {name}"

@@ -81,6 +81,8 @@ pub fn values(parameter: Parameter, rng: &mut Rng, scene: &Scene) -> Value {
         Dns => json!([{"zoneId": ZONE_ID, "domain": DOMAIN}, null]),
         PasswordSecretRef => json!([{"name": "lab-password", "namespace": "labs"}, null]),
         WebTerminal => json!([true, false, null]),
+        WebEditor => json!([true, false, null]),
+        EditorMirror => json!(["https://mirror.example.org/editor", null]),
         Spares => json!([1, 2, null]),
         Email => json!(["user@example.org", null]),
         DisplayName => json!(["Üser", null]),
@@ -100,6 +102,7 @@ pub fn mend(parameters: &mut Value) {
     map.retain(|_, value| *value != MISTAKE);
     if !map.contains_key("passwordSecretRef") {
         map.remove("webTerminal");
+        map.remove("webEditor");
         map.remove("spares");
     }
     map.values_mut().for_each(mend);

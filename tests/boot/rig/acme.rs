@@ -85,7 +85,7 @@ impl Acme {
 #[track_caller]
 pub fn wait_for_page(what: &str, url: &str, trusted: &Path) -> Vec<u8> {
     let mut curl = Command::new("curl");
-    curl.args(["-sSf", "--max-time", "10", "--noproxy", "*", url]);
+    curl.args(["-sS", "--max-time", "10", "--noproxy", "*", url]);
     curl.arg("--cacert").arg(trusted);
     wait_for(what, || curl.output().unwrap(), |it| it.status.success()).stdout
 }

@@ -1,4 +1,4 @@
-//! Headless Chromium, driven over WebDriver.
+//! A headless browser, driven over WebDriver.
 
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
@@ -9,10 +9,15 @@ use testkit::boot::{PATIENCE, wait_for};
 use testkit::programs::{Process, without_environment};
 use testkit::provider::text;
 
-/// ttyd draws on a canvas, so the text is read from its terminal's buffer.
-const SCREEN: &str = "const lines = window.term?.buffer.active;
-    return Array.from({length: lines?.length ?? 0}, (_, it) => lines.getLine(it).translateToString(true)).join('\\n')";
-const ENTER: &str = "\u{e007}";
+pub const ENTER: &str = "\u{e007}";
+pub const CTRL: char = '\u{e009}';
+pub const SHIFT: char = '\u{e008}';
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Brand {
+    Chromium,
+    Firefox,
+}
 
 pub struct Browser {
     session: String,
@@ -22,17 +27,26 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// It accepts a self-signed certificate, as an attendee does who clicks through the warning.
-    pub fn start(folder: &Path) -> Self {
-        let port = TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port();
-        let mut command = without_environment("chromedriver", folder);
-        command
-            .arg(format!("--port={port}"))
-            .env("PATH", env::var("PATH").unwrap());
+    pub fn start(brand: Brand, folder: &Path) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = listener.local_addr().unwrap().port();
+        drop(listener);
+        // The tests run as root, and Chromium's sandbox does not.
+        let flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --window-size=1100,760";
+        let (driver, wanted) = match brand {
+            Brand::Chromium => (
+                "chromedriver",
+                json!({"goog:chromeOptions": {"args": Vec::from_iter(flags.split(' '))}}),
+            ),
+            // Its warning's buttons are out of WebDriver's reach.
+            Brand::Firefox => (
+                "geckodriver",
+                json!({"acceptInsecureCerts": true, "moz:firefoxOptions": {"args": ["-headless"]}}),
+            ),
+        };
+        let mut command = without_environment(driver, folder);
+        command.arg(format!("--port={port}"));
+        command.env("PATH", env::var("PATH").unwrap());
         let mut browser = Self {
             session: format!("http://127.0.0.1:{port}/session"),
             client: ureq::Agent::config_builder()
@@ -42,84 +56,144 @@ impl Browser {
                 .build()
                 .new_agent(),
             folder: folder.into(),
-            _driver: Process::start(&mut command, folder.join("chromedriver.log")),
+            _driver: Process::start(&mut command, folder.join(format!("{driver}.log"))),
         };
         let status = format!("http://127.0.0.1:{port}/status");
-        wait_for(
-            "chromedriver is up",
-            || browser.client.get(&status).call().err(),
-            Option::is_none,
-        );
-        // The tests run as root, and Chromium's sandbox does not.
-        let flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --window-size=900,600";
-        let options = json!({"args": Vec::from_iter(flags.split(' '))});
-        let wanted = json!({"acceptInsecureCerts": true, "goog:chromeOptions": options});
+        let look = || browser.client.get(&status).call().err();
+        wait_for("the driver is up", look, Option::is_none);
         let session = browser.post("", json!({"capabilities": {"alwaysMatch": wanted}}));
-        browser.session = format!(
-            "{}/{}",
-            browser.session,
-            session["sessionId"].as_str().unwrap()
-        );
+        let id = session["sessionId"].as_str();
+        browser.session += &format!("/{}", id.unwrap_or_else(|| panic!("{session}")));
         browser
     }
 
     fn post(&self, path: &str, body: Value) -> Value {
         let request = self.client.post(format!("{}{path}", self.session));
-        value(request.send(body.to_string()).unwrap())
+        value(
+            request
+                .content_type("application/json")
+                .send(body.to_string()),
+        )
     }
 
+    fn get(&self, path: &str) -> Value {
+        value(self.client.get(format!("{}{path}", self.session)).call())
+    }
+
+    /// At a certificate's warning it does what the card says.
     pub fn open(&self, url: &str) {
         let look = || self.post("/url", json!({"url": url}));
-        wait_for("the page loads", look, Value::is_null);
+        let has_loaded = |it: &Value| it.is_null() || text(&it["message"]).contains("ERR_CERT");
+        wait_for("the page loads", look, has_loaded);
+        if self.evaluate("return !!document.getElementById('proceed-link')") == true {
+            self.click_on("//button[contains(., 'Advanced')]");
+            self.click_on("//a[starts-with(., 'Proceed')]");
+        }
     }
 
     pub fn evaluate(&self, script: &str) -> Value {
         self.post("/execute/sync", json!({"script": script, "args": []}))
     }
 
-    /// Waits until the terminal shows `wanted`, and returns all that it shows.
+    /// Waits until what `script` returns has `wanted` in it, and returns it all.
+    #[track_caller]
+    pub fn wait_until(&self, script: &str, wanted: &str) -> String {
+        let look = || text(&self.evaluate(script)).replace('\u{a0}', " ");
+        let has = |it: &String| it.contains(wanted);
+        wait_for(&format!("the page shows {wanted}"), look, has)
+    }
+
     #[track_caller]
     pub fn wait_for_text(&self, wanted: &str) -> String {
-        let look = || text(&self.evaluate(SCREEN)).to_owned();
-        wait_for(&format!("the terminal shows {wanted}"), look, |it| {
-            it.contains(wanted)
-        })
+        self.wait_until("return document.body.innerText", wanted)
+    }
+
+    #[track_caller]
+    pub fn click_on(&self, xpath: &str) {
+        let click = || {
+            let found = self.post("/element", json!({"using": "xpath", "value": xpath}));
+            let id = found.as_object().unwrap().values().next().unwrap();
+            self.post(&format!("/element/{}/click", text(id)), json!({}))
+        };
+        wait_for(&format!("a click on {xpath}"), click, Value::is_null);
+    }
+
+    /// `kind` is `key`, `pointer` or `wheel`.
+    pub fn act(&self, kind: &str, actions: Value) {
+        let source = json!({"type": kind, "id": kind, "actions": actions});
+        let done = self.post("/actions", json!({"actions": [source]}));
+        assert_eq!(done, Value::Null);
+    }
+
+    pub fn type_text(&self, text: &str) {
+        let stroke = |key| ["keyDown", "keyUp"].map(|it| json!({"type": it, "value": key}));
+        self.act("key", text.chars().flat_map(stroke).collect());
     }
 
     pub fn type_line(&self, line: &str) {
-        let input = self.post(
-            "/element",
-            json!({"using": "css selector", "value": "textarea"}),
-        );
-        let id = text(input.as_object().unwrap().values().next().unwrap());
-        let typed = self.post(
-            &format!("/element/{id}/value"),
-            json!({"text": format!("{line}{ENTER}")}),
-        );
-        assert_eq!(typed, Value::Null);
+        self.type_text(&[line, ENTER].concat());
     }
 
-    /// Saves a picture of the page, for a person to look at.
-    pub fn screenshot(&self, name: &str) {
-        let image = value(
+    pub fn press_together(&self, keys: &[char]) {
+        let all = |kind| {
+            keys.iter()
+                .map(move |it| json!({"type": kind, "value": it}))
+        };
+        self.act("key", all("keyDown").chain(all("keyUp")).collect());
+    }
+
+    /// Goes on in the tab that `open` opens, and closes the present one.
+    pub fn move_to_new_tab(&self, open: impl FnOnce()) {
+        open();
+        let look = || self.get("/window/handles");
+        wait_for("a tab opens", look, |it| it[1].is_string());
+        let left = value(
             self.client
-                .get(format!("{}/screenshot", self.session))
-                .call()
-                .unwrap(),
+                .delete(format!("{}/window", self.session))
+                .call(),
         );
-        let image = base64_simd::STANDARD.decode_to_vec(image.as_str().unwrap());
-        fs::write(self.folder.join(name), image.unwrap()).unwrap();
+        self.post("/window", json!({"handle": left[0]}));
+    }
+
+    pub fn close_tab(&self) {
+        self.move_to_new_tab(|| _ = self.post("/window/new", json!({})));
+    }
+
+    /// The page as a PDF, on paper of this size in centimetres.
+    pub fn print(&self, [width, height]: [f64; 2]) -> Vec<u8> {
+        decode(&self.post(
+            "/print",
+            json!({"page": {"width": width, "height": height}}),
+        ))
+    }
+
+    /// Also saves the picture, for a person to look at.
+    pub fn screenshot(&self, name: &str) -> Vec<u8> {
+        let image = decode(&self.get("/screenshot"));
+        fs::write(self.folder.join(name), &image).unwrap();
+        image
     }
 }
 
-/// Chromium would outlive its driver.
+/// The browser would outlive its driver.
 impl Drop for Browser {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            let image = base64_simd::STANDARD.decode_to_vec(text(&self.get("/screenshot")));
+            _ = fs::write(self.folder.join("failure.png"), image.unwrap_or_default());
+        }
         _ = self.client.delete(&self.session).call();
     }
 }
 
-fn value(mut response: ureq::http::Response<ureq::Body>) -> Value {
-    let body = response.body_mut().read_to_string().unwrap();
-    serde_json::from_str::<Value>(&body).unwrap()["value"].take()
+fn decode(value: &Value) -> Vec<u8> {
+    (base64_simd::STANDARD.decode_to_vec(value.as_str().unwrap())).unwrap()
+}
+
+/// An error is a value too, so that a test can try again.
+fn value(response: Result<ureq::http::Response<ureq::Body>, ureq::Error>) -> Value {
+    match response.and_then(|mut it| it.body_mut().read_to_string()) {
+        Ok(body) => serde_json::from_str::<Value>(&body).unwrap()["value"].take(),
+        Err(error) => json!({"error": error.to_string()}),
+    }
 }

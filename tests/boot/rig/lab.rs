@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use function_upbox::api::Reason;
 use serde_json::{Value, json};
-use testkit::boot::{Machine, Machines, Person, network};
+use testkit::boot::{Machine, Machines, Person, archive, network};
 use testkit::crossplane::{Answer, Class, Scene};
 use testkit::kubectl;
 use testkit::programs::{in_target, run};
@@ -45,6 +45,24 @@ impl Lab {
             trainer,
             machines,
         }
+    }
+
+    /// Each box has an archive and a mirror. That of the `served` users stalls once, and has the file that they expect.
+    pub fn with_editor(test: &'static str, scene: Scene, served: &[&str]) -> Self {
+        network::set_up();
+        let users = served
+            .iter()
+            .map(|it| (*it, json!({"editorMirror": archive::start_mirror(true)})));
+        let users = Value::from_iter(users);
+        let parameters = json!({"webEditor": true, "editorMirror": archive::start_mirror(false), "users": users});
+        let mut lab = Self::new(test, scene.with(parameters));
+        for machine in lab.machines.by_id.values() {
+            machine.write("etc/apt/sources.list", &archive::start(0));
+        }
+        for user in served {
+            archive::pin_the_mirrors_editor(lab.machine(user));
+        }
+        lab
     }
 
     pub fn running(test: &'static str, scene: Scene) -> Self {

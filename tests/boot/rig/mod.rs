@@ -1,6 +1,7 @@
 //! What only this suite needs around its boxes.
 
 pub mod acme;
+pub mod attendee;
 pub mod browser;
 mod lab;
 

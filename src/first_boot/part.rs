@@ -1,0 +1,38 @@
+//! The fixed parts of a script. Each is a file, so that shellcheck reads it.
+
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+/// A part's text. Each further file takes the place of the line that has its name between two `@`.
+macro_rules! part {
+    ($part:literal $(, $file:literal)*) => {{
+        static TEXT: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+            let text = include_str!($part)$(.replace(concat!("@", $file, "@\n"), include_str!($file)))*;
+            $crate::first_boot::part::without_comments(&text)
+        });
+        TEXT.as_str()
+    }};
+}
+pub(super) use part;
+
+/// Comments, blank lines and indentation would take the room of the trainer's own script.
+pub(super) fn without_comments(part: &str) -> String {
+    let lines = part.lines().map(str::trim_start);
+    let code = lines.filter(|it| !it.is_empty() && !it.starts_with("# ") && !it.starts_with("// "));
+    code.flat_map(|line| [line, "\n"]).collect()
+}
+
+/// A shorter line that runs `commands`.
+pub(super) fn packed(commands: &str) -> String {
+    gzipped(commands).map_or_else(|| commands.into(), |it| format!("eval \"{it}\"\n"))
+}
+
+/// What the shell expands to `text`, but for the line breaks at its end.
+pub(super) fn gzipped(text: &str) -> Option<String> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(text.as_bytes()).ok()?;
+    let encoded = base64_simd::STANDARD.encode_to_string(encoder.finish().ok()?);
+    Some(format!("$(echo {encoded} | base64 -d | gunzip)"))
+}

@@ -1,0 +1,31 @@
+# shellcheck disable=SC2154 # editor-release sets the variables.
+# Installs code-server if need be. After any failure systemd runs this again.
+set -e
+cd /var/lib/upbox/web
+if [ ! -e /opt/upbox-editor ]; then
+  # shellcheck source=/dev/null
+  . ./editor-release
+  architecture=$(dpkg --print-architecture)
+  url=$editor_release-linux-$architecture.tar.gz checksum=editor_$architecture
+  echo "Downloading $url"
+  # A download that stalls is given up, and the next attempt goes on from there. 33: the server cannot do that.
+  curl -fsSL -C - --connect-timeout 20 --speed-limit 1000 --speed-time 20 --max-filesize 500M -o editor.tar.gz "$url" || {
+    [ $? != 33 ] || rm editor.tar.gz
+    exit 1
+  }
+  if ! sha256sum --check --status <<< "${!checksum} editor.tar.gz"; then
+    rm editor.tar.gz
+    echo "The download is refused, as its SHA-256 is not ${!checksum}"
+    # A wrong file stays wrong, and a whole class would fetch it every few seconds.
+    (($(systemctl show -P NRestarts upbox-editor) < 3)) || sleep 600
+    exit 1
+  fi
+  # It gets its name last, so that a stop leaves no half of an editor there.
+  mkdir -p /opt/upbox-editor.new
+  tar -xzf editor.tar.gz -C /opt/upbox-editor.new --strip-components=1 --no-same-owner
+  sync -f /opt
+  mv /opt/upbox-editor{.new,}
+  rm editor.tar.gz
+fi
+# The terminal's service makes the folder for the socket.
+until [ -e /run/upbox/ubuntu ]; do sleep 1; done
