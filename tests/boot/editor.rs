@@ -18,15 +18,20 @@ const NEIGHBOUR: &str = "spare-2";
 const APP: &str = r#"import os
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-class Page(BaseHTTPRequestHandler):
-    def do_GET(self):
-        text = f"<link rel=stylesheet href=/style.css><h1>{GREETING} {os.environ['WORKSHOP']}</h1>[{self.headers.get('Cookie', '')}]"
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write((text if self.path == "/" else "h1 { color: green }").encode())
-
 GREETING = "Hello"
-ThreadingHTTPServer(("localhost", 8080), Page).serve_forever()
+
+class App(BaseHTTPRequestHandler):
+    def do_GET(self):
+        kind, text = "css", "h1 { color: green }"
+        if self.path == "/":
+            kind, text = "html", f"""<link rel=stylesheet href=/style.css>
+                <h1>{GREETING} {os.environ["WORKSHOP"]}</h1>[{self.headers.get("Cookie", "")}]"""
+        self.send_response(200)
+        self.send_header("Content-Type", f"text/{kind}")
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+ThreadingHTTPServer(("localhost", 8080), App).serve_forever()
 "#;
 
 #[test]
@@ -51,8 +56,7 @@ fn the_card_leads_to_an_editor_and_to_the_attendees_own_app() {
     browser.screenshot("home.png");
     a_file_is_edited_and_run(&mut lab, &browser);
 
-    // The job outlasts the editor's tab.
-    browser.close_tab();
+    // The job has outlasted the editor's tab.
     browser.open(&url);
     browser.move_to_new_tab(|| browser.click_on("//button[.='Open']"));
     assert_eq!(
@@ -112,8 +116,11 @@ fn a_file_is_edited_and_run(lab: &mut Lab, browser: &Browser) {
     browser.wait_for_text("docker");
     browser.wait_for_text("port 8080");
     browser.screenshot("editor.png");
+    assert!(!browser.wait_for_text("").contains("Error"));
     // Extensions, and so debuggers and tasks, have the variables too.
     let variables =
         "tr '\\0' '\\n' < /proc/$(pgrep -of 'type=[e]xtensionHost')/environ | grep WORKSHOP";
     assert_eq!(lab.on(USER, variables), "WORKSHOP=Crossplane in a day\n");
+    browser.move_to_new_tab(|| browser.click_on("//a[.='Open in Browser']"));
+    browser.wait_for_text("Welcome to Crossplane");
 }

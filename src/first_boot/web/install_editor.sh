@@ -23,6 +23,12 @@ if [ ! -e /opt/upbox-editor ]; then
   # It gets its name last, so that a stop leaves no half of an editor there.
   mkdir -p /opt/upbox-editor.new
   tar -xzf editor.tar.gz -C /opt/upbox-editor.new --strip-components=1 --no-same-owner
+  # Copilot's panel would take a quarter of the screen, and under a self-signed certificate the welcome
+  # page shows an error. A bootScript's own settings win.
+  # shellcheck disable=SC2016 # That shell expands them.
+  runuser -u ubuntu -- bash -c 'cd && mkdir -p "$0" && cd "$0" && { [ -e settings.json ] || echo "$1" > settings.json; }' \
+    .local/share/code-server/User \
+    '{"chat.disableAIFeatures": true, "workbench.startupEditor": "none", "workbench.secondarySideBar.defaultVisibility": "hidden"}' || true
   sync -f /opt
   mv /opt/upbox-editor{.new,}
   rm editor.tar.gz

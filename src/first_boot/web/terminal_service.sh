@@ -46,7 +46,7 @@ systemctl start upbox-login.socket
 rm -f /run/upbox/caddy/ttyd.sock
 # su makes it a login session, with the user's present groups, which also outlasts this service.
 ttyd -i /run/upbox/caddy/ttyd.sock -U caddy:caddy -b /terminal/tty --writable --max-clients 50 \
-  -t fontSize=16 -t scrollback=0 -t disableLeaveAlert=true -t macOptionClickForcesSelection=true \
+  -t fontSize=16 -t disableLeaveAlert=true -t macOptionClickForcesSelection=true \
   su -l ubuntu --session-command "exec tmux -u -S /run/upbox/ubuntu/tmux -f $PWD/tmux.conf new -As lab" &
 LOGIN_PAGE=$(cat head.html login.html) TERMINAL_PAGE=$(cat head.html terminal.html) HOME_PAGE=$(cat head.html home.html) \
 HOME=~caddy setpriv --reuid caddy --regid caddy --clear-groups --no-new-privs \

@@ -31,8 +31,8 @@ impl Browser {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
         drop(listener);
-        // The tests run as root, and Chromium's sandbox does not.
-        let flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --window-size=1100,760";
+        // The tests run as root, and Chromium's sandbox does not. Without WebGL, the editor's terminal is text in the page.
+        let flags = "--headless --no-sandbox --disable-3d-apis --disable-gpu --disable-background-networking --window-size=1100,760";
         let (driver, wanted) = match brand {
             Brand::Chromium => (
                 "chromedriver",
