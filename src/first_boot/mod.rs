@@ -19,7 +19,7 @@ use std::net::Ipv4Addr;
 use shlex::QuoteError;
 
 use crate::digest::Digest;
-use crate::names::{MAX_DNS_LABEL, MAX_OBJECT_NAME};
+use crate::names::MAX_DNS_LABEL;
 use full::Packing;
 use password::{HASH_BYTES, Password};
 use stamp::Stamp;
@@ -63,12 +63,11 @@ impl FirstBoot<'_> {
     /// Whether there is a script, with room for the box's password, its address and names of the usual length.
     pub fn check(&self) -> Result<(), Unfit> {
         let hash = self.has_password.then(|| "x".repeat(HASH_BYTES));
-        let host = self.has_terminal.then(|| "x".repeat(MAX_OBJECT_NAME));
         let name = "x".repeat(MAX_DNS_LABEL);
         let longest = Whereabouts {
             user: &name,
             class: &name,
-            host: host.as_deref(),
+            host: Some(&name),
             address: Some(Ipv4Addr::BROADCAST),
         };
         let stamp = Stamp::of(self, self.has_password.then(|| Digest::of([])));

@@ -24,15 +24,24 @@ pub(super) fn without_comments(part: &str) -> String {
     code.flat_map(|line| [line, "\n"]).collect()
 }
 
-/// A shorter line that runs `commands`.
-pub(super) fn packed(commands: &str) -> String {
-    gzipped(commands).map_or_else(|| commands.into(), |it| format!("eval \"{it}\"\n"))
+/// What the shell expands to `text`, but for the line breaks at its end.
+pub(super) fn in_base64(text: &str) -> Option<String> {
+    let encoded = base64_simd::STANDARD.encode_to_string(gzip(text)?);
+    Some(format!("$(echo {encoded} | base64 -d | gunzip)"))
 }
 
-/// What the shell expands to `text`, but for the line breaks at its end.
-pub(super) fn gzipped(text: &str) -> Option<String> {
+/// The same in a sixteenth less room, for an image that is new enough to have `basenc`.
+pub(super) fn in_z85(text: &str) -> Option<String> {
+    let mut bytes = gzip(text)?;
+    // Z85 takes four bytes at a time, and gunzip ignores zeros at the end.
+    bytes.resize(bytes.len().checked_next_multiple_of(4)?, 0);
+    // It has no quote, but may have the `${` that the provider would evaluate.
+    let encoded = z85::encode(bytes).replace("${", "$''{");
+    Some(format!("$(echo '{encoded}' | basenc -d --z85 | gunzip)"))
+}
+
+fn gzip(text: &str) -> Option<Vec<u8>> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(text.as_bytes()).ok()?;
-    let encoded = base64_simd::STANDARD.encode_to_string(encoder.finish().ok()?);
-    Some(format!("$(echo {encoded} | base64 -d | gunzip)"))
+    encoder.finish().ok()
 }

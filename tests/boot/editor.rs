@@ -65,7 +65,9 @@ fn the_card_leads_to_an_editor_and_to_the_attendees_own_app() {
     );
     let colour = "return getComputedStyle(document.querySelector('h1')).color";
     assert_eq!(browser.evaluate(colour), "rgb(0, 128, 0)");
-    browser.open(&format!("{url}/editor/"));
+    browser.open(&url);
+    browser.open_in_editor("app.py");
+    browser.open_editors_terminal();
     browser.wait_for_text("GET /style.css");
 
     browser.open(&url);
@@ -112,15 +114,20 @@ fn a_file_is_edited_and_run(lab: &mut Lab, browser: &Browser) {
     });
 
     browser.open_editors_terminal();
+    browser.wait_for_text(PROMPT);
     browser.type_line("groups; python3 app.py");
     browser.wait_for_text("docker");
     browser.wait_for_text("port 8080");
-    browser.screenshot("editor.png");
-    assert!(!browser.wait_for_text("").contains("Error"));
+    let shown = browser.wait_for_text("");
+    assert!(
+        !shown.contains("Error") && !shown.contains("CHAT"),
+        "{shown}"
+    );
     // Extensions, and so debuggers and tasks, have the variables too.
     let variables =
         "tr '\\0' '\\n' < /proc/$(pgrep -of 'type=[e]xtensionHost')/environ | grep WORKSHOP";
     assert_eq!(lab.on(USER, variables), "WORKSHOP=Crossplane in a day\n");
+    browser.screenshot("editor.png");
     browser.move_to_new_tab(|| browser.click_on("//a[.='Open in Browser']"));
     browser.wait_for_text("Welcome to Crossplane");
 }

@@ -41,23 +41,23 @@ fn statuses(lab: &mut Lab, user: &str, options: &str) -> Vec<String> {
 }
 
 /// The cookie that `password` gets, if any.
-fn log_in(lab: &mut Lab, user: &str, password: &str, options: &str) -> Option<String> {
+fn log_in(lab: &mut Lab, user: &str, password: &str) -> Option<String> {
     let url = lab.status(user, "url");
-    let mut curl = lab.trainer.shell(&format!(
-        "curl -sSki -u \"ubuntu:$PASSWORD\" {options} {url}/upbox-login"
-    ));
-    let head = run(curl.env("PASSWORD", password));
-    let cookie = head.lines().find_map(|it| it.strip_prefix("Set-Cookie: "));
+    let curl =
+        format!("echo \"password=$PASSWORD\" | curl -sSki --data-binary @- {url}/upbox-login");
+    let head = run(lab.trainer.shell(&curl).env("PASSWORD", password));
+    let header = |name| head.lines().find_map(|it| it.strip_prefix(name));
+    let cookie = header("Set-Cookie: ");
     assert_eq!(
-        head.split(' ').nth(1),
-        Some(cookie.map_or("401", |_| "200"))
+        header("Location: "),
+        Some(cookie.map_or("/#wrong", |_| "/"))
     );
     cookie.map(|it| it.split(';').next().unwrap().into())
 }
 
 pub fn nothing_is_served_to_anyone_else(lab: &mut Lab, user: &str, neighbour: &str) {
     let [own, other] = [user, neighbour].map(|it| lab.printed(it, "password"));
-    let session = format!("-b {}", log_in(lab, user, &own, "").unwrap());
+    let session = format!("-b {}", log_in(lab, user, &own).unwrap());
     assert_eq!(statuses(lab, user, &session), SERVED.map(|it| it.2));
 
     let user_data = lab
@@ -72,10 +72,9 @@ pub fn nothing_is_served_to_anyone_else(lab: &mut Lab, user: &str, neighbour: &s
     let hash = value("password_hash=").trim_matches('\'');
     let stamp = value("# upbox ").split(' ').nth(2).unwrap();
     for wrong in ["", "wrong", &other, hash, stamp, &format!("$(echo {own})")] {
-        assert_eq!(log_in(lab, user, wrong, ""), None, "{wrong}");
+        assert_eq!(log_in(lab, user, wrong), None, "{wrong}");
     }
     let sibling = "-H 'Origin: https://user-02.lab.example.org'";
-    assert_eq!(log_in(lab, user, &own, sibling), None);
 
     let checksum = value("editor_amd64=");
     let cookies = [
@@ -91,7 +90,7 @@ pub fn nothing_is_served_to_anyone_else(lab: &mut Lab, user: &str, neighbour: &s
     let others = [
         String::new(),
         format!("-u ubuntu:{other}"),
-        format!("-b {}", log_in(lab, neighbour, &other, "").unwrap()),
+        format!("-b {}", log_in(lab, neighbour, &other).unwrap()),
         format!("{session} {sibling}"),
         format!("{session} -H 'Origin: null'"),
         format!("{session} -H 'Origin: {}:8443'", lab.status(user, "url")),

@@ -1,7 +1,7 @@
-//! Measurements, which `scripts/boot` runs only by name. Each prints its figures for `docs/performance.md`.
+//! Measurements, which `scripts/boot` runs only by name. Each prints its figures for the docs.
 
 use std::time::{Duration, Instant};
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -10,6 +10,7 @@ use testkit::kubectl;
 use testkit::programs::run;
 
 use crate::rig::Lab;
+use crate::rig::browser::{Brand, Browser};
 
 const ROUNDS: usize = 5;
 const FILES: usize = 50;
@@ -119,4 +120,46 @@ fn beside_ansible() {
         };
         println!("| {name} | {} | {} |", cell(0), cell(1));
     }
+}
+
+/// The proportional set size counts a page that processes share once.
+#[test]
+#[ignore = "run scripts/boot measure::the_editors_memory --nocapture"]
+fn the_editors_memory() {
+    const USER: &str = "spare-1";
+    const MIB: &str = "sudo sh -c 'cat /proc/[0-9]*/smaps_rollup 2> /dev/null' | awk '/^Pss:/ { sum += $2 } END { print int(sum / 1024) }'";
+    let scene = Scene::set(0).with_password().with(json!({"spares": 1}));
+    let mut lab = Lab::with_editor("memory", scene, &[USER]);
+    lab.boot();
+    assert!(
+        lab.with_cluster("function-upbox check class --wait")
+            .status
+            .success()
+    );
+    lab.on(
+        USER,
+        "echo 'print(1)' > app.py; echo 'console.log(1)' > app.ts",
+    );
+    let browser = Browser::start(Brand::Chromium, &lab.trainer.home);
+    let [url, password] = browser.read_card(&mut lab);
+    let mut print = |state| {
+        let sample = |_| {
+            thread::sleep(Duration::from_secs(1));
+            lab.on(USER, MIB).trim().parse::<u32>().unwrap()
+        };
+        let samples = Vec::from_iter((0..30).map(sample));
+        println!(
+            "| {state} | {} MiB | {} MiB |",
+            samples.iter().max().unwrap(),
+            samples[29]
+        );
+    };
+    print("Nobody has logged in");
+    browser.log_in(&url, &password);
+    browser.open_in_editor("app.py");
+    browser.open_editors_terminal();
+    print("One tab, with a Python file and a terminal");
+    browser.click_on("//*[@role='treeitem']//span[.='app.ts']");
+    print("With a TypeScript file too");
+    println!("On the disk: {}", lab.on(USER, "du -sm /opt/upbox-editor"));
 }

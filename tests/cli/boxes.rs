@@ -388,3 +388,21 @@ fn check_fails_a_box_that_has_no_record_of_its_script_and_plan_knows_of_one_that
         "{plan}"
     );
 }
+
+#[test]
+fn check_and_attach_name_what_a_box_was_built_without() {
+    let (mut class, folder) = (class_of(Scene::set(1).with_password()), Folder::new());
+    let attach = "ssh class user-01 --attach";
+    run(&mut class, &folder, attach).says(2, &["error: user-01 has no browser terminal to join"]);
+
+    class.edit(json!({"webEditor": true}));
+    run(&mut class, &folder, attach).says(2, &["error: --attach needs a terminal"]);
+    let error = "error: user-01: the box was built with no editor; undo the edit, or";
+    let table = run(&mut class, &folder, "check class")
+        .says(1, &[error])
+        .stdout;
+    assert!(
+        table.starts_with("USER      SSH   EDITOR    DISK") && table.contains("ok    missing"),
+        "{table}"
+    );
+}

@@ -31,6 +31,7 @@ fn every_form_of_it_takes_attendees_and_renders_with_no_warning() {
         ("--key trainer.pub --company 'Acme: #1 Café'", 1),
         ("--passwords", 2),
         ("--passwords -n no", 2),
+        ("--editor", 2),
     ] {
         let folder = Folder::new()
             .with("trainer.pub", format!("{KEY_2} #: é\r\n"))
@@ -57,6 +58,10 @@ fn every_form_of_it_takes_attendees_and_renders_with_no_warning() {
             .clean();
         assert_eq!(rendered.of_kind("Instance").len(), boxes, "{flags}");
         assert_eq!(rendered.stdout.contains(KEY_2), flags.contains("--key"));
+        assert_eq!(
+            rendered.stdout.contains("editor_release="),
+            flags.contains("--editor")
+        );
     }
 }
 
@@ -173,4 +178,11 @@ fn the_course_is_given_by_flags() {
             "#!/bin/sh\nmake\n"
         ])
     );
+}
+
+#[test]
+fn an_editor_on_the_smallest_size_is_warned_of() {
+    let warning = "warning: the editor can take most of a micro's 1 GiB";
+    let output = Folder::new().run(&format!("{NEW} --editor --size Micro"));
+    output.says(0, &[NO_KEY, warning]);
 }

@@ -51,6 +51,12 @@ fn it_keeps_the_course_and_its_comments_and_nothing_of_the_last_class() {
         .pipe(&output.stdout, "render - --region eu-west-1")
         .clean();
 
+    let with_editor = folder.run("new autumn --like class.yaml --from 2130-10-07 --editor");
+    assert_eq!(
+        with_editor.clean().documents()[0]["spec"]["parameters"]["webEditor"],
+        true
+    );
+
     let folder = folder.with("dates.yaml", last.replace("2130-03-11", "11.03.2130"));
     let error = "error: dates.yaml: spec.parameters.schedule.from: is not a date";
     folder.run("new autumn --like dates.yaml").says(2, &[error]);

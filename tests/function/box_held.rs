@@ -131,15 +131,15 @@ fn every_parameter_that_the_table_holds_is_held_and_reported() {
     let scene = Scene::upbox()
         .in_namespace("labs")
         .with_secret(&[("A", "b")]);
-    let mut running = LiveBox::running(
-        scene
-            .with_password()
-            .with(json!({"envSecretRef": null, "passwordSecretRef": null})),
-    );
-    let before = running.settle().resources;
+    let scene = scene.with_password().with(json!({"envSecretRef": null}));
     let is_held =
         |it: &&Parameter| matches!(it.definition().effect, Effect::AtReset(_) | Effect::BySync);
     for &parameter in Parameter::ALL.iter().filter(is_held) {
+        let mut running = LiveBox::running(scene.clone().with(match parameter {
+            Parameter::EditorMirror => json!({"webEditor": true}),
+            _ => json!({"passwordSecretRef": null}),
+        }));
+        let before = running.settle().resources;
         let values = edits::values(parameter, &mut Rng::with_seed(0), &running.scene);
         let mut is_reported = !parameter.belongs_in(Place::Upbox, true);
         for value in items(&values) {

@@ -69,32 +69,25 @@ fn a_live_box_with_such_a_script_stays_as_it_is() {
 }
 
 #[test]
-fn with_everything_on_half_of_the_room_is_left() {
-    let scene = Scene::upbox()
-        .with_password()
-        .with_dns(Version::V2)
-        .with(json!({
-            "webTerminal": true,
-            "additionalPublicKeys": [KEY, OTHER_KEY],
-            "anthropicApiKey": "k".repeat(108),
-            "env": {"WORKSHOP": "Crossplane in a day"},
-            "bootScript": "true",
-        }));
-    let answer = scene.call();
+fn with_everything_on_7_kb_are_left_for_the_trainers_script() {
+    let scene = Scene::upbox().with_password().with_dns(Version::V2);
+    let scene = scene.with_secret(&[("TOKEN", "value")]).with(json!({
+        "webEditor": true,
+        "editorMirror": "https://mirror.example.org/code-server",
+        "stableAddress": true,
+        "additionalPublicKeys": [KEY, OTHER_KEY],
+        "anthropicApiKey": "k".repeat(108),
+        "env": {"WORKSHOP": "Crossplane in a day"},
+        "bootScript": "true",
+    }));
+    let answer = LiveBox::running(scene.clone()).settle();
     let script = script(&answer);
-    assert!(script.len() <= LIMIT - 8192, "{}", script.len());
+    assert!(script.contains("stable_address=") && script.contains(" sync editor="));
     assert!(!script.contains("${"), "the provider would evaluate this");
+    assert!(script.len() <= LIMIT - 7 * 1024, "{}", script.len());
 
-    let own_part = json!({"additionalPublicKeys": null, "anthropicApiKey": null, "env": null, "stableAddress": true});
-    let own_part =
-        LiveBox::running(scene.with(own_part).with_secret(&[("TOKEN", "value")])).settle();
-    let script = self::script(&own_part);
-    assert!(script.contains("public-ipv4") && script.contains("waits until sync"));
-    assert!(
-        script.len() < 6500,
-        "docs/first-boot.md gives this figure: {}",
-        script.len()
-    );
+    let longest = scene.with(json!({"bootScript": format!("echo {}", incompressible(7 * 1024))}));
+    assert_eq!(longest.call().faults(), [(SyncRequired, "envSecretRef")]);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn write_fuzz_seeds() {
         "keepOnUntil": "2030-01-01 23:00", "stableAddress": true,
         "users": {"Üser 02": {"publicKey": KEY, "schedule": {"from": "2030-03-11"}}},
     });
-    let logins = json!({"publicKey": null, "webTerminal": true, "spares": 1, "bootScript": "\n#!/bin/sh\nMIME-Version: é"});
+    let logins = json!({"publicKey": null, "webTerminal": true, "webEditor": true, "editorMirror": "https://mirror.example.org/a", "spares": 1, "bootScript": "\n#!/bin/sh\nMIME-Version: é"});
     let mut scenes = Vec::new();
     for parameters in [json!({}), everything, hours, logins] {
         for mut scene in [

@@ -16,6 +16,7 @@ mod codec;
 mod damage;
 mod default_keep_for;
 mod dns;
+mod editor;
 mod first_boot;
 mod fuzz_seeds;
 mod keys;

@@ -486,7 +486,11 @@ fn nothing_is_lost_or_restarted_unasked_and_every_sequence_settles() {
             seen: BTreeSet::new(),
         };
         game.class.version = version;
-        for _ in 0..STEPS {
+        for step in 0..STEPS {
+            // Among so many parameters, chance alone rarely gives an address up.
+            if step == STEPS / 2 && seed % 5 == 0 {
+                game.class.scene.edit(json!({"stableAddress": null}));
+            }
             game.run_some_controllers();
             game.check_that_all_was_asked_for();
             game.act();

@@ -13,7 +13,7 @@ use super::object::Object;
 use super::save;
 use super::source::Source;
 use crate::problem::{Field, Problems};
-use crate::spec::Parameter::AdditionalPublicKeys;
+use crate::spec::Parameter::{AdditionalPublicKeys, Size, WebEditor};
 use crate::spec::{Parameters, Values};
 
 pub use options::{Options, dns_label};
@@ -40,6 +40,11 @@ pub fn run(options: &Options, diagnostics: &mut Diagnostics) -> Result<String> {
         diagnostics.warning(
             "no key of yours is on the boxes, so you cannot log in to check them, help or collect; pass --key ~/.ssh/id_ed25519.pub",
         );
+    }
+    if set.parameter(WebEditor).bool() == Some(true) && set.parameter(Size).text() == Some("micro")
+    {
+        diagnostics
+            .warning("the editor can take most of a micro's 1 GiB of memory; pass --size small");
     }
     Ok(printed)
 }

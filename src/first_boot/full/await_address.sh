@@ -1,4 +1,4 @@
-# shellcheck disable=SC2154 # The line before this part sets the variable.
+# shellcheck disable=SC2154 # The script's first lines set the variable.
 # Getting its Elastic IP cuts the instance's connections, and so would fail a download in bootScript.
 echo "address=$stable_address" >> waits
 cat >> waits << 'END'

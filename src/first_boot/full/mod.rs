@@ -3,23 +3,18 @@
 //! It sets a shell variable for each value, and then runs the parts that the box needs. No part in plain
 //! text may hold `${`, which the provider would evaluate.
 
+mod steps;
+
 use shlex::{QuoteError, Shlex, try_quote};
 
-use super::part::{gzipped, part};
+use super::part::in_base64;
 use super::quote::word_with_no_header;
 use super::{FirstBoot, Stamp, Whereabouts, exports, short, web};
+use steps::{BootScript, Steps, Web};
+
+pub use steps::{prepare_system, save_variables};
 
 const KEYS: &str = "keys=";
-
-/// The shell function `save_variables`, which `sync` runs too.
-pub fn save_variables() -> &'static str {
-    part!("save_variables.sh")
-}
-
-/// The shell functions `save_trainer_keys` and `prepare_system`, likewise.
-pub fn prepare_system() -> &'static str {
-    part!("prepare_system.sh")
-}
 
 /// For a box that exists: the shell function `install_boot_script`, and the variables that it reads.
 pub fn install_boot_script(text: &str, whereabouts: Whereabouts) -> Result<String, QuoteError> {
@@ -27,12 +22,8 @@ pub fn install_boot_script(text: &str, whereabouts: Whereabouts) -> Result<Strin
         "boot_script={}\nabout={}\ninstall_boot_script() {{\n{}}}\n",
         try_quote(&runnable(text))?,
         try_quote(&whereabouts.exports())?,
-        boot_script_part(),
+        steps::install_boot_script(),
     ))
-}
-
-fn boot_script_part() -> &'static str {
-    part!("boot_script.sh", "boot_script_service.sh", "public_ip.sh")
 }
 
 /// How the variables and the `bootScript` are written.
@@ -65,25 +56,27 @@ pub fn script(
     }
     // A hash has no quote and no brace.
     script.extend(hash.map(|it| format!("password_hash='{it}'\n")));
-
-    script.extend([save_variables(), prepare_system(), part!("access.sh")]);
-    script.extend(hash.map(|_| part!("password.sh")));
-    script.push_str("systemctl try-reload-or-restart ssh\n");
+    let address = whereabouts.address.filter(|_| boot_script.is_some());
+    script.extend(address.map(|it| format!("stable_address={it}\n")));
     if wanted.has_terminal {
         script.push_str(&web::variables(whereabouts.host, wanted.editor)?);
-        script.push_str(web::commands(wanted.editor.is_some()));
     }
-    if boot_script.is_some() {
-        script.push_str(boot_script_part());
-        if let Some(address) = whereabouts.address {
-            script.push_str(&format!("stable_address={address}\n"));
-            script.push_str(part!("await_address.sh"));
-        }
-        script.push_str(match wanted.awaits_sync() {
-            true => part!("await_sync.sh"),
-            false => part!("start_boot_script.sh"),
-        });
-    }
+
+    let steps = Steps {
+        sets_password: hash.is_some(),
+        web: match (wanted.has_terminal, wanted.editor) {
+            (false, _) => Web::None,
+            (true, None) => Web::Terminal,
+            (true, Some(_)) => Web::TerminalAndEditor,
+        },
+        boot_script: match (boot_script, wanted.awaits_sync()) {
+            (None, _) => BootScript::None,
+            (Some(_), false) => BootScript::AtOnce,
+            (Some(_), true) => BootScript::AfterSync,
+        },
+        awaits_address: address.is_some(),
+    };
+    script.push_str(steps.text());
     Ok(script)
 }
 
@@ -93,7 +86,7 @@ impl Packing {
         let plain = word_with_no_header(text)?;
         let packed = match self {
             Self::Plain => None,
-            Self::Gzip => gzipped(text),
+            Self::Gzip => in_base64(text),
         };
         Ok(packed.filter(|it| it.len() < plain.len()).unwrap_or(plain))
     }

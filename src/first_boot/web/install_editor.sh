@@ -8,12 +8,12 @@ if [ ! -e /opt/upbox-editor ]; then
   architecture=$(dpkg --print-architecture)
   url=$editor_release-linux-$architecture.tar.gz checksum=editor_$architecture
   echo "Downloading $url"
-  # A download that stalls is given up, and the next attempt goes on from there. 33: the server cannot do that.
-  curl -fsSL -C - --connect-timeout 20 --speed-limit 1000 --speed-time 20 --max-filesize 500M -o editor.tar.gz "$url" || {
+  # A download with under 1,000 bytes a second for 20 s is given up, and the next attempt goes on from there. 33: the server cannot do that.
+  curl -fsSL -C - --connect-timeout 20 -Y 1000 -y 20 -o editor.tar.gz "$url" || {
     [ $? != 33 ] || rm editor.tar.gz
     exit 1
   }
-  if ! sha256sum --check --status <<< "${!checksum} editor.tar.gz"; then
+  if ! sha256sum -c <<< "${!checksum} editor.tar.gz"; then
     rm editor.tar.gz
     echo "The download is refused, as its SHA-256 is not ${!checksum}"
     # A wrong file stays wrong, and a whole class would fetch it every few seconds.
@@ -25,11 +25,10 @@ if [ ! -e /opt/upbox-editor ]; then
   tar -xzf editor.tar.gz -C /opt/upbox-editor.new --strip-components=1 --no-same-owner
   # Copilot's panel would take a quarter of the screen, and under a self-signed certificate the welcome
   # page shows an error. A bootScript's own settings win.
-  # shellcheck disable=SC2016 # That shell expands them.
-  runuser -u ubuntu -- bash -c 'cd && mkdir -p "$0" && cd "$0" && { [ -e settings.json ] || echo "$1" > settings.json; }' \
-    .local/share/code-server/User \
-    '{"chat.disableAIFeatures": true, "workbench.startupEditor": "none", "workbench.secondarySideBar.defaultVisibility": "hidden"}' || true
-  sync -f /opt
+  user=~ubuntu/.local/share/code-server/User
+  [ -e $user/settings.json ] || echo '{"chat.disableAIFeatures": true, "workbench.startupEditor": "none", "workbench.secondarySideBar.defaultVisibility": "hidden"}' |
+    su ubuntu -c "mkdir -p $user && cat > $user/settings.json" || true
+  sync
   mv /opt/upbox-editor{.new,}
   rm editor.tar.gz
 fi

@@ -2,11 +2,9 @@
 //!
 //! `docs/architecture.md` shows how its pieces fit together.
 
-use std::sync::LazyLock;
-
 use shlex::QuoteError;
 
-use super::part::{self, part};
+use super::part::part;
 use super::quote::word_with_no_header;
 
 /// Where tmux keeps the terminal's session.
@@ -24,7 +22,7 @@ pub struct Editor<'a> {
     pub mirror: Option<&'a str>,
 }
 
-/// Sets the variables that [`commands`] read. `host` is the name for the certificate.
+/// Sets the variables that [`install`] reads. `host` is the name for the certificate.
 pub(super) fn variables(host: Option<&str>, editor: Option<Editor>) -> Result<String, QuoteError> {
     let mut lines = format!(
         "certified_name={}\n",
@@ -40,15 +38,7 @@ pub(super) fn variables(host: Option<&str>, editor: Option<Editor>) -> Result<St
     Ok(lines)
 }
 
-/// Always compressed, as in plain text they would take most of the room of the trainer's script.
-pub(super) fn commands(has_editor: bool) -> &'static str {
-    static ALONE: LazyLock<String> = LazyLock::new(|| packed(""));
-    static WITH_EDITOR: LazyLock<String> =
-        LazyLock::new(|| packed(part!("editor.sh", "install_editor.sh", "home.html")));
-    if has_editor { &WITH_EDITOR } else { &ALONE }
-}
-
-fn packed(editor: &str) -> String {
+pub(super) fn install(has_editor: bool) -> String {
     let terminal = part!(
         "terminal.sh",
         "terminal_service.sh",
@@ -60,7 +50,8 @@ fn packed(editor: &str) -> String {
         "terminal.html",
         "caddy.jsonc"
     );
+    let editor = has_editor.then(|| part!("editor.sh", "install_editor.sh", "home.html"));
     // Last, as the service reads the pages when it starts.
     let start = "systemctl enable --now upbox-terminal\n";
-    part::packed(&[terminal, editor, start].concat())
+    [terminal, editor.unwrap_or_default(), start].concat()
 }

@@ -46,7 +46,6 @@ cat > upbox-login@.service << 'END'
 User=caddy
 StandardInput=socket
 StandardError=journal
-RuntimeMaxSec=60
 ExecStart=-/var/lib/upbox/web/login
 END
 # Ubuntu restarts services after an upgrade, which would cut off the attendee who runs it.

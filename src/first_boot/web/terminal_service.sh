@@ -30,11 +30,11 @@ address=$(grep -osP 'IP:\K[^,]+' cert-names || true)
 find_names
 # Each new certificate is a new warning in the attendee's browser, so one that still fits is kept.
 if ! grep -qsxF "$names" cert-names; then
-  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 800 -subj '/CN=Lab box' \
+  openssl req -x509 -newkey ec -pkeyopt group:P-256 -noenc -days 800 -subj '/CN=Lab box' \
     -addext "subjectAltName=$names" -addext basicConstraints=critical,CA:FALSE \
     -addext keyUsage=critical,digitalSignature -addext extendedKeyUsage=serverAuth -keyout key.pem -out cert.pem
   chown caddy key.pem
-  sync key.pem cert.pem
+  sync
   echo "$names" > cert-names
 fi
 
@@ -45,7 +45,7 @@ install -d -o ubuntu -g caddy -m 750 /run/upbox/ubuntu
 systemctl start upbox-login.socket
 rm -f /run/upbox/caddy/ttyd.sock
 # su makes it a login session, with the user's present groups, which also outlasts this service.
-ttyd -i /run/upbox/caddy/ttyd.sock -U caddy:caddy -b /terminal/tty --writable --max-clients 50 \
+ttyd -i /run/upbox/caddy/ttyd.sock -U caddy:caddy -b /terminal/tty -W \
   -t fontSize=16 -t disableLeaveAlert=true -t macOptionClickForcesSelection=true \
   su -l ubuntu --session-command "exec tmux -u -S /run/upbox/ubuntu/tmux -f $PWD/tmux.conf new -As lab" &
 LOGIN_PAGE=$(cat head.html login.html) TERMINAL_PAGE=$(cat head.html terminal.html) HOME_PAGE=$(cat head.html home.html) \

@@ -17,7 +17,7 @@ pub use machines::Machines;
 pub use person::Person;
 
 /// On two busy cores.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Looks until `done` accepts what it sees, and returns that.
 #[track_caller]

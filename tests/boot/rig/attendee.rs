@@ -39,8 +39,14 @@ impl Browser {
     }
 
     pub fn open_editors_terminal(&self) {
+        // A file that is still opening would take the focus, and the same keys close a terminal that has it.
+        self.click_on("//*[@class='view-line']");
         self.press_together(&[CTRL, '`']);
-        self.wait_for_text(PROMPT);
+        self.wait_until(
+            "return document.querySelector('.xterm-rows')?.innerText ?? ''",
+            " ",
+        );
+        self.click_on("//*[@class='xterm-screen']");
     }
 
     /// Waits until the terminal shows `wanted`, and returns all that it shows.

@@ -258,6 +258,14 @@ spec:
                     description: >-
                       True serves a terminal for browsers at status.url, and opens port 443. It needs
                       a password.
+                  webEditor:
+                    type: boolean
+                    description: >-
+                      True serves VS Code at status.url, with the terminal and the attendee's own
+                      apps, and opens port 443. It needs a password, and the size small or more.
+                  editorMirror:
+                    type: string
+                    description: "Where a box downloads the editor, if not from GitHub: the URL of a folder that holds the files of code-server's release. Their checksums stay pinned."
                 required:
                 - company
                 - owner
@@ -284,7 +292,7 @@ spec:
                 description: The command that logs in to the box.
               url:
                 type: string
-                description: Where a browser finds the box's terminal.
+                description: Where a browser finds the box's terminal and its editor.
               passwordDigest:
                 type: string
                 description: >-
