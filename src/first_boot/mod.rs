@@ -19,7 +19,6 @@ use std::net::Ipv4Addr;
 use shlex::QuoteError;
 
 use crate::digest::Digest;
-use crate::names::MAX_DNS_LABEL;
 use full::Packing;
 use password::{HASH_BYTES, Password};
 use stamp::Stamp;
@@ -33,6 +32,9 @@ pub use web::{Editor, TERMINAL_SOCKET};
 
 /// EC2's limit, before base64.
 pub const MAX_USER_DATA_BYTES: usize = 16_384;
+
+/// Of a user, a class or a host. A box with a longer one is checked again when it is built.
+const USUAL_NAME_BYTES: usize = 20;
 
 /// Why there is no script.
 #[derive(Debug, PartialEq, Eq)]
@@ -63,15 +65,15 @@ impl FirstBoot<'_> {
     /// Whether there is a script, with room for the box's password, its address and names of the usual length.
     pub fn check(&self) -> Result<(), Unfit> {
         let hash = self.has_password.then(|| "x".repeat(HASH_BYTES));
-        let name = "x".repeat(MAX_DNS_LABEL);
-        let longest = Whereabouts {
+        let name = "x".repeat(USUAL_NAME_BYTES);
+        let usual = Whereabouts {
             user: &name,
             class: &name,
             host: Some(&name),
             address: Some(Ipv4Addr::BROADCAST),
         };
         let stamp = Stamp::of(self, self.has_password.then(|| Digest::of([])));
-        (self.in_a_form_that_fits(&stamp, hash.as_deref(), longest)).map(drop)
+        (self.in_a_form_that_fits(&stamp, hash.as_deref(), usual)).map(drop)
     }
 
     fn in_a_form_that_fits(

@@ -41,7 +41,7 @@ pub(super) fn in_z85(text: &str) -> Option<String> {
 }
 
 fn gzip(text: &str) -> Option<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder.write_all(text.as_bytes()).ok()?;
     encoder.finish().ok()
 }

@@ -38,7 +38,7 @@ ThreadingHTTPServer(("localhost", 8080), App).serve_forever()
 #[ignore = "needs a root to boot: run scripts/boot"]
 fn the_card_leads_to_an_editor_and_to_the_attendees_own_app() {
     let script = format!(
-        "until systemctl is-active upbox-editor; do sleep 1; done; groupadd -U ubuntu docker\nrunuser -u ubuntu tee /home/ubuntu/app.py << 'END'\n{APP}END"
+        "until [ -S /run/upbox/ubuntu/editor.sock ]; do sleep 1; done; groupadd -U ubuntu docker\nrunuser -u ubuntu tee /home/ubuntu/app.py << 'END'\n{APP}END"
     );
     let parameters = json!({"spares": 2, "env": {"WORKSHOP": "Crossplane in a day"}, "users": {USER: {"bootScript": script}}});
     let scene = Scene::set(0).with_password().with(parameters);
@@ -82,6 +82,11 @@ fn the_card_leads_to_an_editor_and_to_the_attendees_own_app() {
     browser.log_in(&url, &password);
     browser.open_in_editor("app.py");
     browser.wait_for_text("Welcome to");
+    // An editor that cannot be installed does not hold up the boot.
+    assert_eq!(
+        lab.on(NEIGHBOUR, "systemctl is-active multi-user.target"),
+        "active\n"
+    );
     let downloads = "sudo journalctl -b -u upbox-editor | grep -c Downloading || true";
     assert_eq!(lab.on(USER, downloads), "0\n");
 }
@@ -104,7 +109,7 @@ fn check_tells_a_refused_download_from_a_slow_one(lab: &mut Lab) {
 
 fn a_file_is_edited_and_run(lab: &mut Lab, browser: &Browser) {
     browser.open_in_editor("app.py");
-    browser.click_on("//span[contains(., 'Hello') and not(span)]");
+    browser.click_on(r#"//span[.='"Hello"']"#);
     browser.press_together(&[CTRL, 'd']);
     browser.type_text("Welcome to");
     browser.press_together(&[CTRL, 's']);

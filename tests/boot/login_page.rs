@@ -16,7 +16,7 @@ const UPGRADE: &str = "-H 'Connection: Upgrade' -H 'Upgrade: websocket' -H 'Sec-
     -H 'Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==' -H 'Sec-WebSocket-Protocol: tty'";
 
 /// Each with curl's options, and the status that the attendee gets.
-const SERVED: [(&str, &str, &str); 9] = [
+const SERVED: [(&str, &str, &str); 10] = [
     ("/", "", "200"),
     ("/terminal/", "", "200"),
     ("/terminal/tty/", "", "200"),
@@ -25,6 +25,7 @@ const SERVED: [(&str, &str, &str); 9] = [
     ("/editor/_static/package.json", "", "200"),
     ("/editor/?reconnectionToken=a", UPGRADE, "101"),
     ("/proxy/8080/", "", "200"),
+    ("/proxy/8080", "", "307"),
     ("/absproxy/8080/", "", "200"),
 ];
 
@@ -98,7 +99,11 @@ pub fn nothing_is_served_to_anyone_else(lab: &mut Lab, user: &str, neighbour: &s
         format!("{session} -H 'Sec-Fetch-Site: cross-site'"),
     ];
     for options in cookies.iter().chain(&others) {
-        assert_eq!(statuses(lab, user, options), ["401"; 9], "{options}");
+        assert_eq!(
+            statuses(lab, user, options),
+            ["401"; SERVED.len()],
+            "{options}"
+        );
     }
 
     // Nor can another account on the box go round Caddy.

@@ -86,19 +86,29 @@ fn the_card_leads_to_a_shell_that_outlasts_its_connection() {
     a_job_goes_on_through_a_dropped_connection_and_a_closed_tab(&mut lab, &browser, &url);
     scrolling_copying_and_pasting_work(&browser, Brand::Chromium);
     the_trainer_joins_and_leaves(&mut lab, &browser);
-    // A second shell is a click away.
+    // A second shell is a click away, and lacks a variable that has been withdrawn.
+    lab.on(USER, ": > .upbox/env");
     let corner = json!({"type": "pointerMove", "x": 30, "y": last_line(&browser)});
     browser.act(
         "pointer",
         json!([corner, press("pointerDown"), press("pointerUp")]),
     );
     browser.wait_in_terminal("2 bash");
-    drop(browser);
+    browser.type_line("echo \"[$WORKSHOP$DEBIAN_FRONTEND] $PWD\"");
+    browser.wait_in_terminal("[] /home/ubuntu");
+    assert!(
+        lab.with_cluster("function-upbox sync class")
+            .status
+            .success()
+    );
 
     lab.machine(USER).write("etc/apt/sources.list", "");
     lab.restart();
     // The attendee has accepted it, and is not warned again.
     assert_eq!(wait_for_own_certificate(&mut lab, &url), certificate);
+    // The tab that was left open asks for the password again.
+    browser.wait_for_text("The password on your card");
+    drop(browser);
     let browser = Browser::start(Brand::Firefox, &lab.trainer.home);
     log_in(&browser, &url, &password);
     a_job_goes_on_through_a_dropped_connection_and_a_closed_tab(&mut lab, &browser, &url);
@@ -198,6 +208,22 @@ fn scrolling_copying_and_pasting_work(browser: &Browser, brand: Brand) {
     browser.wait_in_terminal("Paused");
     browser.type_line("echo typed$((3 + 3))");
     browser.wait_in_terminal("\ntyped6\n");
+
+    // Ctrl+C on a word that was double-clicked does not end the job.
+    browser.type_line("clear; echo word$((3 + 4)); read -r pasted; echo \"got $pasted\"");
+    browser.wait_in_terminal("word7");
+    let (down, up) = (press("pointerDown"), press("pointerUp"));
+    browser.act(
+        "pointer",
+        json!([{"type": "pointerMove", "x": 25, "y": 14}, down, up, down, up]),
+    );
+    browser.wait_in_terminal("Paused");
+    thread::sleep(Duration::from_secs(1));
+    browser.press_together(&[CTRL, 'c']);
+    browser.press_together(&[CTRL, 'v']);
+    browser.wait_in_terminal("word7\nword7");
+    browser.type_text(ENTER);
+    browser.wait_in_terminal("got word7");
 }
 
 fn the_trainer_joins_and_leaves(lab: &mut Lab, browser: &Browser) {
@@ -218,6 +244,11 @@ fn the_trainer_joins_and_leaves(lab: &mut Lab, browser: &Browser) {
     browser.wait_in_terminal("kept by the trainer");
     browser.screenshot("terminal.png");
 
+    // They scroll back to read, and leave from there.
+    keys.write_all(b"seq 100\r").unwrap();
+    browser.wait_in_terminal("\n100\n");
+    keys.write_all(b"\x1b[<64;5;5M").unwrap();
+    browser.wait_in_terminal("Paused");
     keys.write_all(b"\x04").unwrap();
     assert!(trainer.wait().unwrap().success());
     assert!(run(&mut lab.trainer.shell("cat attach.log")).contains("kept by the trainer"));

@@ -42,7 +42,7 @@ fn a_card_as_text_has_the_ports_in_their_order_and_links_only_pages() {
     let expected = format!(
         "Lab box for {ACCENTED} (class)\n\nBrowser: https://203.0.113.1\nSSH: ssh ubuntu@203.0.113.1\nPassword: {}\n\
          Ports: http://203.0.113.1:8080 https://203.0.113.1:8443 5432/tcp http://203.0.113.1:3000\nDates: set up 1 Jan 2030\n\n\
-         If the browser warns that this site is not safe, choose Advanced (Safari: Show Details), then proceed to the site. \
+         If the browser shows a security warning, choose Advanced (Safari: Show Details), then proceed to the site. \
          SSH hides the password as you type.\n\nWi-Fi\n",
         password_in(&card)
     );

@@ -73,7 +73,6 @@ fn with_everything_on_7_kb_are_left_for_the_trainers_script() {
     let scene = Scene::upbox().with_password().with_dns(Version::V2);
     let scene = scene.with_secret(&[("TOKEN", "value")]).with(json!({
         "webEditor": true,
-        "editorMirror": "https://mirror.example.org/code-server",
         "stableAddress": true,
         "additionalPublicKeys": [KEY, OTHER_KEY],
         "anthropicApiKey": "k".repeat(108),

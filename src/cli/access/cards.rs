@@ -87,12 +87,10 @@ fn card(attendee: &Attendee, login: &Login, note: Option<&str>) -> Markup {
 /// It holds the URL and not the password, as a phone keeps what it has scanned.
 fn qr_code(url: &str) -> Option<Markup> {
     let code = QrCode::with_error_correction_level(url, EcLevel::L).ok()?;
+    let mut renderer = code.render::<svg::Color>();
     // The card's own margin is the quiet zone.
-    let image = (code
-        .render::<svg::Color>()
-        .quiet_zone(false)
-        .module_dimensions(1, 1))
-    .build();
+    let image = renderer.quiet_zone(false).module_dimensions(1, 1).build();
+    // A page has no place for the XML declaration.
     Some(PreEscaped(image.get(image.find("<svg")?..)?.into()))
 }
 
@@ -121,7 +119,7 @@ fn password(login: &Login) -> Markup {
 pub fn password_hint(attendee: &Attendee) -> &'static str {
     match attendee.view.url {
         Some(_) => {
-            "If the browser warns that this site is not safe, choose Advanced (Safari: Show Details), \
+            "If the browser shows a security warning, choose Advanced (Safari: Show Details), \
              then proceed to the site. SSH hides the password as you type."
         }
         None => "The password is hidden as you type.",

@@ -120,6 +120,17 @@ impl Probe {
         let fact = |name| facts(name).into_iter().next();
         let disk = fact("disk")?;
         let mut disk = disk.split_whitespace().map(|it| it.parse().ok());
+        let terminal = match self.has_terminal {
+            true => Some(fact("terminal")?.parse().ok()?),
+            false => None,
+        };
+        let editor = match (fact("editor"), terminal) {
+            (Some(state), _) => Some(state.parse().ok()?),
+            _ if !self.wants_editor => None,
+            // sshd lets the trainer in before the user data has run.
+            (None, Some(Service::Starting)) => Some(Service::Starting),
+            (None, _) => Some(Service::Missing),
+        };
         Some(Report {
             setup: match &*fact("setup")? {
                 "0" | "none" if self.is_outdated => Setup::Outdated,
@@ -131,14 +142,8 @@ impl Probe {
                 "cut-off" => Setup::CutOff,
                 status => Setup::Failed(status.parse().ok()?),
             },
-            terminal: match self.has_terminal {
-                true => Some(fact("terminal")?.parse().ok()?),
-                false => None,
-            },
-            editor: match fact("editor") {
-                Some(state) => Some(state.parse().ok()?),
-                None => self.wants_editor.then_some(Service::Missing),
-            },
+            terminal,
+            editor,
             disk_used_percent: disk.next()??,
             disk_free_mib: disk.next()??,
             last_login: fact("login").and_then(|it| Timestamp::from_second(it.parse().ok()?).ok()),
@@ -156,8 +161,7 @@ impl Report {
         match (self.setup, self.terminal, self.editor) {
             (Setup::Running, ..) => Some("the setup"),
             (_, Some(Service::Starting), _) => Some("the terminal"),
-            // The editor waits for the terminal's packages.
-            (_, Some(Service::Up), Some(Service::Starting)) => Some("the editor"),
+            (.., Some(Service::Starting)) => Some("the editor"),
             _ => None,
         }
     }

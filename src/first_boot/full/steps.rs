@@ -44,6 +44,8 @@ pub fn install_boot_script() -> &'static str {
 }
 
 impl Steps {
+    /// Made once for each combination, as every call needs it.
+    #[expect(clippy::indexing_slicing, reason = "an EnumMap has every key")]
     pub fn text(self) -> &'static str {
         static TEXTS: LazyLock<EnumMap<Steps, OnceLock<String>>> = LazyLock::new(EnumMap::default);
         TEXTS[self].get_or_init(|| {

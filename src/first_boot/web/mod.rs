@@ -50,7 +50,7 @@ pub(super) fn install(has_editor: bool) -> String {
         "terminal.html",
         "caddy.jsonc"
     );
-    let editor = has_editor.then(|| part!("editor.sh", "install_editor.sh", "home.html"));
+    let editor = has_editor.then(|| part!("editor.sh", "editor_service.sh", "home.html"));
     // Last, as the service reads the pages when it starts.
     let start = "systemctl enable --now upbox-terminal\n";
     [terminal, editor.unwrap_or_default(), start].concat()

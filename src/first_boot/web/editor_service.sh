@@ -1,5 +1,5 @@
 # shellcheck disable=SC2154 # editor-release sets the variables.
-# Installs code-server if need be. After any failure systemd runs this again.
+# Installs code-server if need be, and runs it. After any failure systemd runs this again.
 set -e
 cd /var/lib/upbox/web
 if [ ! -e /opt/upbox-editor ]; then
@@ -8,7 +8,8 @@ if [ ! -e /opt/upbox-editor ]; then
   architecture=$(dpkg --print-architecture)
   url=$editor_release-linux-$architecture.tar.gz checksum=editor_$architecture
   echo "Downloading $url"
-  # A download with under 1,000 bytes a second for 20 s is given up, and the next attempt goes on from there. 33: the server cannot do that.
+  # A download with under 1,000 bytes a second for 20 s is given up, and the next attempt goes on from
+  # there. Status 33 means that the server cannot resume one.
   curl -fsSL -C - --connect-timeout 20 -Y 1000 -y 20 -o editor.tar.gz "$url" || {
     [ $? != 33 ] || rm editor.tar.gz
     exit 1
@@ -32,5 +33,8 @@ if [ ! -e /opt/upbox-editor ]; then
   mv /opt/upbox-editor{.new,}
   rm editor.tar.gz
 fi
-# The terminal's service makes the folder for the socket.
-until [ -e /run/upbox/ubuntu ]; do sleep 1; done
+install -d -o ubuntu -m 750 /run/upbox/ubuntu
+cd ~ubuntu
+# It asks for no password, as Caddy has done that.
+exec setpriv --reuid ubuntu --regid ubuntu --init-groups /opt/upbox-editor/bin/code-server --auth none \
+  --socket /run/upbox/ubuntu/editor.sock --socket-mode 666 --disable-telemetry --disable-update-check --disable-workspace-trust .
