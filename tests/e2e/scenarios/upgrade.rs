@@ -73,9 +73,11 @@ pub fn no_box_notices_the_upgrade(site: Site, configuration: &str) {
     };
     settle();
     let before = classes.map(|it| (identities(&it), it.status()["boxes"].take()));
-    let cards = |binary: &Path| classes.map(|it| Trainer::of(it).cards(binary, "html"));
+    let cards = |binary: &Path| classes.map(|it| values_on(&Trainer::of(it).cards(binary, "html")));
     let old_cards = cards(&old_binary);
-    assert_contains(&old_cards[1], "<dt>Password</dt><dd><code>");
+    assert_contains(&old_cards[1], "user-01 | https://user-01.full.");
+    let is_password = |it: &str| it.len() == 19 && it.matches('-').count() == 3;
+    assert!(old_cards[1].split(" | ").any(is_password));
     let calls = plane.provider.ec2().calls.len();
 
     set_function(plane, VERSION);
@@ -114,6 +116,13 @@ pub fn no_box_notices_the_upgrade(site: Site, configuration: &str) {
     );
     assert_eq!(cards(&function_binary()), old_cards);
     assert_eq!(plane.provider.ec2().calls.len(), calls);
+}
+
+/// The names, addresses, commands and passwords, by which a printed card stays true in any layout.
+fn values_on(cards: &str) -> String {
+    let tags = cards.split('<').filter_map(|it| it.split_once('>'));
+    let values = tags.filter(|(tag, text)| ["bdi", "code", "dd"].contains(tag) && !text.is_empty());
+    Vec::from_iter(values.map(|it| it.1)).join(" | ")
 }
 
 fn set_function(plane: &ControlPlane, version: &str) {
