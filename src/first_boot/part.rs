@@ -26,13 +26,14 @@ pub(super) fn without_comments(part: &str) -> String {
 
 /// What the shell expands to `text`, but for the line breaks at its end.
 pub(super) fn in_base64(text: &str) -> Option<String> {
-    let encoded = base64_simd::STANDARD.encode_to_string(gzip(text)?);
+    let encoded = base64_simd::STANDARD.encode_to_string(gzip(text, Compression::default())?);
     Some(format!("$(echo {encoded} | base64 -d | gunzip)"))
 }
 
 /// The same in a sixteenth less room, for an image that is new enough to have `basenc`.
 pub(super) fn in_z85(text: &str) -> Option<String> {
-    let mut bytes = gzip(text)?;
+    // This text is compressed once, not at every call, so it can have the slowest level.
+    let mut bytes = gzip(text, Compression::best())?;
     // Z85 takes four bytes at a time, and gunzip ignores zeros at the end.
     bytes.resize(bytes.len().checked_next_multiple_of(4)?, 0);
     // It has no quote, but may have the `${` that the provider would evaluate.
@@ -40,8 +41,8 @@ pub(super) fn in_z85(text: &str) -> Option<String> {
     Some(format!("$(echo '{encoded}' | basenc -d --z85 | gunzip)"))
 }
 
-fn gzip(text: &str) -> Option<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+fn gzip(text: &str, level: Compression) -> Option<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), level);
     encoder.write_all(text.as_bytes()).ok()?;
     encoder.finish().ok()
 }

@@ -17,14 +17,15 @@ pub(crate) fn first_boot<'a>(
     field: &Field,
 ) -> Parsed<FirstBoot<'a>> {
     let named = spec.env_secret_ref.unwrap_or_default();
-    let (has_terminal, mirror) = (spec.web_terminal? == Some(true), spec.editor_mirror?);
+    let mirror = spec.editor_mirror?;
     let editor = (spec.web_editor? == Some(true)).then_some(Editor { mirror });
     let wanted = FirstBoot {
         access: access(spec, secret)?,
         delivery: named.map_or(Delivery::Sync, |it| it.delivery),
         boot_script: spec.boot_script?,
         has_password: spec.password_secret_ref?.is_some(),
-        has_terminal: has_terminal || editor.is_some(),
+        // A mistyped `webTerminal` builds no box, even if the editor would bring the terminal.
+        has_terminal: spec.web_terminal.and(spec.wants_terminal())?,
         editor,
         has_only_upstreams_variables: secret.values.is_empty()
             && spec.env.iter().flatten().all(BTreeMap::is_empty),

@@ -2,7 +2,7 @@
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
-use testkit::boot::{Person, metadata, wait_for};
+use testkit::boot::{Machine, Person, metadata, wait_for};
 use testkit::crossplane::Scene;
 
 use crate::rig::Lab;
@@ -156,16 +156,15 @@ fn a_script_that_fits_only_compressed_runs_with_its_variables() {
 #[ignore = "needs a root to boot: run scripts/boot"]
 fn a_script_waits_for_the_stable_address_but_not_for_ever() {
     const LOG: &str = "var/log/upbox-boot-script.log";
-    const USER_DATA: &str = "var/lib/cloud/seed/nocloud/user-data";
     let scene = with_scripts(&["echo ran"; 2]).with(json!({"stableAddress": true}));
     let mut lab = Lab::new("address", scene);
     let service = metadata::serve(lab.machine("user-01"), "198.51.100.1");
     // The other box never learns its address. Its five minutes are cut short.
     let machine = lab.machine("user-02");
     machine.write(
-        USER_DATA,
+        Machine::USER_DATA,
         &machine
-            .read(USER_DATA)
+            .read(Machine::USER_DATA)
             .replace("SECONDS > 300", "SECONDS > 3"),
     );
     lab.switch();

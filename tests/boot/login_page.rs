@@ -1,11 +1,11 @@
 //! Whom port 443 keeps out. These are steps of the editor's test, whose boxes take long to set up.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::net::TcpListener;
 use std::thread;
 
 use pretty_assertions::assert_eq;
-use testkit::boot::wait_for;
+use testkit::boot::{Machine, network, wait_for};
 use testkit::programs::run;
 use testkit::provider::text;
 
@@ -61,9 +61,7 @@ pub fn nothing_is_served_to_anyone_else(lab: &mut Lab, user: &str, neighbour: &s
     let session = format!("-b {}", log_in(lab, user, &own).unwrap());
     assert_eq!(statuses(lab, user, &session), SERVED.map(|it| it.2));
 
-    let user_data = lab
-        .machine(user)
-        .read("var/lib/cloud/seed/nocloud/user-data");
+    let user_data = lab.machine(user).read(Machine::USER_DATA);
     let value = |name| {
         user_data
             .lines()
@@ -119,10 +117,7 @@ pub fn another_site_cannot_use_the_session(browser: &Browser, url: &str) {
     let page = format!("HTTP/1.0 200 OK\r\n\r\n<html><a href='{url}/proxy/8080/'>Go</a>");
     thread::spawn(move || {
         for mut it in listener.incoming().flatten() {
-            BufReader::new(&it)
-                .lines()
-                .map_while(Result::ok)
-                .find(String::is_empty);
+            network::read_request(&it);
             _ = it.write_all(page.as_bytes());
         }
     });

@@ -280,7 +280,7 @@ fn with_a_name_the_terminal_is_up_before_its_certificate_and_then_gets_one() {
     wait_for_own_certificate(&mut lab, &url);
     log_in(&browser, &url, &password);
 
-    wait_for_page("the certificate is pebble's", &url, &acme.start());
+    wait_for_page("the certificate is pebble's", &url, &acme.start(), 401);
     // The login and the shell have outlasted the change.
     browser.open(&url);
     browser.wait_in_terminal("42 ubuntu");

@@ -1,12 +1,12 @@
 //! A package archive, with Caddy and ttyd, and a mirror of code-server.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::process::Command;
 use std::{env, fs, thread};
 
 use super::Machine;
-use super::network::GATEWAY;
+use super::network::{GATEWAY, read_request};
 use crate::programs::run;
 
 /// Stands in for the release's file of any architecture.
@@ -27,15 +27,14 @@ pub fn start_mirror(stalls: bool) -> String {
 /// The mirror's file is packed from conda-forge's, so its checksum takes the place of the pinned ones.
 pub fn pin_the_mirrors_editor(machine: &Machine) {
     let checksum = run(Command::new("sha256sum").arg(in_archive(EDITOR)));
-    let path = "var/lib/cloud/seed/nocloud/user-data";
-    let script = machine.read(path);
+    let script = machine.read(Machine::USER_DATA);
     let lines = script.lines().map(|line| match line.split_once('=') {
         Some((name @ ("editor_amd64" | "editor_arm64"), _)) => {
             format!("{name}={}\n", &checksum[..64])
         }
         _ => format!("{line}\n"),
     });
-    machine.write(path, &String::from_iter(lines));
+    machine.write(Machine::USER_DATA, &String::from_iter(lines));
 }
 
 fn in_archive(name: &str) -> String {
@@ -57,8 +56,7 @@ fn serve(stall: impl Fn(usize, usize) -> Option<usize> + Copy + Send + 'static) 
 }
 
 fn answer(mut connection: TcpStream, stall: impl Fn(usize) -> Option<usize>) -> Option<()> {
-    let lines = BufReader::new(&connection).lines().map_while(Result::ok);
-    let request = Vec::from_iter(lines.take_while(|it| !it.is_empty()));
+    let request = read_request(&connection);
     let path = request.first()?.split(' ').nth(1)?;
     let name = match path.strip_prefix("/editor/code-server-4.114.0-linux-") {
         Some("amd64.tar.gz" | "arm64.tar.gz") => EDITOR,

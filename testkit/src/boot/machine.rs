@@ -45,6 +45,9 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// Where cloud-init reads it at the first boot.
+    pub const USER_DATA: &str = "var/lib/cloud/seed/nocloud/user-data";
+
     /// A new disk. `key` is the one in the instance's key pair.
     pub fn launch(folder: PathBuf, id: &str, user_data: &str, key: Option<&str>) -> Self {
         let shared = env::var("BOX_FOLDER").expect("needs a root: run scripts/boot");
@@ -74,7 +77,7 @@ impl Machine {
             "var/lib/cloud/seed/nocloud/meta-data",
             &meta_data.to_string(),
         );
-        machine.write("var/lib/cloud/seed/nocloud/user-data", user_data);
+        machine.write(Self::USER_DATA, user_data);
         // Nothing listens there. It keeps every box's scripts away from the real service's address.
         machine.set_metadata_service("127.0.0.1:9");
         machine

@@ -1,12 +1,12 @@
 //! A stand-in for one box's instance metadata service, on the test's own bridge.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::machine::Machine;
-use super::network::GATEWAY;
+use super::network::{GATEWAY, read_request};
 
 const TOKEN: &str = "a-session-token";
 
@@ -36,8 +36,7 @@ pub fn serve(machine: &Machine, public_ip: &str) -> Arc<Mutex<Metadata>> {
 
 /// As version 2 of the service does, which Ubuntu's images require.
 fn answer(mut connection: TcpStream, metadata: &Mutex<Metadata>) {
-    let lines = BufReader::new(&connection).lines().map_while(Result::ok);
-    let request = Vec::from_iter(lines.take_while(|it| !it.is_empty()));
+    let request = read_request(&connection);
     let mut metadata = metadata.lock().unwrap();
     let has = |start: &str| request.iter().any(|it| it.starts_with(start));
     let response = if has("PUT /latest/api/token ") && has("X-aws-ec2-metadata-token-ttl-seconds: ")

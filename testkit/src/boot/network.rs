@@ -2,7 +2,8 @@
 
 use std::env;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -42,6 +43,12 @@ pub fn ip(arguments: &str) -> String {
 
 pub fn set_up() {
     LazyLock::force(&HOSTS);
+}
+
+/// The lines of an HTTP request, up to its body.
+pub fn read_request(connection: &TcpStream) -> Vec<String> {
+    let lines = BufReader::new(connection).lines().map_while(Result::ok);
+    lines.take_while(|it| !it.is_empty()).collect()
 }
 
 /// Stands in for a record in Route 53.

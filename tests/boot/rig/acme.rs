@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::json;
 use testkit::boot::network::GATEWAY;
@@ -66,7 +66,7 @@ impl Acme {
 
         let [own, root] = ["cert.pem", "root.pem"].map(|it| self.folder.join(it));
         let url = format!("https://{GATEWAY}:15000/roots/0");
-        fs::write(&root, wait_for_page("pebble is up", &url, &own)).unwrap();
+        fs::write(&root, wait_for_page("pebble is up", &url, &own, 200)).unwrap();
         root
     }
 
@@ -81,11 +81,13 @@ impl Acme {
     }
 }
 
-/// Waits until `url` is served with a certificate that `trusted` vouches for, and returns the page.
+/// Waits until `url` gives `status` under a certificate that `trusted` vouches for, and returns the page.
 #[track_caller]
-pub fn wait_for_page(what: &str, url: &str, trusted: &Path) -> Vec<u8> {
+pub fn wait_for_page(what: &str, url: &str, trusted: &Path, status: u16) -> Vec<u8> {
     let mut curl = Command::new("curl");
     curl.args(["-sS", "--max-time", "10", "--noproxy", "*", url]);
     curl.arg("--cacert").arg(trusted);
-    wait_for(what, || curl.output().unwrap(), |it| it.status.success()).stdout
+    curl.args(["--write-out", "%{stderr}%{http_code}"]);
+    let is_served = |it: &Output| it.status.success() && it.stderr == status.to_string().as_bytes();
+    wait_for(what, || curl.output().unwrap(), is_served).stdout
 }
