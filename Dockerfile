@@ -2,10 +2,9 @@
 # The build stage runs on the builder's own architecture and cross-compiles, so it needs no emulation.
 FROM --platform=$BUILDPLATFORM docker.io/library/rust:1.95-bookworm AS build
 ARG TARGETARCH
-ARG NO_PGO
 WORKDIR /src
 COPY scripts/tools scripts/
-RUN scripts/tools "rust-$TARGETARCH" rust-profdata
+RUN scripts/tools "rust-$TARGETARCH"
 COPY . .
 RUN DIST=/dist scripts/build "$TARGETARCH"
 

@@ -16,6 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     config.prost_path("crate::crossplane::packed::prost_with_struct");
     tonic_prost_build::configure()
         .build_transport(false)
+        .codec_path("crate::crossplane::codec::Codec")
         // Crossplane v1 compares requirements byte for byte, so order must not vary.
         .btree_map(".")
         .extern_path(".google.protobuf.Struct", "crate::crossplane::Struct")

@@ -36,5 +36,4 @@ jobs:
           path: ~/.cache/function-upbox
           key: tools-${{ hashFiles('scripts/tools', 'scripts/box-root') }}
       - run: rustup component add clippy rustfmt
-      # With the tools cached, there is time to test the build that is released.
-      - run: NO_PGO='' .ci/run
+      - run: .ci/run

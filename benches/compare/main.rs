@@ -9,7 +9,6 @@ mod report;
 mod requests;
 mod servers;
 mod targets;
-mod train;
 
 use std::{fs, path::PathBuf, time::Duration};
 
@@ -40,10 +39,6 @@ struct Options {
     #[arg(long, conflicts_with = "only")]
     write_docs: bool,
 
-    /// Only make the calls from which scripts/build takes its profile
-    #[arg(long, hide = true)]
-    train: bool,
-
     /// The binary to measure
     #[arg(long, env = "FUNCTION_UPBOX_BIN")]
     binary: PathBuf,
@@ -57,9 +52,6 @@ struct Options {
 async fn main() -> Result<()> {
     let options = Options::parse();
     let workloads = requests::workloads()?;
-    if options.train {
-        return train::run(&Launcher::for_ours(&options.binary), &workloads).await;
-    }
     let launcher = Launcher::new(&options.binary).await?;
     let results = run(&options, &launcher, &workloads).await?;
     let tables = report::main_tables(&results)?;

@@ -18,9 +18,6 @@ pub fn main_tables(results: &Results) -> Result<String> {
         machine()?,
         "### Server CPU per call\n".into(),
         by_request(results, |cell| time(cell.cpu())),
-        "### Latency with 1 call in flight, p50 / p99\n".into(),
-        by_request(results, |cell| latencies(&cell.serial)),
-        format!("A cell of under {MANY_CALLS} calls gives their number. A p99 needs 100.\n"),
         "### Peak memory, one call at a time\n".into(),
         by_request(results, |cell| size(cell.peak_bytes)),
         "### Start\n".into(),
@@ -36,6 +33,9 @@ pub fn further_tables(results: &Results) -> String {
         vec![row.shape.to_string(), request, response]
     });
     let sections = [
+        "### Latency with 1 call in flight, p50 / p99\n".into(),
+        by_request(results, |cell| latencies(&cell.serial)),
+        format!("A cell of under {MANY_CALLS} calls gives their number. A p99 needs 100.\n"),
         "### Latency with 100 calls in flight, p50 / p99\n".into(),
         by_request(results, |cell| latencies(&cell.concurrent)),
         "### Message sizes\n".into(),

@@ -20,6 +20,8 @@ pub const SET_SIZES: [usize; 3] = [30, 300, 1000];
 
 pub const USAGE_KEY: &str = "deletion-protection";
 
+const POLICY: &str = "upbox-policy";
+
 /// The user whose box is in both files.
 const FIRST_USER: &str = "user-0001";
 
@@ -33,7 +35,7 @@ pub enum Keys {
 pub enum Shape {
     Box,
     Set(usize, Keys),
-    /// The same with a schedule, passwords and `keepFor`.
+    /// The same with every feature, and under a policy.
     FullBox,
     FullSet,
 }
@@ -76,6 +78,9 @@ fn set_of(
     box_response: &RunFunctionResponse,
 ) -> Result<Value> {
     let mut set = read("upboxset-30.json")?;
+    if *parameters != json!({}) {
+        add_policy(&mut set)?;
+    }
     add_parameters(xr(&mut set), parameters)?;
     add_parameters(first_box(&mut set), parameters)?;
     record(first_box(&mut set), box_response)?;
@@ -102,26 +107,43 @@ fn features() -> Result<Value> {
     let clock = |hours: i64| (&now + hours.hours()).strftime("%H:%M").to_string();
     Ok(json!({
         "schedule": {"timeZone": ZONE, "start": clock(-2), "stop": clock(8)},
+        "expiresAt": (&now + 5.days()).start_of_day()?.timestamp(),
         "passwordSecretRef": {"name": "passwords", "namespace": "labs"},
+        "envSecretRef": {"name": "variables", "namespace": "labs", "delivery": "UserData"},
+        "bootScript": "set -e\napt-get install --yes git\ngit clone https://example.org/lab.git /opt/lab\n",
+        "webEditor": true,
+        "stableAddress": true,
         "keepFor": "72h",
     }))
 }
 
-/// The running box, with the Instance that these parameters would have built.
+/// The example policy, with a `maxLifetime` that the requests' old boxes are still within.
+fn add_policy(request: &mut Value) -> Result<()> {
+    let policy = include_str!("../../examples/shared-cluster/policy.yaml");
+    let mut policy: Value = serde_saphyr::from_str(policy)?;
+    policy["data"]["limits"]["maxLifetime"] = json!("36500d");
+    request["requiredResources"][POLICY] = policy;
+    Ok(())
+}
+
+/// The running box, with the resources that these parameters would have built.
 fn box_built_with(parameters: &Value) -> Result<Value> {
     let mut upbox = read("upbox.json")?;
     add_parameters(xr(&mut upbox), parameters)?;
-    let seed = base64_simd::STANDARD.encode_to_string("a seed for the benchmark only");
-    upbox["requiredResources"]["secret-labs/passwords"] = json!({
-        "apiVersion": "v1",
-        "kind": "Secret",
-        "metadata": {
-            "name": "passwords",
-            "namespace": "labs",
-            "labels": {"upbox.aws.platform.upbound.io/password": "true"},
-        },
-        "data": {"seed": seed},
-    });
+    add_policy(&mut upbox)?;
+    let value = base64_simd::STANDARD.encode_to_string("a value for the benchmark only");
+    for (name, label, key) in [
+        ("passwords", "password", "seed"),
+        ("variables", "env", "TOKEN"),
+    ] {
+        let labels = json!({format!("upbox.aws.platform.upbound.io/{label}"): "true"});
+        upbox["requiredResources"][format!("secret-labs/{name}")] = json!({
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": {"name": name, "namespace": "labs", "labels": labels},
+            "data": {key: value},
+        });
+    }
 
     let mut new = upbox.clone();
     xr(&mut new)["status"] = json!({});
@@ -129,14 +151,35 @@ fn box_built_with(parameters: &Value) -> Result<Value> {
     let vpc_key = format!("vpc-{}", network.as_str().context("no networkId")?);
     new["requiredResources"][vpc_key] = vpc(&upbox).clone();
     new["observed"]["resources"] = json!({});
-    let desired = run(encode(&new)?)?.response.desired.unwrap_or_default();
-    let instance = desired.resources.get("instance").context("no Instance")?;
-    let instance = instance.resource.clone().unwrap_or_default().to_json()?;
-    json_patch::merge(
-        &mut upbox["observed"]["resources"]["instance"]["resource"],
-        &instance,
-    );
+    provide(&mut upbox, &new)?;
+    // An address is attached only to an instance that exists.
+    let built = upbox.clone();
+    provide(&mut upbox, &built)?;
     Ok(upbox)
+}
+
+/// Observes in `upbox` what `request` desires. A resource that the file lacks starts as a copy of a rule.
+fn provide(upbox: &mut Value, request: &Value) -> Result<()> {
+    let response = function::run(
+        RunFunctionRequest::decode(encode(request)?)?,
+        Timestamp::now(),
+    );
+    let observed = &mut upbox["observed"]["resources"];
+    let instance = observed["instance"]["resource"]["status"]["atProvider"].clone();
+    for (key, desired) in response.response.desired.unwrap_or_default().resources {
+        let desired = desired.resource.unwrap_or_default().to_json()?;
+        if observed[&key].is_null() {
+            let mut new = observed["sgr-ssh"]["resource"].clone();
+            new["spec"]["forProvider"] = json!({});
+            new["status"]["atProvider"] = json!({
+                "id": key, "instanceId": instance["id"], "publicIp": instance["publicIp"],
+            });
+            observed[&key]["resource"] = new;
+        }
+        let resource = &mut observed[&key]["resource"];
+        json_patch::merge(resource, &desired);
+    }
+    Ok(())
 }
 
 fn add_parameters(xr: &mut Value, parameters: &Value) -> Result<()> {
@@ -157,7 +200,10 @@ fn vpc(request: &Value) -> &Value {
 
 fn read(file: &str) -> Result<Value> {
     let path = format!("{ROOT}/benches/requests/{file}");
-    Ok(serde_json::from_slice(&fs::read(&path).context(path)?)?)
+    let mut request: Value = serde_json::from_slice(&fs::read(&path).context(path)?)?;
+    // The shipped Compositions ask for a policy, and this cluster has none.
+    request["requiredResources"][POLICY] = Value::Null;
+    Ok(request)
 }
 
 fn first_box(set: &mut Value) -> &mut Value {
@@ -303,13 +349,15 @@ fn encode(request: &Value) -> Result<Bytes> {
         .into_iter()
         .flatten()
     {
-        let items = vec![resource(&json!({"resource": object}))?];
+        let found = (!object.is_null()).then(|| resource(&json!({"resource": object})));
+        let items = Vec::from_iter(found.transpose()?);
         required_resources.insert(key.clone(), Resources { items });
     }
     let input = json!({
         "apiVersion": "upbox.fn.crossplane.io/v1alpha1",
         "kind": "Input",
         "extendedStatus": true,
+        "policy": true,
     });
     let mut bytes = RunFunctionRequest {
         meta: Some(RequestMeta {

@@ -11,12 +11,8 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use nix::{
-    sys::signal::{self, Signal},
-    time::clock_getcpuclockid,
-    unistd::Pid,
-};
-use tokio::{net::TcpStream, time::sleep};
+use nix::{time::clock_getcpuclockid, unistd::Pid};
+use tokio::net::TcpStream;
 
 use crate::{
     ROOT,
@@ -69,16 +65,11 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// It cannot start the floor.
-    pub fn for_ours(ours: &Path) -> Self {
-        Self {
+    pub async fn new(ours: &Path) -> Result<Self> {
+        let mut launcher = Self {
             ours: ours.into(),
             http2_settings: Default::default(),
-        }
-    }
-
-    pub async fn new(ours: &Path) -> Result<Self> {
-        let mut launcher = Self::for_ours(ours);
+        };
         let ours = launcher.start(Server::Ours, 0).await?;
         launcher.http2_settings = client::http2_settings(ours.address)?;
         Ok(launcher)
@@ -160,19 +151,6 @@ impl Running {
             _ => (RUN_FUNCTION, &workload.request),
         };
         self.connection.prepare(method, message)
-    }
-
-    /// Lets our server exit by itself.
-    pub async fn stop(mut self) -> Result<()> {
-        let child = &mut self.process.0;
-        signal::kill(Pid::from_raw(child.id().try_into()?), Signal::SIGTERM)?;
-        // Waiting would block the connection, which must answer the server's GOAWAY.
-        while child.try_wait()?.is_none() {
-            sleep(Duration::from_millis(10)).await;
-        }
-        let status = child.wait()?;
-        ensure!(status.success(), "the server ended with {status}");
-        Ok(())
     }
 
     /// User and system time of all threads, ended ones too.

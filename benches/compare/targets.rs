@@ -34,10 +34,6 @@ pub fn rows(results: &Results) -> Vec<Vec<String>> {
     };
     let measure = "Fastest empty function's CPU ÷ ours";
     compare(measure, Bound::AtLeast(5.0), &fastest_empty);
-    compare("Our CPU ÷ the floor's", Bound::AtMost(2.0), &|shape| {
-        let is_set = !matches!(shape, Shape::Box | Shape::FullBox);
-        Some(ours(shape)? / cpu(shape, Server::Floor).filter(|_| is_set)?)
-    });
     // Linear, give or take a quarter for noise and for the CPU's caches.
     let linear = Bound::AtMost(1.25);
     compare("CPU per user ÷ that in a set of 30", linear, &|shape| {

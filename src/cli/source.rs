@@ -106,16 +106,6 @@ pub fn script(path: &Path) -> Result<String> {
     Ok(runnable(&script.text).trim_end_matches('\n').to_owned() + "\n")
 }
 
-/// In a build without the feature `desktop`, the compiler drops all that follows a call of this.
-#[inline(always)]
-pub fn ensure_desktop(action: &str) -> Result<()> {
-    ensure!(
-        cfg!(feature = "desktop"),
-        "the image's binary cannot {action}; use the kubectl plugin"
-    );
-    Ok(())
-}
-
 /// Reads a file, or standard input for `-`.
 pub fn read(path: &Path, max_mib: usize) -> Result<Vec<u8>> {
     let bytes = match is_stdin(path) {

@@ -1,8 +1,8 @@
 //! The function protocol and its `Struct` codec. Nothing here knows of boxes.
 //!
-//! What is marked `inline(never)` has hundreds of callers. One copy stays in the CPU's cache, and
-//! keeps the image under its limit.
+//! What is marked `inline(never)` has hundreds of callers, and one copy stays in the CPU's cache.
 
+mod codec;
 mod cursor;
 mod encoder;
 pub(crate) mod error;

@@ -14,19 +14,24 @@ const WRITE_BUFFER: usize = 64 << 10;
 /// A stream that flushes when it is next read, and not when it is asked to.
 ///
 /// h2 starts each turn with a read, and a write asks for one more turn, so no byte waits longer.
-pub struct Batched<S>(BufWriter<S>);
+pub struct Batched<S, T> {
+    stream: BufWriter<S>,
+    /// What its owner keeps with it.
+    pub attached: T,
+}
 
-impl<S: AsyncWrite + Unpin> Batched<S> {
-    pub fn new(stream: S) -> Self {
-        Self(BufWriter::with_capacity(WRITE_BUFFER, stream))
+impl<S: AsyncWrite + Unpin, T> Batched<S, T> {
+    pub fn new(stream: S, attached: T) -> Self {
+        let stream = BufWriter::with_capacity(WRITE_BUFFER, stream);
+        Self { stream, attached }
     }
 
     fn stream(&mut self) -> Pin<&mut BufWriter<S>> {
-        Pin::new(&mut self.0)
+        Pin::new(&mut self.stream)
     }
 }
 
-impl<S: AsyncRead + AsyncWrite + Unpin> AsyncRead for Batched<S> {
+impl<S: AsyncRead + AsyncWrite + Unpin, T: Unpin> AsyncRead for Batched<S, T> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, to: &mut ReadBuf) -> Poll<Result<()>> {
         // Reading goes on while a flush waits, as the client may be waiting to write too.
         _ = self.stream().poll_flush(cx)?;
@@ -34,7 +39,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> AsyncRead for Batched<S> {
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Batched<S> {
+impl<S: AsyncWrite + Unpin, T: Unpin> AsyncWrite for Batched<S, T> {
     fn poll_write(self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<Result<usize>> {
         self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
     }
@@ -64,46 +69,48 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Batched<S> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::{Arc, atomic::AtomicUsize, atomic::Ordering::SeqCst};
     use std::time::Duration;
 
-    use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream, duplex};
-    use tokio::time::timeout;
+    use hyper::{server::conn::http2, service::service_fn};
+    use hyper_util::rt::{TokioExecutor, TokioIo};
+    use tokio::{io::duplex, time::timeout};
+    use tokio_util::io::InspectWriter;
 
     use super::*;
 
-    /// What has arrived so far.
-    async fn take(peer: &mut DuplexStream) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        _ = timeout(Duration::ZERO, peer.read_buf(&mut bytes)).await;
-        bytes
+    /// It fails if h2 no longer reads after it has written, or no longer needs this help.
+    #[tokio::test]
+    async fn h2_sends_a_response_in_one_write_that_would_take_several() {
+        assert_eq!(writes_of_a_response(|it| Batched::new(it, ())).await, 1);
+        assert!(writes_of_a_response(|it| it).await > 2);
     }
 
-    #[tokio::test]
-    async fn writes_go_out_together_at_the_next_read_or_at_the_end() {
-        let (ours, mut peer) = duplex(100);
-        let mut ours = Batched::new(ours);
-        for frame in [b"one", b"two"] {
-            ours.write_all(frame).await.unwrap();
-            ours.flush().await.unwrap();
+    type Counted = InspectWriter<tokio::io::DuplexStream, Box<dyn FnMut(&[u8]) + Send>>;
+
+    async fn writes_of_a_response<S>(wrap: fn(Counted) -> S) -> usize
+    where
+        S: AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    {
+        let ((ours, theirs), writes) = (duplex(1 << 20), Arc::new(AtomicUsize::new(0)));
+        let counter = writes.clone();
+        let ours = Counted::new(ours, Box::new(move |_| _ = counter.fetch_add(1, SeqCst)));
+        let answer = service_fn(async |_| http::Response::builder().body("x".repeat(20_000)));
+        let server = http2::Builder::new(TokioExecutor::new());
+        tokio::spawn(server.serve_connection(TokioIo::new(wrap(ours)), answer));
+        let (mut client, driver) = h2::client::handshake(theirs).await.unwrap();
+        tokio::spawn(driver);
+        // The first call also has the exchange of settings.
+        for _ in 0..2 {
+            writes.store(0, SeqCst);
+            let request = http::Request::get("http://localhost/").body(()).unwrap();
+            let (response, _) = client.send_request(request, true).unwrap();
+            let read = async {
+                let mut body = response.await.unwrap().into_body();
+                while body.data().await.is_some() {}
+            };
+            timeout(Duration::from_secs(30), read).await.unwrap();
         }
-        assert_eq!(take(&mut peer).await, b"");
-
-        peer.write_u8(1).await.unwrap();
-        assert_eq!(ours.read_u8().await.unwrap(), 1);
-        assert_eq!(take(&mut peer).await, b"onetwo");
-
-        ours.write_all(b"last").await.unwrap();
-        ours.shutdown().await.unwrap();
-        assert_eq!(take(&mut peer).await, b"last");
-    }
-
-    #[tokio::test]
-    async fn a_peer_that_does_not_read_is_still_heard() {
-        let (ours, mut peer) = duplex(2);
-        let mut ours = Batched::new(ours);
-        ours.write_all(b"too long").await.unwrap();
-        peer.write_u8(1).await.unwrap();
-        let heard = timeout(Duration::from_secs(10), ours.read_u8()).await;
-        assert_eq!(heard.unwrap().unwrap(), 1);
+        writes.load(SeqCst)
     }
 }

@@ -1,87 +1,142 @@
-//! Bounds the bytes of all calls in flight, so that no load takes the server past its memory limit.
+//! The layer that bounds the bytes of all requests and responses, so that no load takes the server
+//! past its memory limit.
 
 use std::sync::Arc;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tonic::Status;
+use bytes::{Buf, Bytes};
+use http::Request;
+use http_body_util::{BodyExt, BodyStream, LengthLimitError, Limited, StreamBody};
+use hyper::body::Frame;
+use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
+use tokio_stream::StreamExt;
+use tonic::{Code, Status, body::Body};
 
+use super::admission::Pool;
+use super::connection::Peer;
+use super::layer::{Answer, Grpc, Middleware, keep_until_sent};
 use crate::crossplane::MAX_RESPONSE_BYTES;
 
 const MB: usize = 1 << 20;
 
-/// How much of a request its client may send before we read it. No more than this of a large one
-/// is ever queued ahead of a small one.
+/// How much of a request HTTP/2 lets its client send before we read it. A longer one is large.
 pub const STREAM_WINDOW: u32 = 192 << 10;
+const WINDOW: usize = STREAM_WINDOW as usize;
 
-/// Crossplane reconciles up to 100 XRs of each kind at once, all over one connection.
-pub const STREAMS: u32 = 512;
+/// What gRPC puts before a message: whether it is compressed, and its length.
+const PREFIX_BYTES: usize = 5;
 
-/// For what HTTP/2 lets each call send before we read any of it. One connection cannot overfill it.
-const UNREAD_BYTES: usize = (STREAMS * STREAM_WINDOW) as usize;
-const LARGE_REQUEST_BYTES: usize = 32 * MB;
+/// Room for a call to run and to give the largest response, as a request of any size can ask for one.
+pub struct Turn {
+    pub request_bytes: usize,
+    _among_the_peers_calls: OwnedMutexGuard<()>,
+    _among_all: OwnedSemaphorePermit,
+}
 
-/// For the responses to small requests, and as much for those to large ones, so that neither waits for the other.
-const RESPONSE_BYTES: usize = 16 * MB;
-
-/// Bytes that go back to the budget when this is dropped.
-pub type Share = OwnedSemaphorePermit;
-
-/// Whether a request takes more than its first window. Large ones wait only for one another.
-pub fn is_large(length: usize) -> bool {
-    length > STREAM_WINDOW as usize
+impl Turn {
+    pub fn is_large(&self) -> bool {
+        self.request_bytes > WINDOW
+    }
 }
 
 pub struct Budget {
-    largest_request: usize,
-    unread: Arc<Semaphore>,
-    large_requests: Arc<Semaphore>,
-    responses_to_small: Arc<Semaphore>,
-    responses_to_large: Arc<Semaphore>,
+    pub largest_request: usize,
+    /// For the first window of each request, and for small responses. One connection cannot fill it.
+    windows: Arc<Pool>,
+    /// Small and large requests have room of their own, so that no box waits for a large set.
+    small_turns: Arc<Semaphore>,
+    large_turns: Arc<Semaphore>,
 }
 
 impl Budget {
     pub fn new(limit_mb: u16) -> Self {
         let largest_request = usize::from(limit_mb).saturating_mul(MB);
-        let pool = |bytes| Arc::new(Semaphore::new(bytes));
+        let large_turns = (largest_request.max(32 * MB)).saturating_add(MAX_RESPONSE_BYTES);
         Self {
             largest_request,
-            unread: pool(UNREAD_BYTES),
-            large_requests: pool(LARGE_REQUEST_BYTES.max(largest_request)),
-            responses_to_small: pool(RESPONSE_BYTES),
-            responses_to_large: pool(RESPONSE_BYTES),
+            windows: Arc::new(Pool::new(64 * MB)),
+            small_turns: Arc::new(Semaphore::new(16 * MB)),
+            large_turns: Arc::new(Semaphore::new(large_turns)),
         }
     }
 
-    /// Room for the first window of a request. Those bytes come whether we wait or not, so a call
-    /// that finds no room is refused, as is one over the limit.
-    pub fn admit(&self, length: u32) -> Result<Share, Status> {
-        if length as usize > self.largest_request {
+    /// A small request is read first, as it comes unasked. A large one is held back until its turn.
+    async fn receive(&self, body: Body, peer: &Arc<Peer>) -> Result<(Body, Turn), Status> {
+        let deadline = peer.deadline();
+        let (length, body) = with_length(body).await?;
+        if length > self.largest_request {
             return Err(Status::resource_exhausted(format!(
                 "the request is larger than the limit of {} MB; split the UpboxSet, or raise \
                  the function's --max-recv-message-size",
                 self.largest_request / MB
             )));
         }
-        let share = (self.unread.clone()).try_acquire_many_owned(length.min(STREAM_WINDOW));
-        share.map_err(|_| Status::unavailable("too many calls are waiting; try again"))
-    }
-
-    /// Waits for room for a request of several windows. Until then, flow control holds its client back.
-    pub async fn for_large_request(&self, length: u32) -> Result<Share, Status> {
-        wait_for(&self.large_requests, length).await
-    }
-
-    /// Waits for room for the largest response, as a request of any size can ask for one.
-    pub async fn for_response_to(&self, request: &[u8]) -> Result<Share, Status> {
-        let pool = match is_large(request.len()) {
-            true => &self.responses_to_large,
-            false => &self.responses_to_small,
-        };
-        wait_for(pool, MAX_RESPONSE_BYTES as u32).await
+        let _first_window = self.windows.take(length.min(WINDOW))?;
+        if length <= WINDOW {
+            let body = Body::new(body.collect().await?);
+            drop(deadline);
+            let turn = turn(&peer.small_turn, &self.small_turns, length).await?;
+            return Ok((body, turn));
+        }
+        drop(deadline);
+        let turn = turn(&peer.large_turn, &self.large_turns, length).await?;
+        // The closure owns the deadline, which so ends when tonic has read the body and drops it.
+        let deadline = peer.deadline();
+        let body = body.inspect_frame(move |_| _ = &deadline);
+        Ok((Body::new(body), turn))
     }
 }
 
-async fn wait_for(pool: &Arc<Semaphore>, bytes: u32) -> Result<Share, Status> {
-    let share = pool.clone().acquire_many_owned(bytes).await;
-    share.map_err(|closed| Status::internal(closed.to_string()))
+impl Middleware for Budget {
+    async fn call(&self, request: Request<Body>, mut next: impl Grpc) -> Answer {
+        let peer = Peer::of(&request)?;
+        let (mut head, body) = request.into_parts();
+        let (body, turn) = self.receive(body, &peer).await?;
+        // The thread that answers a large request goes on when its call is cancelled, and keeps the turn.
+        let turn = Arc::new(turn);
+        head.extensions.insert(turn.clone());
+        let Ok(response) = next.call(Request::from_parts(head, body)).await;
+
+        // A small response waits among the windows, so that the next call can have the turn.
+        let (windows, mut turn) = (self.windows.clone(), Some(turn));
+        Ok(keep_until_sent(response, move |data| {
+            let room = (data.len() <= WINDOW).then(|| windows.take(data.len()).ok());
+            let (room, turn) = (room.flatten(), turn.take());
+            (turn.filter(|_| room.is_none()), room)
+        }))
+    }
+}
+
+async fn turn(own: &Arc<Mutex<()>>, all: &Arc<Semaphore>, length: usize) -> Result<Turn, Status> {
+    let own = own.clone().lock_owned().await;
+    let bytes = u32::try_from(length.saturating_add(MAX_RESPONSE_BYTES)).unwrap_or(u32::MAX);
+    let all = all.clone().acquire_many_owned(bytes).await;
+    Ok(Turn {
+        request_bytes: length,
+        _among_the_peers_calls: own,
+        _among_all: all.map_err(|closed| Status::internal(closed.to_string()))?,
+    })
+}
+
+/// The length that a request announces, and its whole body, which fails if it goes beyond that.
+async fn with_length(body: Body) -> Result<(usize, Body), Status> {
+    // tonic would take the code Cancelled for the end of the body, and blame the request.
+    let gave_up = || Status::new(Code::Aborted, "the client gave the call up");
+    let (mut frames, mut start) = (BodyStream::new(body), Bytes::new());
+    while start.len() < PREFIX_BYTES {
+        let frame = frames.try_next().await.map_err(|_| gave_up())?;
+        let data = frame.and_then(|it| it.into_data().ok());
+        let data = data.ok_or_else(|| Status::internal("Unexpected EOF before the request"))?;
+        start = match start.is_empty() {
+            true => data,
+            false => [start, data].concat().into(),
+        };
+    }
+    let length = start.slice(1..).get_u32() as usize;
+    let frames = tokio_stream::once(Ok(Frame::data(start))).chain(frames);
+    let body = Limited::new(StreamBody::new(frames), length.saturating_add(PREFIX_BYTES));
+    let body = body.map_err(move |error| match error.is::<LengthLimitError>() {
+        true => Status::internal("RunFunction takes one request, not several"),
+        false => gave_up(),
+    });
+    Ok((length, Body::new(body)))
 }

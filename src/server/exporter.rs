@@ -12,11 +12,12 @@ use super::{listener, metrics::Metrics};
 const OPEN_METRICS: HeaderValue =
     HeaderValue::from_static("application/openmetrics-text; version=1.0.0; charset=utf-8");
 
+const MAX_SCRAPERS: usize = 64;
+const MAX_HEADER_BYTES: usize = 16 << 10;
+
 pub async fn serve(listener: TcpListener, metrics: Arc<Metrics>) -> Infallible {
-    loop {
-        let (stream, _) = listener::accept(&listener).await;
-        tokio::spawn(serve_scraper(stream, metrics.clone()));
-    }
+    let serve = |stream, _| serve_scraper(stream, metrics.clone());
+    listener::serve_newest(listener, MAX_SCRAPERS, serve).await
 }
 
 async fn serve_scraper(stream: TcpStream, metrics: Arc<Metrics>) {
@@ -24,6 +25,7 @@ async fn serve_scraper(stream: TcpStream, metrics: Arc<Metrics>) {
     let served = http1::Builder::new()
         // With a timer, hyper closes a connection that sends no request for 30 s.
         .timer(TokioTimer::new())
+        .max_buf_size(MAX_HEADER_BYTES)
         .serve_connection(TokioIo::new(stream), service)
         .await;
     if let Err(error) = served {

@@ -1,6 +1,8 @@
 //! Listening sockets, from addresses as Go spells them.
 
 use std::{
+    collections::VecDeque,
+    convert::Infallible,
     io::{self, ErrorKind},
     net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs},
     time::Duration,
@@ -9,6 +11,7 @@ use std::{
 use anyhow::Context;
 use socket2::{Domain, Socket, Type};
 use tokio::net::{TcpListener, TcpStream};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::options::Network;
 
@@ -24,12 +27,25 @@ pub fn bind(flag: &str, address: &str, network: Network) -> anyhow::Result<TcpLi
         .with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))
 }
 
-/// Waits for the next connection, outlasting errors such as a lack of file descriptors.
-pub async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
+/// Runs `serve` on each connection, for at most `at_once` of them. The oldest gives way to a new
+/// one, so that a crowd of silent clients can neither fill the memory nor keep others out.
+pub async fn serve_newest<F: Future<Output = ()> + Send + 'static>(
+    listener: TcpListener,
+    at_once: usize,
+    serve: impl Fn(TcpStream, SocketAddr) -> F,
+) -> Infallible {
+    let mut tasks = VecDeque::<AbortOnDropHandle<()>>::new();
     loop {
         match listener.accept().await {
-            Ok(accepted) => return accepted,
+            Ok((socket, peer)) => {
+                tasks.retain(|task| !task.is_finished());
+                tasks.truncate(at_once.saturating_sub(1));
+                tasks.push_front(AbortOnDropHandle::new(tokio::spawn(serve(socket, peer))));
+                // A client that has spoken is heard before the next ones can push it out.
+                tokio::task::yield_now().await;
+            }
             Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
+            // A lack of file descriptors, for one, may pass.
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
                 tokio::time::sleep(ACCEPT_RETRY).await;

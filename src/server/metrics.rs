@@ -3,40 +3,24 @@
 use std::fmt;
 use std::time::Instant;
 
+use http::Request;
 use prometheus_client::encoding::text;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
-use tonic::Code;
+use tonic::{Code, body::Body};
 
+use super::layer::{Answer, Grpc, Middleware};
 use crate::crossplane::proto::Status;
 use crate::function::Outcome;
 use crate::status::conditions::RETIRED;
 use crate::xr::Kind;
 
-type Labels<const N: usize> = [(&'static str, &'static str); N];
+type Labels<const N: usize, Value = &'static str> = [(&'static str, Value); N];
 
-/// Go's names for the status codes, in the order of their numbers.
-const CODES: [&str; 17] = [
-    "OK",
-    "Canceled",
-    "Unknown",
-    "InvalidArgument",
-    "DeadlineExceeded",
-    "NotFound",
-    "AlreadyExists",
-    "PermissionDenied",
-    "ResourceExhausted",
-    "FailedPrecondition",
-    "Aborted",
-    "OutOfRange",
-    "Unimplemented",
-    "Internal",
-    "Unavailable",
-    "DataLoss",
-    "Unauthenticated",
-];
+/// gRPC's status codes are the numbers below this.
+const CODES: usize = 17;
 
 /// Prometheus's default buckets, and five below them, where most of our calls fall.
 const BUCKETS: [f64; 16] = [
@@ -50,7 +34,7 @@ pub struct Metrics {
     started: Family<Labels<3>, Counter>,
     received: Family<Labels<3>, Counter>,
     sent: Family<Labels<3>, Counter>,
-    handled: Family<Labels<4>, Counter>,
+    handled: Family<(Labels<1, String>, Labels<3>), Counter>,
     seconds: Family<Labels<3>, Histogram>,
     problems: Family<Labels<2>, Counter>,
     fatal: Family<Labels<1>, Counter>,
@@ -94,7 +78,7 @@ impl Metrics {
 
     /// The series of `service`'s RunFunction, looked up once so that a call only adds to them.
     pub fn method(&self, service: &'static str) -> Method {
-        let labels @ [method, service, call_type] = [
+        let labels = [
             ("grpc_method", "RunFunction"),
             ("grpc_service", service),
             ("grpc_type", "unary"),
@@ -104,9 +88,9 @@ impl Metrics {
             received: self.received.get_or_create_owned(&labels),
             sent: self.sent.get_or_create_owned(&labels),
             seconds: self.seconds.get_or_create_owned(&labels),
-            handled: CODES.map(|code| {
-                let labels = [("grpc_code", code), method, service, call_type];
-                self.handled.get_or_create_owned(&labels)
+            handled: std::array::from_fn(|number| {
+                let code = [("grpc_code", name_in_go(Code::from(number as i32)))];
+                self.handled.get_or_create_owned(&(code, labels))
             }),
         }
     }
@@ -141,6 +125,14 @@ impl Metrics {
     }
 }
 
+fn name_in_go(code: Code) -> String {
+    match code {
+        Code::Ok => "OK".into(),
+        Code::Cancelled => "Canceled".into(),
+        same => format!("{same:?}"),
+    }
+}
+
 fn new_histogram() -> Histogram {
     Histogram::new(BUCKETS)
 }
@@ -159,36 +151,44 @@ pub struct Method {
     started: Counter,
     received: Counter,
     sent: Counter,
-    handled: [Counter; CODES.len()],
+    handled: [Counter; CODES],
     seconds: Histogram,
 }
 
 impl Method {
-    pub fn start(&self) -> Call<'_> {
-        self.started.inc();
-        Call {
-            method: self,
-            start: Instant::now(),
-            code: Code::Cancelled,
-        }
-    }
-
     pub fn count_request(&self) {
         self.received.inc();
     }
 }
 
+/// The layer that counts each call, and logs those that fail.
+impl Middleware for Method {
+    async fn call(&self, request: Request<Body>, mut next: impl Grpc) -> Answer {
+        self.started.inc();
+        let mut call = Call {
+            method: self,
+            start: Instant::now(),
+            code: Code::Cancelled,
+        };
+        let Ok(response) = next.call(request).await;
+        match tonic::Status::from_header_map(response.headers()) {
+            None => call.code = Code::Ok,
+            // The budget's word for a call that its client has given up.
+            Some(status) if status.code() == Code::Aborted => {}
+            Some(status) => {
+                call.code = status.code();
+                tracing::warn!(code = ?call.code, error = status.message(), "call failed");
+            }
+        }
+        Ok(response)
+    }
+}
+
 /// A call in flight. It is counted when dropped, which is all that a cancelled call gets.
-pub struct Call<'a> {
+struct Call<'a> {
     method: &'a Method,
     start: Instant,
     code: Code,
-}
-
-impl Call<'_> {
-    pub fn finish(mut self, code: Code) {
-        self.code = code;
-    }
 }
 
 impl Drop for Call<'_> {

@@ -1,11 +1,11 @@
 //! The gRPC server that Crossplane calls. All of the function's I/O is here.
 
-mod background;
+mod admission;
 mod batch;
 mod budget;
 mod connection;
-mod decode;
 mod exporter;
+mod layer;
 mod listener;
 mod logging;
 mod metrics;
@@ -13,21 +13,19 @@ mod options;
 mod runner;
 mod services;
 mod tls;
-mod unary;
 
-use std::{io, num::NonZero, path::Path, sync::Arc, thread, time::Duration};
+use std::{convert::Infallible, io, num::NonZero, path::Path, sync::Arc, thread, time::Duration};
 
-use anyhow::Context;
-use tokio::net::TcpListener;
+use anyhow::{Context, anyhow};
 #[cfg(unix)]
 use tokio::signal::unix;
 #[cfg(windows)]
 use tokio::signal::windows;
+use tokio::{net::TcpListener, sync::mpsc, task::JoinSet};
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use self::{
-    background::Background, connection::Connections, metrics::Metrics, services::Services,
-    tls::Certificates,
-};
+use self::{connection::Acceptor, metrics::Metrics, tls::Certificates};
 pub use self::{
     options::{Network, Options},
     runner::Function,
@@ -67,13 +65,8 @@ async fn serve(options: Options, function: Function) -> anyhow::Result<()> {
     let grpc = listener::bind("--address", &options.address, options.network)?;
     let scrapes = metrics_listener(&options)?;
     let metrics = Arc::new(Metrics::new());
-    let services = Services::new(function, options.max_recv_message_size, &metrics).await?;
-    let services = Arc::new(services);
-    let connections = Connections::new(
-        services.clone(),
-        certificates.as_ref().map(Certificates::current),
-        Duration::from_secs(options.max_connection_age.into()),
-    );
+    let (routes, health) =
+        services::routes(function, options.max_recv_message_size, &metrics).await?;
 
     let metrics_address = scrapes.as_ref().map(TcpListener::local_addr).transpose()?;
     tracing::info!(
@@ -84,27 +77,51 @@ async fn serve(options: Options, function: Function) -> anyhow::Result<()> {
         "listening"
     );
 
-    let mut background = Background::default();
-    background.spawn("gRPC listener", connections.clone().accept(grpc));
+    let (stopping, (accepted, incoming)) = (CancellationToken::new(), mpsc::channel(1));
+    let max_age = Duration::from_secs(options.max_connection_age.into());
+    let acceptor = Acceptor {
+        tls: certificates.as_ref().map(Certificates::current),
+        max_age,
+        stopping: stopping.clone(),
+        accepted,
+    };
+    let server = services::http2().max_connection_age(max_age);
+    let (incoming, stop) = (ReceiverStream::new(incoming), stopping.clone());
+    let server = server.serve_with_incoming_shutdown(routes, incoming, stop.cancelled_owned());
+    let server = tokio::spawn(server);
+
+    let mut background = JoinSet::new();
+    background.spawn(watch("gRPC listener", acceptor.run(grpc)));
     if let Some(listener) = scrapes {
-        background.spawn("metrics listener", exporter::serve(listener, metrics));
+        let exporter = exporter::serve(listener, metrics);
+        background.spawn(watch("metrics listener", exporter));
     }
     if let Some(certificates) = certificates {
-        background.spawn("certificate reloader", certificates.follow());
+        background.spawn(watch("certificate reloader", certificates.follow()));
     }
     tokio::select! {
-        failure = background.failure() => return Err(failure),
+        Some(failure) = background.join_next() => return Err(failure?),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
 
     tracing::info!("stopping");
-    services.report_stopping().await;
+    services::report_stopping(health).await;
     // This closes the ports, so that a new client goes to another replica at once.
     drop(background);
-    connections.drain().await;
+    stopping.cancel();
+    server.await??;
     tracing::info!("stopped");
     Ok(())
+}
+
+/// Runs a task that never returns, and names it if it panics.
+async fn watch(
+    name: &str,
+    task: impl Future<Output = Infallible> + Send + 'static,
+) -> anyhow::Error {
+    let Err(_) = AbortOnDropHandle::new(tokio::spawn(task)).await;
+    anyhow!("the {name} died; this is a bug, so please report the log")
 }
 
 #[cfg(unix)]
@@ -138,4 +155,11 @@ fn metrics_listener(options: &Options) -> anyhow::Result<Option<TcpListener>> {
         return Ok(None);
     }
     listener::bind("--metrics-address", &options.metrics_address, Network::Tcp).map(Some)
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn a_task_that_panics_is_named() {
+    let failure = watch("doomed task", async { panic!("on purpose") }).await;
+    assert!(failure.to_string().starts_with("the doomed task died"));
 }

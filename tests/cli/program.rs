@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 use testkit::crossplane::Class;
-use testkit::programs::{in_repository, run};
+use testkit::programs::{function_binary, in_repository, run};
 
 use crate::plan::{self, PLAN};
 use crate::support::{Folder, Output, documents, set};
@@ -90,7 +90,7 @@ fn standard_input_is_not_read_twice() {
 fn linked_as_a_kubectl_plugin_it_has_that_name_and_no_server() {
     let folder = Folder::new().with_objects("class.json", &[set(1)]);
     let plugin = folder.path().join("kubectl-upbox");
-    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_function-upbox"), &plugin).unwrap();
+    std::os::unix::fs::symlink(function_binary(), &plugin).unwrap();
     let run = |arguments: &str| {
         let mut command = Command::new(&plugin);
         command
@@ -131,11 +131,7 @@ fn linked_as_a_kubectl_plugin_it_has_that_name_and_no_server() {
 fn needs_kubectl_to_complete_the_plugins_commands_flags_and_values() {
     let folder = Folder::new();
     for name in ["kubectl-upbox", "kubectl_complete-upbox"] {
-        std::os::unix::fs::symlink(
-            env!("CARGO_BIN_EXE_function-upbox"),
-            folder.path().join(name),
-        )
-        .unwrap();
+        std::os::unix::fs::symlink(function_binary(), folder.path().join(name)).unwrap();
     }
     let path = format!(
         "{}:{}",

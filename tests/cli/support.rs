@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use testkit::programs::function_binary;
 
 pub const KEY_1: &str =
     "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDmzFZZJu6TiNbZGevPIPVn//ApL1s5x33+g2M+iSGM5 one";
@@ -66,7 +67,7 @@ impl Folder {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_function-upbox"));
+        let mut command = Command::new(function_binary());
         command.args(shlex::split(arguments).unwrap());
         // These would otherwise reach the developer's own cluster and AWS account.
         if arguments.starts_with("new") || arguments.starts_with("network") {
@@ -82,11 +83,8 @@ impl Folder {
     pub fn limited(&self, limits: &[&str], arguments: &str) -> Command {
         let limits = String::from_iter(limits.iter().map(|it| format!("ulimit {it} && ")));
         let mut command = Command::new("sh");
-        command.args([
-            "-c",
-            &format!(r#"{limits}exec "$0" {arguments}"#),
-            env!("CARGO_BIN_EXE_function-upbox"),
-        ]);
+        command.args(["-c", &format!(r#"{limits}exec "$0" {arguments}"#)]);
+        command.arg(function_binary());
         command.current_dir(self.path());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command

@@ -8,7 +8,7 @@ use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 use testkit::crossplane::{Class, ECDSA_KEY, OTHER_KEY};
 use testkit::for_each_seed;
-use testkit::programs::write_program;
+use testkit::programs::{function_binary, write_program};
 
 use crate::boxes::class_of;
 use crate::extend::class_file;
@@ -104,7 +104,7 @@ fn needs_script_to_ask_before_a_loss() {
     for (answer, status) in [("\n", 3), ("yeah no\n", 3), ("Y\n", 0)] {
         let line = format!(
             "PATH=$PWD:$PATH HOME=$PWD '{}' up class.json",
-            env!("CARGO_BIN_EXE_function-upbox")
+            function_binary().display()
         );
         let mut script = Command::new("script");
         script

@@ -239,6 +239,12 @@ mod measure {
     }
 
     #[test]
+    #[ignore = "run scripts/e2e measure::a_class_of_30"]
+    fn a_class_of_30() {
+        on_a_new_plane(|site, function| scale::a_whole_life(site, 30, function));
+    }
+
+    #[test]
     #[ignore = "run scripts/e2e measure::a_class_of_1000"]
     fn a_class_of_1000() {
         on_a_new_plane(|site, function| scale::a_whole_life(site, 1000, function));

@@ -246,6 +246,21 @@ fn a_struct_in_a_message_reads_as_in_prost_also_when_it_comes_in_parts() {
     }
 }
 
+/// It fails if prost's generated code no longer goes through `packed::merge_message`.
+#[test]
+fn a_struct_in_a_message_is_left_in_the_bytes_that_it_came_in() {
+    let resource = Resource {
+        resource: Some(Struct::from_serde(&json!({"a": 1, "b": "two"})).unwrap()),
+        ..Default::default()
+    };
+    let bytes = bytes::Bytes::from(resource.encode_to_vec());
+    let decoded = Resource::decode(bytes.clone()).unwrap();
+    assert_eq!(decoded, resource);
+    assert!(!bytes.is_unique(), "the Struct is a copy");
+    drop(decoded);
+    assert!(bytes.is_unique());
+}
+
 #[test]
 fn a_length_is_right_on_both_sides_of_each_further_byte() {
     for limit in [1 << 7, 1 << 14, 1 << 21] {

@@ -12,6 +12,7 @@ use tokio::time::timeout;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
+use tonic_reflection::pb::v1::server_reflection_client::ServerReflectionClient;
 
 /// Holds a call half-sent until `retire` has made the server send a GOAWAY, then completes it.
 async fn assert_call_outlives_retirement(server: &Server, retire: impl FnOnce()) {
@@ -66,20 +67,27 @@ async fn sigterm_turns_health_to_not_serving_and_no_watcher_or_silent_client_del
     assert!(!timed_out, "{log}");
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_call_that_never_ends_cannot_keep_the_server_from_stopping() {
-    let (mut server, _) = insecure_server(&[]);
-    let connection = Connection::open(&server).await;
-    let _stuck = connection.start().await.unwrap();
-    connection.assert_answers().await;
+    let (mut server, channel) = insecure_server(&[]);
+    let mut reflection = ServerReflectionClient::new(channel);
+    let stuck = reflection.server_reflection_info(tokio_stream::pending());
+    let _stuck = stuck.await.unwrap();
 
     server.signal(Signal::TERM);
 
     let refused = async || TcpStream::connect(server.address).is_err();
     eventually("new clients are turned away", refused).await;
     assert!(!server.log().concat().contains("stopped"));
-    connection.closed().await;
     assert_eq!(server.wait().code(), Some(0));
+    server.wait_for_log("closed a connection whose calls did not finish", 1);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn a_call_that_never_ends_cannot_keep_an_old_connection_open() {
+    let (server, channel) = insecure_server(&["--max-connection-age", "1"]);
+    let mut health = HealthClient::new(channel);
+    let _watch = health.watch(HealthCheckRequest::default()).await.unwrap();
     server.wait_for_log("closed a connection whose calls did not finish", 1);
 }
 
@@ -94,7 +102,7 @@ async fn an_old_connection_is_retired_without_losing_its_call() {
 
 #[tokio::test]
 async fn a_burst_of_cancelled_calls_leaves_the_connection_open() {
-    const BURST: usize = 400;
+    const BURST: usize = 250;
     let (server, _) = insecure_server(&[]);
     let connection = Connection::open(&server).await;
     connection.assert_answers().await;

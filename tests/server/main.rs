@@ -1,6 +1,8 @@
 //! The server, as a real process on loopback.
 
 mod connections;
+#[cfg(target_os = "linux")]
+mod crowds;
 mod isolation;
 mod limits;
 #[cfg(target_os = "linux")]
@@ -9,5 +11,6 @@ mod metrics;
 mod protocol;
 #[cfg(target_os = "linux")]
 mod soak;
+mod stalls;
 mod start;
 mod tls;

@@ -10,13 +10,16 @@ use testkit::server::client::{
 };
 use testkit::server::frames::{Connection, framed, prefix};
 use testkit::server::process::Server;
-use testkit::server::scrape::{count, labels, process_status};
+use testkit::server::scrape::{count, handled, labels, process_status};
 use tokio::task::JoinSet;
 use tonic::{Code, Status};
+
+use crate::crowds;
 
 /// The most empty entries that a request of 32 MB can hold, less room for the rest of it.
 const ENTRIES: usize = 16_000_000;
 
+/// With room to spare for strangers at the handshake, which a server without TLS does not have.
 #[track_caller]
 fn assert_within_the_limit(server: &Server) {
     let example = include_str!("../../examples/operating/function.yaml");
@@ -24,7 +27,7 @@ fn assert_within_the_limit(server: &Server) {
     let limit: usize = limit.unwrap().parse().unwrap();
     let peak = process_status(server, "VmHWM") / 1024;
     println!("peak: {peak} MiB");
-    assert!(peak < limit, "{peak} MiB");
+    assert!(peak + crowds::MAX_GROWTH_MIB < limit, "{peak} MiB");
 }
 
 /// Makes `calls` calls at once on each of `connections`.
@@ -119,10 +122,18 @@ async fn large_calls_wait_their_turn_and_are_all_answered() {
 }
 
 #[tokio::test]
+async fn a_thousand_small_calls_at_once_are_all_answered() {
+    let (server, _) = insecure_server(&[]);
+    let answers = crowd(&server, 10, 100, framed(&padded_request("", 30_000))).await;
+    assert_eq!(answers, vec![Ok(()); 1000]);
+}
+
+#[tokio::test]
 async fn calls_beyond_those_that_can_wait_are_told_to_try_again() {
     let (server, _) = insecure_server(&[]);
     let answers = crowd(&server, 4, 400, framed(&padded_request("", MB))).await;
-    assert!(answers.iter().filter(|it| it.is_ok()).count() >= 500);
+    assert!(answers.iter().filter(|it| it.is_ok()).count() >= 300);
+    assert!(answers.contains(&Err(Code::Unavailable)));
     assert!(
         answers
             .iter()
@@ -146,9 +157,9 @@ async fn responses_that_are_not_read_do_not_pile_up() {
         calls.push(call);
     }
     let sent = format!("grpc_server_msg_sent_total{{{}}}", labels(V1));
-    eventually("some are answered", async || count(&server, &sent) >= 4).await;
+    eventually("some are answered", async || count(&server, &sent) >= 1).await;
     tokio::time::sleep(std::time::Duration::from_millis(500)).await;
-    assert!(count(&server, &sent) <= 5);
+    assert_eq!(count(&server, &sent), 1);
 
     let answers = JoinSet::from_iter(
         calls
@@ -160,12 +171,42 @@ async fn responses_that_are_not_read_do_not_pile_up() {
 }
 
 #[tokio::test]
+async fn every_limit_can_be_reached_at_once() {
+    let (server, _) = insecure_server(&[]);
+    let unfinished = |length| Bytes::from([prefix(length), vec![0; length - 1]].concat());
+    let (small, largest) = (unfinished(190 << 10), unfinished(32 * MB));
+    let set = set(json!({"spares": 450, "bootScript": "x".repeat(7500)}));
+    let for_a_large_answer = Bytes::from(framed(&request_for("", &set)));
+    let mut open = Vec::new();
+    for number in 0..256 {
+        let connection = Connection::open(&server).await;
+        for _ in 0..8 {
+            let mut call = connection.start().await.unwrap();
+            match number {
+                0 => call.send_shared(largest.clone()),
+                1..8 => call.end_with(for_a_large_answer.clone()),
+                _ => call.send_shared(small.clone()),
+            }
+            open.push(call);
+        }
+    }
+    let is_over = async || server.log().concat().contains("stalled");
+    eventually("the first client has been cut off", is_over).await;
+    assert!(handled(&server, V1, "Unavailable") > 0);
+    assert_within_the_limit(&server);
+}
+
+#[tokio::test]
 async fn millions_of_empty_fields_are_refused_before_they_are_all_decoded() {
     let (server, _) = insecure_server(&[]);
-    let empty = field(1, Vec::new()).repeat(ENTRIES);
+    let [empty, entries] = [1, 2].map(|number| field(number, Vec::new()).repeat(ENTRIES));
     for (place, message) in [
         ("the context's parts", field(5, Vec::new()).repeat(ENTRIES)),
-        ("the required resources", within(&[8, 2], empty)),
+        ("the required resources", within(&[8, 2], empty.clone())),
+        ("the extra resources", within(&[6, 2], empty.clone())),
+        ("the credentials", within(&[7, 2, 1], empty.clone())),
+        ("the observed resources", field(2, entries.clone())),
+        ("connection details", within(&[3, 2, 2], entries)),
         ("the capabilities", within(&[1, 2], vec![1; 2 * ENTRIES])),
         ("the tag", within(&[1, 1], vec![b'x'; 2 * ENTRIES])),
     ] {

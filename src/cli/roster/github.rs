@@ -11,7 +11,7 @@ use ureq::{Agent, Error};
 
 use super::report::Report;
 use super::sign_up::{Keys, SignUp, is_nothing};
-use crate::cli::{parallel, source};
+use crate::cli::parallel;
 use crate::spec::public_key::{self, Refusal};
 
 /// Starts the comment of a fetched key, which tells it from one that the trainer added.
@@ -38,7 +38,6 @@ pub struct GitHub {
 impl GitHub {
     /// Gives keys to each sign-up that names an account and has no key of its own.
     pub fn fill_in(&self, sign_ups: &mut [SignUp], report: &mut Report) -> Result<()> {
-        source::ensure_desktop("fetch keys from GitHub")?;
         let has_no_key =
             |it: &SignUp| matches!(it.keys, Keys::Missing | Keys::Refused(Refusal::NOT_A_KEY));
         let wanting = sign_ups

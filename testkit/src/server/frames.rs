@@ -35,7 +35,10 @@ impl Connection {
     pub async fn open(server: &Server) -> Self {
         let socket = TcpStream::connect(server.address).await.unwrap();
         socket.set_nodelay(true).unwrap();
-        let (sender, driver) = client::handshake(socket).await.unwrap();
+        // As Crossplane does, it starts no call until it knows how many the server takes at once.
+        let mut client = client::Builder::new();
+        let handshake = client.initial_max_send_streams(0).handshake(socket);
+        let (sender, driver) = handshake.await.unwrap();
         let driver = tokio::spawn(driver);
         Self { sender, driver }
     }
@@ -75,7 +78,11 @@ pub struct Call {
 
 impl Call {
     pub fn send(&mut self, bytes: &[u8]) {
-        self.body.send_data(bytes.to_vec().into(), false).unwrap();
+        self.send_shared(bytes.to_vec().into());
+    }
+
+    pub fn send_shared(&mut self, bytes: Bytes) {
+        self.body.send_data(bytes, false).unwrap();
     }
 
     pub fn cancel(mut self) {

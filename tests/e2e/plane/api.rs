@@ -1,6 +1,8 @@
 //! A client for the API server, through `kubectl proxy`.
 
 use std::io::{BufRead, BufReader};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use std::{iter, thread};
 
@@ -29,14 +31,29 @@ impl From<ureq::Error> for Error {
 
 /// Paths are the API server's own, such as `/api/v1/namespaces/default`.
 #[derive(Clone)]
-pub struct Api(ureq::Agent);
+pub struct Api {
+    agent: ureq::Agent,
+    /// Through this client and its clones, which the provider's stand-in uses.
+    sent_writes: Arc<AtomicU64>,
+}
+
+/// Requests to write an XR, what it composes, or an event.
+#[derive(Clone, Copy)]
+pub struct Writes {
+    pub all: f64,
+    /// Without the events and the provider's.
+    pub crossplane: f64,
+}
 
 impl Api {
     pub fn new() -> Self {
         let config = ureq::Agent::config_builder()
             .proxy(None)
             .http_status_as_error(false);
-        Self(config.build().new_agent())
+        Self {
+            agent: config.build().new_agent(),
+            sent_writes: Arc::default(),
+        }
     }
 
     /// The object, or null if there is none.
@@ -94,30 +111,37 @@ impl Api {
         })
     }
 
-    /// How many requests to write the API server has had for XRs, what they compose, and events,
-    /// by its own metrics. One that changes nothing counts too.
-    pub fn writes(&self) -> u64 {
+    /// How many requests to write the API server has had so far, by its own metrics. One that changes
+    /// nothing counts too.
+    pub fn writes(&self) -> Writes {
+        let provider = self.sent_writes.load(Ordering::SeqCst);
         let metrics = self.fetch(&url("/metrics")).unwrap();
         let has = |line: &str, label, values: &[&str]| {
             (values.iter()).any(|value| line.contains(&format!("{label}=\"{value}\"")))
         };
-        let series = metrics.lines().filter(|line| {
-            line.starts_with("apiserver_request_total{")
-                && has(line, "verb", &["APPLY", "DELETE", "PATCH", "POST", "PUT"])
-                && (line.contains(".upbound.io\"")
-                    || has(
-                        line,
-                        "resource",
-                        &["events", "secrets", "usages", "clusterusages"],
-                    ))
+        let sum = |is_counted: &dyn Fn(&str) -> bool| {
+            let series = metrics.lines().filter(|line| {
+                line.starts_with("apiserver_request_total{")
+                    && has(line, "verb", &["APPLY", "DELETE", "PATCH", "POST", "PUT"])
+                    && is_counted(line)
+            });
+            let count = |line: &str| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap();
+            series.map(count).sum::<f64>()
+        };
+        let objects = sum(&|line| {
+            line.contains(".upbound.io\"")
+                || has(line, "resource", &["secrets", "usages", "clusterusages"])
         });
-        let count = |line: &str| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap();
-        series.map(count).sum::<f64>() as u64
+        let events = sum(&|line| has(line, "resource", &["events"]));
+        Writes {
+            all: objects + events,
+            crossplane: objects - provider as f64,
+        }
     }
 
     /// The text at any URL on loopback, if it is being served.
     pub fn fetch(&self, url: &str) -> Option<String> {
-        let mut response = self.0.get(url).call().ok()?;
+        let mut response = self.agent.get(url).call().ok()?;
         let text = response.body_mut().read_to_string().ok()?;
         response.status().is_success().then_some(text)
     }
@@ -154,7 +178,8 @@ impl Api {
             .unwrap();
         let start = Instant::now();
         loop {
-            let response = self.0.run(request.clone())?;
+            (self.sent_writes).fetch_add(u64::from(method != "GET"), Ordering::SeqCst);
+            let response = self.agent.run(request.clone())?;
             if response.status() != StatusCode::TOO_MANY_REQUESTS || start.elapsed() > PATIENCE {
                 return Ok(response);
             }

@@ -7,7 +7,7 @@ use std::{fs, vec};
 use jiff::Timestamp;
 use serde_json::json;
 use testkit::boot::Person;
-use testkit::programs::{in_repository, write_program};
+use testkit::programs::{function_binary, in_repository, write_program};
 use testkit::provider::{IMAGES, text};
 
 use super::{assert_contains, code_blocks, deletion};
@@ -293,7 +293,7 @@ impl<'a> Guide<'a> {
         let trainer = Person::new("booted", "trainer");
         // The binary that serves may be the image's, which reads no workbook.
         let plugin = trainer.home.join("kubectl-upbox");
-        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_function-upbox"), plugin).unwrap();
+        std::os::unix::fs::symlink(function_binary(), plugin).unwrap();
         let admins = || site.plane.folder.join("kubeconfig");
         Self {
             site,

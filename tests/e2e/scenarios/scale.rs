@@ -14,18 +14,18 @@ use crate::plane::api::{condition, items};
 use crate::plane::install::FUNCTION_PORT;
 
 const CLASS: usize = 30;
-const MAX_WRITES_PER_BOX_AND_HOUR: u64 = 60;
+const MAX_WRITES_PER_BOX_AND_HOUR: f64 = 60.0;
 
 /// The circuit breaker's cooldown, and the polling that goes with it.
 const UNTIL_SETTLED: Duration = Duration::from_mins(7);
-const COUNTED_MINUTES: u64 = 40;
+const COUNTED: Duration = Duration::from_mins(40);
 const HOUR: Duration = Duration::from_hours(1);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Settled {
     RunningWithABadKey,
     Asleep,
-    /// With passwords, the terminal and stable addresses, as `new --passwords` writes a class, under the example policy.
+    /// With passwords, the editor and stable addresses, under the example policy.
     Full,
 }
 
@@ -41,7 +41,7 @@ pub fn writes(site: Site, settled: Settled) {
                 .kubectl(&["apply", "--filename", policy.to_str().unwrap()]);
             json!({
                 "passwordSecretRef": site.create_password_secret("passwords"),
-                "webTerminal": true,
+                "webEditor": true,
                 "stableAddress": true,
             })
         }
@@ -50,8 +50,7 @@ pub fn writes(site: Site, settled: Settled) {
     class.wait_until_ready(CLASS);
     let clock = |time: Timestamp| time.strftime("%H:%M").to_string();
     let minute = Timestamp::from_second(Timestamp::now().as_second() / 60 * 60).unwrap();
-    let counted = Duration::from_mins(COUNTED_MINUTES);
-    let (past, due) = (minute - HOUR, minute + UNTIL_SETTLED * 2 + counted);
+    let (past, due) = (minute - HOUR, minute + UNTIL_SETTLED * 2 + COUNTED);
     let hours =
         |start, stop| json!({"timeZone": "UTC", "start": clock(start), "stop": clock(stop)});
     let (before, after) = match settled {
@@ -69,14 +68,16 @@ pub fn writes(site: Site, settled: Settled) {
             ("stopped", "running")
         }
     };
+    site.wait_until_protected(&class.path(), true);
     sleep(UNTIL_SETTLED);
     assert_eq!(instances(site, before), CLASS);
 
     let start = site.plane.api.writes();
-    sleep(counted);
-    let writes = ((site.plane.api.writes() - start) * 60).div_ceil(CLASS as u64 * COUNTED_MINUTES);
+    sleep(COUNTED);
+    let box_hours = CLASS as f64 * COUNTED.div_duration_f64(HOUR);
+    let writes = (site.plane.api.writes().all - start.all) / box_hours;
     say(&format!(
-        "{settled:?}: {writes} writes for each box and hour"
+        "{settled:?}: {writes:.0} writes for each box and hour"
     ));
 
     let delay = delay_until(site, due, after, CLASS);
@@ -120,21 +121,18 @@ pub fn a_whole_life(site: Site, size: usize, function: &Process) {
     };
     stage(
         &class,
+        size,
         "ready",
         || class.apply(size, json!({})),
         all_are("Running"),
     );
     assert_eq!(instances(site, "running"), size);
     let stop = || class.edit(json!({"running": false}));
-    stage(&class, "stopped", stop, all_are("Stopped"));
+    stage(&class, size, "stopped", stop, all_are("Stopped"));
     assert_eq!(instances(site, "stopped"), size);
     let start = || class.edit(json!({"running": true}));
-    stage(&class, "started", start, all_are("Running"));
+    stage(&class, size, "started", start, all_are("Running"));
     assert_eq!(instances(site, "running"), size);
-    let walk_in = || class.add_user(&user(size + 1));
-    stage(&class, "one more refused", walk_in, |set| {
-        condition(&set["status"], "Valid")["reason"] == "TooManyUsers"
-    });
     class.lift_protection();
     let delete = [
         "delete",
@@ -144,6 +142,7 @@ pub fn a_whole_life(site: Site, size: usize, function: &Process) {
     ];
     stage(
         &class,
+        size,
         "deleted",
         || _ = site.plane.kubectl(&delete),
         Value::is_null,
@@ -157,10 +156,16 @@ pub fn a_whole_life(site: Site, size: usize, function: &Process) {
     ));
 }
 
-/// Says how long it takes, and how many writes, from `act` until the set is `done`.
-fn stage(class: &Class, name: &str, act: impl FnOnce(), done: impl Fn(&Value) -> bool) {
+/// Says how long it takes, and how many writes for each box, from `act` until the set is `done`.
+fn stage(
+    class: &Class,
+    size: usize,
+    name: &str,
+    act: impl FnOnce(),
+    done: impl Fn(&Value) -> bool,
+) {
     let plane = class.site.plane;
-    let (start, writes) = (Instant::now(), plane.api.writes());
+    let (start, before) = (Instant::now(), plane.api.writes());
     act();
     let mut largest = 0;
     let look = || {
@@ -171,10 +176,12 @@ fn stage(class: &Class, name: &str, act: impl FnOnce(), done: impl Fn(&Value) ->
         json!({"done": done(&set), "ready": set["status"]["ready"], "conditions": conditions})
     };
     plane.wait_within(HOUR, name, look, |it| it["done"] == true);
+    let after = plane.api.writes();
     say(&format!(
-        "{name}: {:.0?}, {} writes, a set of {} KB",
+        "{name}: {:.0?}, {:.1} writes a box, {:.1} of them Crossplane's, a set of {} KB",
         start.elapsed(),
-        plane.api.writes() - writes,
+        (after.all - before.all) / size as f64,
+        (after.crossplane - before.crossplane) / size as f64,
         largest / 1000,
     ));
 }

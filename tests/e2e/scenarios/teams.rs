@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use testkit::programs::{in_repository, write_program};
+use testkit::programs::{function_binary, in_repository, write_program};
 use testkit::provider::{IMAGES, Kind, items, text};
 
 use super::{assert_contains, code_blocks, problem};
@@ -37,7 +37,7 @@ impl<'a> Desk<'a> {
         if fs::create_dir_all(folder.join(".ssh")).is_ok() && !folder.join("examples").exists() {
             let link =
                 |from: PathBuf, to| std::os::unix::fs::symlink(from, folder.join(to)).unwrap();
-            link(env!("CARGO_BIN_EXE_function-upbox").into(), "kubectl-upbox");
+            link(function_binary(), "kubectl-upbox");
             link(in_repository("examples"), "examples");
             write_program(&folder.join("aws"), "#!/bin/sh\nexec cat \"$2.json\"\n");
             testkit::local_ssh::install(&folder);

@@ -9,6 +9,7 @@ use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use testkit::crossplane::{Class, patch};
+use testkit::programs::function_binary;
 use testkit::provider::{items, text};
 
 use super::trainer::Trainer;
@@ -31,7 +32,7 @@ fn plan(class: &mut Class, parameters: &Value, seen: &mut Vec<String>) -> Option
     ] {
         fs::write(folder.path().join(name), content.to_string()).unwrap();
     }
-    let output = Command::new(env!("CARGO_BIN_EXE_function-upbox"))
+    let output = Command::new(function_binary())
         .args("plan class.json -o live.json -e vpc.json --format json".split(' '))
         .current_dir(folder.path())
         .output()

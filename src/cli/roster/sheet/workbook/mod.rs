@@ -26,7 +26,6 @@ impl Format {
 
 /// The sheets that are not hidden. One that `is_wanted` passes over is not read, and has no rows.
 pub fn read(path: &Path, format: Format, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Tab>> {
-    source::ensure_desktop("read a workbook")?;
     let bytes = source::read(path, archive::MAX_MIB)?;
     let unpack = || {
         let mut archive = archive::open(&bytes)?;
