@@ -80,6 +80,7 @@ fn set_of(
     let mut set = read("upboxset-30.json")?;
     if *parameters != json!({}) {
         add_policy(&mut set)?;
+        first_box(&mut set)["metadata"]["creationTimestamp"] = json!(Timestamp::now());
     }
     add_parameters(xr(&mut set), parameters)?;
     add_parameters(first_box(&mut set), parameters)?;
@@ -117,12 +118,11 @@ fn features() -> Result<Value> {
     }))
 }
 
-/// The example policy, with a `maxLifetime` that the requests' old boxes are still within.
+/// Puts the XR under the example policy, whose `maxLifetime` counts from the XR's creation.
 fn add_policy(request: &mut Value) -> Result<()> {
     let policy = include_str!("../../examples/shared-cluster/policy.yaml");
-    let mut policy: Value = serde_saphyr::from_str(policy)?;
-    policy["data"]["limits"]["maxLifetime"] = json!("36500d");
-    request["requiredResources"][POLICY] = policy;
+    request["requiredResources"][POLICY] = serde_saphyr::from_str(policy)?;
+    xr(request)["metadata"]["creationTimestamp"] = json!(Timestamp::now());
     Ok(())
 }
 
@@ -150,11 +150,16 @@ fn box_built_with(parameters: &Value) -> Result<Value> {
     let network = xr(&mut new)["spec"]["parameters"]["networkId"].clone();
     let vpc_key = format!("vpc-{}", network.as_str().context("no networkId")?);
     new["requiredResources"][vpc_key] = vpc(&upbox).clone();
+    for kind in ["Upbox", "UpboxSet"] {
+        new["requiredResources"][format!("all-{kind}")] = Value::Null;
+    }
     new["observed"]["resources"] = json!({});
     provide(&mut upbox, &new)?;
-    // An address is attached only to an instance that exists.
-    let built = upbox.clone();
-    provide(&mut upbox, &built)?;
+    // The function attaches the address in two further calls, once it and the instance exist.
+    for _ in 0..2 {
+        let built = upbox.clone();
+        provide(&mut upbox, &built)?;
+    }
     Ok(upbox)
 }
 
@@ -171,9 +176,11 @@ fn provide(upbox: &mut Value, request: &Value) -> Result<()> {
         if observed[&key].is_null() {
             let mut new = observed["sgr-ssh"]["resource"].clone();
             new["spec"]["forProvider"] = json!({});
-            new["status"]["atProvider"] = json!({
-                "id": key, "instanceId": instance["id"], "publicIp": instance["publicIp"],
-            });
+            if desired["kind"] == "EIP" {
+                let id = "eipalloc-0123456789abcdef0";
+                new["metadata"]["annotations"]["crossplane.io/external-name"] = json!(id);
+                new["status"]["atProvider"] = json!({"id": id, "publicIp": instance["publicIp"]});
+            }
             observed[&key]["resource"] = new;
         }
         let resource = &mut observed[&key]["resource"];
@@ -362,7 +369,8 @@ fn encode(request: &Value) -> Result<Bytes> {
     let mut bytes = RunFunctionRequest {
         meta: Some(RequestMeta {
             tag: request["meta"]["tag"].as_str().context("no tag")?.into(),
-            ..Default::default()
+            // All five, as Crossplane v2.4 has them.
+            capabilities: (1..=5).collect(),
         }),
         desired: Some(State::default()),
         input: Some(Struct::from_serde(&input)?),

@@ -71,7 +71,11 @@ impl<Out, In: Received> codec::Decoder for Codec<Out, In> {
 
     fn decode(&mut self, message: &mut DecodeBuf) -> Result<Option<In>, Status> {
         let message = message.copy_to_bytes(message.remaining());
-        match In::LAYOUT.count(&message) {
+        let fields_at_most = match message.len() {
+            short @ ..=MAX_FIELDS => Some(short),
+            _ => In::LAYOUT.count(&message),
+        };
+        match fields_at_most {
             Some(..=MAX_FIELDS) => In::decode(message)
                 .map(Some)
                 .map_err(|error| Status::internal(error.to_string())),

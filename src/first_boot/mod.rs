@@ -36,6 +36,9 @@ pub const MAX_USER_DATA_BYTES: usize = 16_384;
 /// Of a user, a class or a host. A box with a longer one is checked again when it is built.
 const USUAL_NAME_BYTES: usize = 20;
 
+/// The function's own commands leave 7 KiB, and quoting makes no text seven times as long.
+const ALWAYS_FITS_BYTES: usize = 1024;
+
 /// Why there is no script.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Unfit {
@@ -64,6 +67,10 @@ impl FirstBoot<'_> {
 
     /// Whether there is a script, with room for the box's password, its address and names of the usual length.
     pub fn check(&self) -> Result<(), Unfit> {
+        // Every call checks, and writing the script would be a sixth of its work.
+        if self.text_bytes() <= ALWAYS_FITS_BYTES {
+            return Ok(());
+        }
         let hash = self.has_password.then(|| "x".repeat(HASH_BYTES));
         let name = "x".repeat(USUAL_NAME_BYTES);
         let usual = Whereabouts {

@@ -58,6 +58,17 @@ impl<'a> FirstBoot<'a> {
         self.delivery == Delivery::Sync && !self.access.from_secret.is_empty()
     }
 
+    /// How much the script would hold of what the spec and its Secret say, with some room for each part's line.
+    pub(super) fn text_bytes(&self) -> usize {
+        let variables = self.variables();
+        let others = [self.boot_script, self.editor.and_then(|it| it.mirror)];
+        (variables.iter().flat_map(|(&name, &value)| [name, value]))
+            .chain(self.access.keys.iter().copied())
+            .chain(others.into_iter().flatten())
+            .map(|text| text.len().saturating_add(8))
+            .fold(0, usize::saturating_add)
+    }
+
     /// Those that the script holds.
     pub(super) fn variables(&self) -> Cow<'_, Variables<'a>> {
         match self.delivery {

@@ -45,6 +45,7 @@ pub fn read<'a>(
         spec,
         conditions: Conditions(status.get("conditions")),
         requirements: Default::default(),
+        is_box_of_a_set: Default::default(),
     };
     Ok((kind?, call))
 }

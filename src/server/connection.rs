@@ -2,19 +2,21 @@
 //! those that stall or outstay their welcome.
 
 use std::convert::Infallible;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, IoSlice};
 use std::net::{self, Shutdown, SocketAddr};
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncWrite, BufReader};
+use tokio::io::{AsyncRead, AsyncWrite, BufReader, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::{sleep, timeout};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tonic::{Status, transport::server::Connected};
 
-use super::{batch::Batched, listener, tls};
+use super::{listener, tls};
 
 const MAX_HANDSHAKES: usize = 256;
 const MAX_CONNECTIONS: usize = 256;
@@ -29,13 +31,12 @@ const GRACE: Duration = Duration::from_secs(20);
 /// HTTP/2 and TLS read a frame or less at a time; this makes one system call of several.
 const READ_BUFFER: usize = 64 << 10;
 
-pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
-pub type Connection = Batched<Box<dyn Stream>, Open>;
-
-/// What lasts for as long as tonic serves a connection.
-pub struct Open {
+/// A connection after its handshake, for as long as tonic serves it.
+pub struct Connection {
+    stream: Box<dyn Stream>,
     peer: Arc<Peer>,
     _slot: OwnedSemaphorePermit,
     _retirement: AbortOnDropHandle<()>,
@@ -45,9 +46,43 @@ impl Connected for Connection {
     type ConnectInfo = Arc<Peer>;
 
     fn connect_info(&self) -> Arc<Peer> {
-        self.attached.peer.clone()
+        self.peer.clone()
     }
 }
+
+impl AsyncRead for Connection {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, to: &mut ReadBuf) -> Polled<()> {
+        Pin::new(&mut self.stream).poll_read(cx, to)
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Polled<usize> {
+        Pin::new(&mut self.stream).poll_write(cx, bytes)
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context,
+        parts: &[IoSlice],
+    ) -> Polled<usize> {
+        Pin::new(&mut self.stream).poll_write_vectored(cx, parts)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.stream.is_write_vectored()
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled<()> {
+        Pin::new(&mut self.stream).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled<()> {
+        Pin::new(&mut self.stream).poll_shutdown(cx)
+    }
+}
+
+type Polled<T> = Poll<io::Result<T>>;
 
 /// The client of one connection.
 pub struct Peer {
@@ -140,11 +175,11 @@ impl Acceptor {
             sleep(GRACE).await;
             retiring.cut_off("closed a connection whose calls did not finish");
         }));
-        let open = Open {
+        Ok(Connection {
+            stream,
             peer,
             _slot,
             _retirement,
-        };
-        Ok(Batched::new(stream, open))
+        })
     }
 }

@@ -1,7 +1,6 @@
 //! The gRPC server that Crossplane calls. All of the function's I/O is here.
 
 mod admission;
-mod batch;
 mod budget;
 mod connection;
 mod exporter;

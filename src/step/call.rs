@@ -1,6 +1,6 @@
 //! What a step is given.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
@@ -31,6 +31,8 @@ pub struct Call<'a> {
     /// What the step has asked for. Crossplane calls until two responses in a row have the same, so an
     /// answered one is repeated. It stays `None` until then, as even an empty one costs a call.
     pub requirements: RefCell<Option<Requirements>>,
+    /// Many parts of the box's step ask this.
+    pub is_box_of_a_set: OnceCell<bool>,
 }
 
 impl<'a> Call<'a> {
@@ -40,10 +42,12 @@ impl<'a> Call<'a> {
 
     /// By its key and label and not its owner, as a box that is back from a backup has no owner at first.
     pub(crate) fn is_box_of_a_set(&self) -> bool {
-        let xr = self.xr();
-        (xr.annotation(KEY_ANNOTATION)).is_some_and(|it| it.starts_with(BOX_KEY_PREFIX))
-            && xr.get("kind").text() == Some(Kind::Upbox.name())
-            && xr.label(label::COMPANY).is_some()
+        *self.is_box_of_a_set.get_or_init(|| {
+            let xr = self.xr();
+            (xr.annotation(KEY_ANNOTATION)).is_some_and(|it| it.starts_with(BOX_KEY_PREFIX))
+                && xr.get("kind").text() == Some(Kind::Upbox.name())
+                && xr.label(label::COMPANY).is_some()
+        })
     }
 
     pub(crate) fn audience(&self) -> Audience {

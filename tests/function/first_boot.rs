@@ -89,6 +89,20 @@ fn with_everything_on_7_kb_are_left_for_the_trainers_script() {
     assert_eq!(longest.call().faults(), [(SyncRequired, "envSecretRef")]);
 }
 
+/// Up to a kilobyte of text is taken to fit without a trial.
+#[test]
+fn with_everything_on_a_kilobyte_fits_however_much_quoting_it_needs() {
+    let scene = Scene::upbox().with_password().with_dns(Version::V2);
+    let scene = scene.with(json!({"webEditor": true, "stableAddress": true}));
+    for piece in ["$", "'", "${", "\\'", "'!", "'$", "é MIME-Version:"] {
+        let text = piece.repeat(1024 / piece.len());
+        for parameters in [json!({"env": {"A": text}}), json!({"bootScript": text})] {
+            let answer = LiveBox::running(scene.clone().with(parameters)).settle();
+            assert_eq!(answer.faults(), [], "{piece}");
+        }
+    }
+}
+
 #[test]
 fn a_script_gets_the_full_form_up_to_ec2s_limit_and_is_refused_past_it() {
     let call = |length| with_script(&format!("echo {}", incompressible(length)));

@@ -2,6 +2,7 @@
 //!
 //! `REGENERATE=1 cargo test --test generated` rewrites them.
 
+mod links;
 mod manifests;
 mod reference;
 mod schema;

@@ -38,7 +38,8 @@ async fn bytes_that_are_not_one_request_fail_only_their_own_call() {
     let connection = Connection::open(&server).await;
     let whole = framed(&request(""));
     let cases = [
-        ([prefix(2), vec![0xff; 2]].concat(), "not protobuf"),
+        ([prefix(2), vec![0xff; 2]].concat(), "failed to decode"),
+        ([prefix(MB), vec![0xff; MB]].concat(), "not protobuf"),
         ([prefix(2), vec![8, 1]].concat(), "RunFunctionRequest.meta"),
         (prefix(0)[..4].to_vec(), "Unexpected EOF"),
         (whole[..whole.len() - 1].to_vec(), "Unexpected EOF"),

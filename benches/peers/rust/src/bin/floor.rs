@@ -3,10 +3,6 @@
 //!
 //! Arguments: ADDRESS RESPONSE_BYTES STREAM_WINDOW CONNECTION_WINDOW FRAME_SIZE
 
-#[path = "../../../../../src/server/batch.rs"]
-#[expect(dead_code, reason = "the floor attaches nothing to a stream")]
-mod batch;
-
 use std::{convert::Infallible, env, error::Error, future};
 
 use bytes::{Buf, BufMut};
@@ -40,7 +36,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     loop {
         let (socket, _) = listener.accept().await?;
         socket.set_nodelay(true)?;
-        let socket = batch::Batched::new(BufReader::with_capacity(64 << 10, socket), ());
+        let socket = BufReader::with_capacity(64 << 10, socket);
         tokio::spawn(http2.serve_connection(TokioIo::new(socket), service));
     }
 }
