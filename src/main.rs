@@ -5,10 +5,6 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use function_upbox::{cli, server};
 
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// `kubectl upbox` runs the program of this name.
 const PLUGIN: &str = "kubectl-upbox";
 /// And this one when Tab is pressed after it.

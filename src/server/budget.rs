@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use http::Request;
-use http_body_util::{BodyExt, BodyStream, LengthLimitError, Limited, StreamBody};
+use http_body_util::{BodyExt, BodyStream, Full, LengthLimitError, Limited, StreamBody};
 use hyper::body::Frame;
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 use tokio_stream::StreamExt;
@@ -25,16 +25,41 @@ const WINDOW: usize = STREAM_WINDOW as usize;
 /// What gRPC puts before a message: whether it is compressed, and its length.
 const PREFIX_BYTES: usize = 5;
 
-/// Room for a call to run and to give the largest response, as a request of any size can ask for one.
-pub struct Turn {
-    pub request_bytes: usize,
+/// A call's right to run. It has room for the largest response, as a request of any size can ask for one.
+struct Turn {
     _among_the_peers_calls: OwnedMutexGuard<()>,
-    _among_all: OwnedSemaphorePermit,
+    _room: OwnedSemaphorePermit,
 }
 
-impl Turn {
+/// Whoever works on a request keeps this, as a thread goes on when its call is cancelled.
+pub struct Work {
+    pub request_bytes: usize,
+    _room: Option<OwnedSemaphorePermit>,
+    turn: Arc<Turn>,
+}
+
+impl Work {
     pub fn is_large(&self) -> bool {
         self.request_bytes > WINDOW
+    }
+
+    async fn wait(
+        own: &Arc<Mutex<()>>,
+        all: &Arc<Semaphore>,
+        length: usize,
+    ) -> Result<Self, Status> {
+        let own = own.clone().lock_owned().await;
+        let bytes = u32::try_from(length.saturating_add(MAX_RESPONSE_BYTES)).unwrap_or(u32::MAX);
+        let room = all.clone().acquire_many_owned(bytes).await;
+        let mut room = room.map_err(|closed| Status::internal(closed.to_string()))?;
+        Ok(Self {
+            request_bytes: length,
+            _room: room.split(length),
+            turn: Arc::new(Turn {
+                _among_the_peers_calls: own,
+                _room: room,
+            }),
+        })
     }
 }
 
@@ -50,7 +75,7 @@ pub struct Budget {
 impl Budget {
     pub fn new(limit_mb: u16) -> Self {
         let largest_request = usize::from(limit_mb).saturating_mul(MB);
-        let large_turns = (largest_request.max(32 * MB)).saturating_add(MAX_RESPONSE_BYTES);
+        let large_turns = (largest_request.max(32 * MB)).saturating_add(2 * MAX_RESPONSE_BYTES);
         Self {
             largest_request,
             windows: Arc::new(Pool::new(64 * MB)),
@@ -60,9 +85,9 @@ impl Budget {
     }
 
     /// A small request is read first, as it comes unasked. A large one is held back until its turn.
-    async fn receive(&self, body: Body, peer: &Arc<Peer>) -> Result<(Body, Turn), Status> {
+    async fn receive(&self, body: Body, peer: &Arc<Peer>) -> Result<(Body, Work), Status> {
         let deadline = peer.deadline();
-        let (length, body) = with_length(body).await?;
+        let (length, mut body) = with_length(body).await?;
         if length > self.largest_request {
             return Err(Status::resource_exhausted(format!(
                 "the request is larger than the limit of {} MB; split the UpboxSet, or raise \
@@ -72,17 +97,21 @@ impl Budget {
         }
         let _first_window = self.windows.take(length.min(WINDOW))?;
         if length <= WINDOW {
-            let body = Body::new(body.collect().await?);
+            // A copy, as each frame that is kept would keep a whole buffer of HTTP/2's.
+            let mut whole = Vec::with_capacity(length.saturating_add(PREFIX_BYTES));
+            while let Some(frame) = body.frame().await {
+                whole.extend_from_slice(&frame?.into_data().unwrap_or_default());
+            }
             drop(deadline);
-            let turn = turn(&peer.small_turn, &self.small_turns, length).await?;
-            return Ok((body, turn));
+            let work = Work::wait(&peer.small_turn, &self.small_turns, length).await?;
+            return Ok((Body::new(Full::from(whole)), work));
         }
         drop(deadline);
-        let turn = turn(&peer.large_turn, &self.large_turns, length).await?;
+        let work = Work::wait(&peer.large_turn, &self.large_turns, length).await?;
         // The closure owns the deadline, which so ends when tonic has read the body and drops it.
         let deadline = peer.deadline();
         let body = body.inspect_frame(move |_| _ = &deadline);
-        Ok((Body::new(body), turn))
+        Ok((Body::new(body), work))
     }
 }
 
@@ -90,31 +119,18 @@ impl Middleware for Budget {
     async fn call(&self, request: Request<Body>, mut next: impl Grpc) -> Answer {
         let peer = Peer::of(&request)?;
         let (mut head, body) = request.into_parts();
-        let (body, turn) = self.receive(body, &peer).await?;
-        // The thread that answers a large request goes on when its call is cancelled, and keeps the turn.
-        let turn = Arc::new(turn);
-        head.extensions.insert(turn.clone());
+        let (body, work) = self.receive(body, &peer).await?;
+        let (windows, mut turn) = (self.windows.clone(), Some(work.turn.clone()));
+        head.extensions.insert(Arc::new(work));
         let Ok(response) = next.call(Request::from_parts(head, body)).await;
 
         // A small response waits among the windows, so that the next call can have the turn.
-        let (windows, mut turn) = (self.windows.clone(), Some(turn));
         Ok(keep_until_sent(response, move |data| {
             let room = (data.len() <= WINDOW).then(|| windows.take(data.len()).ok());
             let (room, turn) = (room.flatten(), turn.take());
             (turn.filter(|_| room.is_none()), room)
         }))
     }
-}
-
-async fn turn(own: &Arc<Mutex<()>>, all: &Arc<Semaphore>, length: usize) -> Result<Turn, Status> {
-    let own = own.clone().lock_owned().await;
-    let bytes = u32::try_from(length.saturating_add(MAX_RESPONSE_BYTES)).unwrap_or(u32::MAX);
-    let all = all.clone().acquire_many_owned(bytes).await;
-    Ok(Turn {
-        request_bytes: length,
-        _among_the_peers_calls: own,
-        _among_all: all.map_err(|closed| Status::internal(closed.to_string()))?,
-    })
 }
 
 /// The length that a request announces, and its whole body, which fails if it goes beyond that.

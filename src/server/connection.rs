@@ -23,7 +23,7 @@ const MAX_CONNECTIONS: usize = 256;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How long a client gets to send a request, or to read a response. Others may be waiting for its room.
-const STALL_TIMEOUT: Duration = Duration::from_secs(8);
+const STALL_SECONDS: usize = 8;
 
 /// How long calls get to finish after a GOAWAY. Kubernetes kills a pod after 30 s.
 const GRACE: Duration = Duration::from_secs(20);
@@ -103,7 +103,10 @@ impl Peer {
     pub fn deadline(self: &Arc<Self>) -> AbortOnDropHandle<()> {
         let peer = self.clone();
         AbortOnDropHandle::new(tokio::spawn(async move {
-            sleep(STALL_TIMEOUT).await;
+            // Second by second, so that a pause of this process is not held against the client.
+            for _ in 0..STALL_SECONDS {
+                sleep(Duration::from_secs(1)).await;
+            }
             peer.cut_off("closed a connection whose client stalled");
         }))
     }

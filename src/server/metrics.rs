@@ -164,6 +164,11 @@ impl Method {
 /// The layer that counts each call, and logs those that fail.
 impl Middleware for Method {
     async fn call(&self, request: Request<Body>, mut next: impl Grpc) -> Answer {
+        if !request.uri().path().ends_with("/RunFunction") {
+            return Err(tonic::Status::unimplemented(
+                "the only method is RunFunction",
+            ));
+        }
         self.started.inc();
         let mut call = Call {
             method: self,

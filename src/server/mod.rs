@@ -13,7 +13,9 @@ mod runner;
 mod services;
 mod tls;
 
-use std::{convert::Infallible, io, num::NonZero, path::Path, sync::Arc, thread, time::Duration};
+use std::{
+    convert::Infallible, hint, io, num::NonZero, path::Path, sync::Arc, thread, time::Duration,
+};
 
 use anyhow::{Context, anyhow};
 #[cfg(unix)]
@@ -43,6 +45,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
 #[doc(hidden)]
 pub fn run_with(options: Options, function: Function) -> anyhow::Result<()> {
     logging::init(options.debug)?;
+    keep_freed_memory();
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     // Crossplane makes all of its calls over one connection, which only one thread can read.
     // More would add nothing but the cost of waking each other.
@@ -55,6 +58,12 @@ pub fn run_with(options: Options, function: Function) -> anyhow::Result<()> {
     // What still runs belongs to cancelled calls.
     runtime.shutdown_background();
     served
+}
+
+/// glibc keeps twice as much free memory as the largest block that it has freed (see mallopt(3)).
+/// With less, it gives a set's buffers back to the kernel after each call, and faults them in again.
+fn keep_freed_memory() {
+    drop(hint::black_box(Vec::<u8>::with_capacity(2 << 20)));
 }
 
 async fn serve(options: Options, function: Function) -> anyhow::Result<()> {
@@ -87,7 +96,7 @@ async fn serve(options: Options, function: Function) -> anyhow::Result<()> {
     let server = services::http2().max_connection_age(max_age);
     let (incoming, stop) = (ReceiverStream::new(incoming), stopping.clone());
     let server = server.serve_with_incoming_shutdown(routes, incoming, stop.cancelled_owned());
-    let server = tokio::spawn(server);
+    let mut server = tokio::spawn(server);
 
     let mut background = JoinSet::new();
     background.spawn(watch("gRPC listener", acceptor.run(grpc)));
@@ -100,6 +109,7 @@ async fn serve(options: Options, function: Function) -> anyhow::Result<()> {
     }
     tokio::select! {
         Some(failure) = background.join_next() => return Err(failure?),
+        _ = &mut server => return Err(died("gRPC server")),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
@@ -120,6 +130,10 @@ async fn watch(
     task: impl Future<Output = Infallible> + Send + 'static,
 ) -> anyhow::Error {
     let Err(_) = AbortOnDropHandle::new(tokio::spawn(task)).await;
+    died(name)
+}
+
+fn died(name: &str) -> anyhow::Error {
     anyhow!("the {name} died; this is a bug, so please report the log")
 }
 

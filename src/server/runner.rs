@@ -5,7 +5,7 @@ use std::{panic, sync::Arc};
 use jiff::Timestamp;
 use tonic::{Request, Response, Status};
 
-use super::budget::Turn;
+use super::budget::Work;
 use super::metrics::{Method, Metrics};
 use crate::crossplane::proto::function_runner_service_server as v1;
 use crate::crossplane::proto::v1beta1::function_runner_service_server as v1beta1;
@@ -30,15 +30,15 @@ impl v1::FunctionRunnerService for Runner {
     async fn run_function(&self, request: Request<RunFunctionRequest>) -> Reply {
         self.method.count_request();
         let (_, mut extensions, request) = request.into_parts();
-        let turn = extensions.remove::<Arc<Turn>>();
-        let turn = turn.ok_or_else(|| Status::internal("the call has no turn"))?;
+        let work = extensions.remove::<Arc<Work>>();
+        let work = work.ok_or_else(|| Status::internal("the call has no turn"))?;
         // Up to some 35 users, the work takes little longer than handing it to another thread would.
-        if !turn.is_large() {
-            return Ok(self.run(request, &turn).into());
+        if !work.is_large() {
+            return Ok(self.run(request, &work).into());
         }
         let runner = self.clone();
-        let work = tokio::task::spawn_blocking(move || runner.run(request, &turn).into());
-        (work.await).map_err(|_| Status::internal("the call's thread died"))
+        let thread = tokio::task::spawn_blocking(move || runner.run(request, &work).into());
+        (thread.await).map_err(|_| Status::internal("the call's thread died"))
     }
 }
 
@@ -51,7 +51,7 @@ impl v1beta1::FunctionRunnerService for Runner {
 }
 
 impl Runner {
-    fn run(&self, request: RunFunctionRequest, turn: &Turn) -> RunFunctionResponse {
+    fn run(&self, request: RunFunctionRequest, work: &Work) -> RunFunctionResponse {
         let meta = request.meta.as_ref();
         let tag = meta.map(|meta| meta.tag.clone()).unwrap_or_default();
         let has_answers =
@@ -69,7 +69,7 @@ impl Runner {
         }
         tracing::debug!(
             tag,
-            bytes = turn.request_bytes,
+            bytes = work.request_bytes,
             kind = outcome.kind.map(|kind| kind.name()),
             problems = outcome.problems.len(),
             first_reason = outcome.problems.first().map(|first| first.reason.name()),

@@ -238,6 +238,25 @@ mod measure {
         on_a_new_plane(|site, _| scale::walk_ins(site));
     }
 
+    fn with_an_instant_provider(size: usize) {
+        on_a_new_plane(|site, _| {
+            site.plane.provider.answer_at_once();
+            scale::until_ready(site, size);
+        });
+    }
+
+    #[test]
+    #[ignore = "run scripts/e2e measure::instant_30"]
+    fn instant_30() {
+        with_an_instant_provider(30);
+    }
+
+    #[test]
+    #[ignore = "run scripts/e2e measure::instant_1000"]
+    fn instant_1000() {
+        with_an_instant_provider(1000);
+    }
+
     #[test]
     #[ignore = "run scripts/e2e measure::a_class_of_30"]
     fn a_class_of_30() {

@@ -15,6 +15,10 @@ pub const MAX_GROWTH_MIB: usize = 48;
 /// Opens `count` connections that each send `bytes` and then nothing.
 fn crowd(address: SocketAddr, count: usize, bytes: &[u8]) -> Vec<TcpStream> {
     let maximum = getrlimit(Resource::Nofile).maximum;
+    assert!(
+        maximum.is_none_or(|it| it > 8000),
+        "raise the hard limit on open files"
+    );
     let current = maximum;
     setrlimit(Resource::Nofile, Rlimit { current, maximum }).unwrap();
     let connect = |_| {

@@ -128,6 +128,24 @@ async fn a_thousand_small_calls_at_once_are_all_answered() {
     assert_eq!(answers, vec![Ok(()); 1000]);
 }
 
+/// It fails if `keep_freed_memory` no longer has that effect on glibc.
+#[cfg(target_env = "gnu")]
+#[tokio::test]
+async fn a_call_reuses_the_memory_of_the_last() {
+    let (server, _) = insecure_server(&[]);
+    let connection = Connection::open(&server).await;
+    let body = framed(&padded_request("", 150_000));
+    let mut page_faults = Vec::new();
+    for _ in 0..2 {
+        for _ in 0..200 {
+            connection.call(&body).await.unwrap();
+        }
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", server.pid())).unwrap();
+        page_faults.push(stat.split(' ').nth(9).unwrap().parse::<usize>().unwrap());
+    }
+    assert!(page_faults[1] - page_faults[0] < 400, "{page_faults:?}");
+}
+
 #[tokio::test]
 async fn calls_beyond_those_that_can_wait_are_told_to_try_again() {
     let (server, _) = insecure_server(&[]);

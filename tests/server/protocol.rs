@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use testkit::server::client::{
     MB, V1, V1BETA1, assert_answers, call, insecure_server, padded_request, request, request_for,
 };
+use testkit::server::scrape::handled;
 use tonic::Code;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
@@ -28,14 +29,19 @@ async fn both_protocol_versions_give_the_functions_answer_at_any_size() {
 }
 
 #[tokio::test]
-async fn an_unknown_version_is_unimplemented_so_that_crossplane_falls_back() {
-    let (_server, channel) = insecure_server(&[]);
+async fn an_unknown_version_or_method_is_unimplemented_so_that_crossplane_falls_back() {
+    let (server, channel) = insecure_server(&[]);
     let mut client = tonic::client::Grpc::new(channel);
-    client.ready().await.unwrap();
-    let path = "/apiextensions.fn.proto.v2.FunctionRunnerService/RunFunction";
-    let codec = tonic_prost::ProstCodec::<(), ()>::new();
-    let call = client.unary(tonic::Request::new(()), path.parse().unwrap(), codec);
-    assert_eq!(call.await.unwrap_err().code(), Code::Unimplemented);
+    for path in [
+        format!("/{}/RunFunction", V1.replace("v1", "v2")),
+        format!("/{V1}/Other"),
+    ] {
+        client.ready().await.unwrap();
+        let codec = tonic_prost::ProstCodec::<(), ()>::new();
+        let call = client.unary(tonic::Request::new(()), path.parse().unwrap(), codec);
+        assert_eq!(call.await.unwrap_err().code(), Code::Unimplemented);
+    }
+    assert_eq!(handled(&server, V1, "Unimplemented"), 0);
 }
 
 #[tokio::test]

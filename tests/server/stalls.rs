@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use rustix::process::Signal;
 use serde_json::json;
 use testkit::server::client::{
     MB, V1, assert_answers, call, eventually, insecure_server, padded_request, request_for,
@@ -39,8 +40,8 @@ async fn assert_others_are_answered(calls: usize, bytes: &[u8], is_whole: bool) 
     let large = timeout(LONGEST_WAIT, call(&channel, padded_request("", LARGE)));
     large.await.unwrap().unwrap();
 
-    server.wait_for_log("closed a connection whose client stalled", 1);
     stalled.closed().await;
+    server.wait_for_log("closed a connection whose client stalled", 1);
     assert_answers(&channel).await;
     assert!(!server.log().concat().contains("call failed"));
 }
@@ -72,6 +73,35 @@ async fn answers_that_are_not_read() {
         assert_others_are_answered(5, &large, true),
         assert_others_are_answered(20, &small, true),
     );
+}
+
+#[tokio::test]
+async fn an_unread_answer_does_not_keep_the_room_of_its_request() {
+    let (server, channel) = insecure_server(&[]);
+    let stalled = Connection::open(&server).await;
+    let mut request = padded_request("", 30 * MB);
+    request.desired = padded_request("", MB).observed;
+    let mut unread = stalled.start().await.unwrap();
+    unread.end_with(framed(&request).into());
+    eventually("it is answered", async || handled(&server, V1, "OK") == 1).await;
+
+    call(&channel, padded_request("", 8 * MB)).await.unwrap();
+    assert!(!server.log().concat().contains("stalled"));
+    stalled.closed().await;
+}
+
+#[tokio::test]
+async fn a_pause_of_the_server_is_not_held_against_its_client() {
+    let (server, _) = insecure_server(&[]);
+    let connection = Connection::open(&server).await;
+    let call = connection.start().await.unwrap();
+    connection.assert_answers().await;
+
+    server.signal(Signal::STOP);
+    tokio::time::sleep(Duration::from_secs(9)).await;
+    server.signal(Signal::CONT);
+
+    call.finish(&framed(&padded_request("", MB))).await.unwrap();
 }
 
 #[tokio::test]

@@ -109,29 +109,30 @@ pub fn walk_ins(site: Site) {
     say(&format!("all are stopped {delay:#} after the expiry"));
 }
 
-pub fn a_whole_life(site: Site, size: usize, function: &Process) {
+fn all_are(phase: &str, size: usize) -> impl Fn(&Value) -> bool {
+    move |set| {
+        let boxes = set["status"]["boxes"].as_object().into_iter().flatten();
+        boxes.filter(|(_, it)| it["phase"] == phase).count() == size
+            && all_ready(&set["status"], size)
+    }
+}
+
+pub fn until_ready(site: Site, size: usize) -> Class {
     let class = site.class("large");
     site.create_network("large");
-    let all_are = |phase| {
-        move |set: &Value| {
-            let boxes = set["status"]["boxes"].as_object().into_iter().flatten();
-            boxes.filter(|(_, it)| it["phase"] == phase).count() == size
-                && all_ready(&set["status"], size)
-        }
-    };
-    stage(
-        &class,
-        size,
-        "ready",
-        || class.apply(size, json!({})),
-        all_are("Running"),
-    );
+    let apply = || class.apply(size, json!({}));
+    stage(&class, size, "ready", apply, all_are("Running", size));
     assert_eq!(instances(site, "running"), size);
+    class
+}
+
+pub fn a_whole_life(site: Site, size: usize, function: &Process) {
+    let class = until_ready(site, size);
     let stop = || class.edit(json!({"running": false}));
-    stage(&class, size, "stopped", stop, all_are("Stopped"));
+    stage(&class, size, "stopped", stop, all_are("Stopped", size));
     assert_eq!(instances(site, "stopped"), size);
     let start = || class.edit(json!({"running": true}));
-    stage(&class, size, "started", start, all_are("Running"));
+    stage(&class, size, "started", start, all_are("Running", size));
     assert_eq!(instances(site, "running"), size);
     class.lift_protection();
     let delete = [

@@ -5,6 +5,7 @@
 
 mod reconciler;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use std::thread::{self, JoinHandle};
 
@@ -16,6 +17,7 @@ use crate::plane::api::Api;
 pub struct StandIn {
     pub version: Version,
     provider: Arc<Mutex<Provider<Model>>>,
+    is_instant: Arc<AtomicBool>,
     /// Its threads end when the API server does.
     threads: OnceLock<Vec<JoinHandle<()>>>,
 }
@@ -25,6 +27,7 @@ impl StandIn {
         Self {
             version,
             provider: Arc::new(Provider::new(Model::new(version)).into()),
+            is_instant: Arc::default(),
             threads: OnceLock::new(),
         }
     }
@@ -46,13 +49,19 @@ impl StandIn {
                 }));
             }
         }
-        let reconciler = Reconciler::new(api.clone(), self.provider.clone());
+        let reconciler =
+            Reconciler::new(api.clone(), self.provider.clone(), self.is_instant.clone());
         threads.push(thread::spawn(move || reconciler.run(&events)));
         self.threads.set(threads).unwrap();
     }
 
     fn lock(&self) -> MutexGuard<'_, Provider<Model>> {
         self.provider.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// From now on it ends each operation before it writes, so that Crossplane sees no state in between.
+    pub fn answer_at_once(&self) {
+        self.is_instant.store(true, Ordering::SeqCst);
     }
 
     /// As someone at the AWS console would.

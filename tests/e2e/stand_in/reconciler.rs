@@ -2,6 +2,7 @@
 //! provider's field managers.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -19,6 +20,7 @@ const RESOLVER: &str = "managed.crossplane.io/api-simple-reference-resolver";
 pub struct Reconciler {
     api: Api,
     provider: Arc<Mutex<Provider<Model>>>,
+    is_instant: Arc<AtomicBool>,
     /// Every managed resource, by UID.
     objects: BTreeMap<String, Managed>,
 }
@@ -30,10 +32,15 @@ fn managed(mut object: Value) -> Managed {
 }
 
 impl Reconciler {
-    pub fn new(api: Api, provider: Arc<Mutex<Provider<Model>>>) -> Self {
+    pub fn new(
+        api: Api,
+        provider: Arc<Mutex<Provider<Model>>>,
+        is_instant: Arc<AtomicBool>,
+    ) -> Self {
         Self {
             api,
             provider,
+            is_instant,
             objects: BTreeMap::new(),
         }
     }
@@ -103,9 +110,17 @@ impl Reconciler {
         }
 
         let mut changed = stored.clone();
-        let all = self.objects.values();
-        self.provider()
-            .reconcile(&mut changed, all, Timestamp::now());
+        // An operation takes three: to begin it, to end it, and to read its result.
+        let reconciles = if self.is_instant.load(Ordering::SeqCst) {
+            3
+        } else {
+            1
+        };
+        for _ in 0..reconciles {
+            let all = self.objects.values();
+            self.provider()
+                .reconcile(&mut changed, all, Timestamp::now());
+        }
         for (subresource, parts) in [("", &["metadata", "spec"][..]), ("/status", &["status"])] {
             let mut object = stored.object.clone();
             for &part in parts {
