@@ -2,34 +2,24 @@
 
 use std::sync::Arc;
 
-use http::Request;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tonic::{Status, body::Body};
+use tonic::Status;
 
 use super::connection::Peer;
-use super::layer::{Answer, Grpc, Middleware, keep_until_sent};
+use super::layer::{Answer, Grpc, Middleware, Request, keep_until_sent};
 
-/// A fixed amount, of calls or of bytes, from which nobody waits for a share.
-pub struct Pool(Arc<Semaphore>);
-
-impl Pool {
-    pub fn new(size: usize) -> Self {
-        Self(Arc::new(Semaphore::new(size)))
-    }
-
-    pub fn take(&self, amount: usize) -> Result<OwnedSemaphorePermit, Status> {
-        let amount = u32::try_from(amount).unwrap_or(u32::MAX);
-        let share = self.0.clone().try_acquire_many_owned(amount);
-        share.map_err(|_| Status::unavailable("too many calls are waiting; try again"))
-    }
+/// A share of `pool` at once, or a refusal that Crossplane will retry.
+pub fn take(pool: &Arc<Semaphore>, amount: usize) -> Result<OwnedSemaphorePermit, Status> {
+    let share = (pool.clone()).try_acquire_many_owned(amount.try_into().unwrap_or(u32::MAX));
+    share.map_err(|_| Status::unavailable("too many calls are waiting; try again"))
 }
 
-/// A call has its place until the last byte of its response is sent.
-pub struct Admission(pub Pool);
+/// The places for calls. Each keeps its own until the last byte of its response is sent.
+pub struct Admission(pub Arc<Semaphore>);
 
 impl Middleware for Admission {
-    async fn call(&self, request: Request<Body>, mut next: impl Grpc) -> Answer {
-        let (peer, place) = (Peer::of(&request)?, Arc::new(self.0.take(1)?));
+    async fn call(&self, request: Request, mut next: impl Grpc) -> Answer {
+        let (peer, place) = (Peer::of(&request)?, Arc::new(take(&self.0, 1)?));
         let Ok(response) = next.call(request).await;
         let guard = move |_: &_| (place.clone(), peer.deadline());
         Ok(keep_until_sent(response, guard))

@@ -4,16 +4,15 @@
 use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
-use http::Request;
 use http_body_util::{BodyExt, BodyStream, Full, LengthLimitError, Limited, StreamBody};
 use hyper::body::Frame;
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 use tokio_stream::StreamExt;
 use tonic::{Code, Status, body::Body};
 
-use super::admission::Pool;
+use super::admission::take;
 use super::connection::Peer;
-use super::layer::{Answer, Grpc, Middleware, keep_until_sent};
+use super::layer::{Answer, Grpc, Middleware, Request, keep_until_sent};
 use crate::crossplane::MAX_RESPONSE_BYTES;
 
 const MB: usize = 1 << 20;
@@ -25,11 +24,9 @@ const WINDOW: usize = STREAM_WINDOW as usize;
 /// What gRPC puts before a message: whether it is compressed, and its length.
 const PREFIX_BYTES: usize = 5;
 
-/// A call's right to run. It has room for the largest response, as a request of any size can ask for one.
-struct Turn {
-    _among_the_peers_calls: OwnedMutexGuard<()>,
-    _room: OwnedSemaphorePermit,
-}
+/// A call's turn among those of its connection, and room for the largest response, as a request of
+/// any size can ask for one.
+type Turn = (OwnedMutexGuard<()>, OwnedSemaphorePermit);
 
 /// Whoever works on a request keeps this, as a thread goes on when its call is cancelled.
 pub struct Work {
@@ -55,10 +52,7 @@ impl Work {
         Ok(Self {
             request_bytes: length,
             _room: room.split(length),
-            turn: Arc::new(Turn {
-                _among_the_peers_calls: own,
-                _room: room,
-            }),
+            turn: Arc::new((own, room)),
         })
     }
 }
@@ -66,7 +60,7 @@ impl Work {
 pub struct Budget {
     pub largest_request: usize,
     /// For the first window of each request, and for small responses. One connection cannot fill it.
-    windows: Arc<Pool>,
+    windows: Arc<Semaphore>,
     /// Small and large requests have room of their own, so that no box waits for a large set.
     small_turns: Arc<Semaphore>,
     large_turns: Arc<Semaphore>,
@@ -78,7 +72,7 @@ impl Budget {
         let large_turns = (largest_request.max(32 * MB)).saturating_add(2 * MAX_RESPONSE_BYTES);
         Self {
             largest_request,
-            windows: Arc::new(Pool::new(64 * MB)),
+            windows: Arc::new(Semaphore::new(64 * MB)),
             small_turns: Arc::new(Semaphore::new(16 * MB)),
             large_turns: Arc::new(Semaphore::new(large_turns)),
         }
@@ -95,7 +89,7 @@ impl Budget {
                 self.largest_request / MB
             )));
         }
-        let _first_window = self.windows.take(length.min(WINDOW))?;
+        let _first_window = take(&self.windows, length.min(WINDOW))?;
         if length <= WINDOW {
             // A copy, as each frame that is kept would keep a whole buffer of HTTP/2's.
             let mut whole = Vec::with_capacity(length.saturating_add(PREFIX_BYTES));
@@ -116,7 +110,7 @@ impl Budget {
 }
 
 impl Middleware for Budget {
-    async fn call(&self, request: Request<Body>, mut next: impl Grpc) -> Answer {
+    async fn call(&self, request: Request, mut next: impl Grpc) -> Answer {
         let peer = Peer::of(&request)?;
         let (mut head, body) = request.into_parts();
         let (body, work) = self.receive(body, &peer).await?;
@@ -126,7 +120,7 @@ impl Middleware for Budget {
 
         // A small response waits among the windows, so that the next call can have the turn.
         Ok(keep_until_sent(response, move |data| {
-            let room = (data.len() <= WINDOW).then(|| windows.take(data.len()).ok());
+            let room = (data.len() <= WINDOW).then(|| take(&windows, data.len()).ok());
             let (room, turn) = (room.flatten(), turn.take());
             (turn.filter(|_| room.is_none()), room)
         }))

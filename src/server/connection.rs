@@ -1,5 +1,5 @@
 //! Accepts connections for tonic, whose own TLS cannot change its certificates, and cuts off
-//! those that stall or outstay their welcome.
+//! those that stall or do not end when asked to.
 
 use std::convert::Infallible;
 use std::io::{self, ErrorKind, IoSlice};

@@ -1,37 +1,29 @@
 //! Makes a tower layer of an `async fn`, which spares each layer a service and a future of its own.
 
-use std::{convert::Infallible, sync::Arc};
+use std::{convert::Infallible as Never, sync::Arc};
 
 use bytes::Bytes;
-use http::{Request, Response};
 use http_body_util::BodyExt;
 use tonic::{Status, body::Body};
 use tower::{Layer, Service, layer::layer_fn, service_fn};
 
-pub type Answer = Result<Response<Body>, Status>;
+pub type Request = http::Request<Body>;
+pub type Response = http::Response<Body>;
+pub type Answer = Result<Response, Status>;
+
+pub trait Shared: Clone + Send + Sync + 'static {}
+impl<T: Clone + Send + Sync + 'static> Shared for T {}
 
 /// A service as tonic generates it. It is always ready for a call.
 pub trait Grpc:
-    Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>
-    + Clone
-    + Send
-    + Sync
-    + 'static
+    Shared + Service<Request, Response = Response, Error = Never, Future: Send>
 {
 }
-
-impl<S> Grpc for S where
-    S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>
-        + Clone
-        + Send
-        + Sync
-        + 'static
-{
-}
+impl<S: Shared + Service<Request, Response = Response, Error = Never, Future: Send>> Grpc for S {}
 
 /// Refuses a call, or passes it on to `next`.
 pub trait Middleware: Send + Sync + 'static {
-    fn call(&self, request: Request<Body>, next: impl Grpc) -> impl Future<Output = Answer> + Send;
+    fn call(&self, request: Request, next: impl Grpc) -> impl Future<Output = Answer> + Send;
 }
 
 pub fn layer<S: Grpc, M: Middleware>(middleware: Arc<M>) -> impl Layer<S, Service: Grpc> {
@@ -49,9 +41,9 @@ pub fn layer<S: Grpc, M: Middleware>(middleware: Arc<M>) -> impl Layer<S, Servic
 
 /// Keeps what `guard` gives for each piece of the response until HTTP/2 has sent that piece.
 pub fn keep_until_sent<G: Send + 'static>(
-    response: Response<Body>,
+    response: Response,
     mut guard: impl FnMut(&Bytes) -> G + Send + 'static,
-) -> Response<Body> {
+) -> Response {
     struct Guarded<G>(Bytes, G);
     impl<G> AsRef<[u8]> for Guarded<G> {
         fn as_ref(&self) -> &[u8] {

@@ -3,15 +3,14 @@
 use std::fmt;
 use std::time::Instant;
 
-use http::Request;
 use prometheus_client::encoding::text;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
-use tonic::{Code, body::Body};
+use tonic::Code;
 
-use super::layer::{Answer, Grpc, Middleware};
+use super::layer::{Answer, Grpc, Middleware, Request};
 use crate::crossplane::proto::Status;
 use crate::function::Outcome;
 use crate::status::conditions::RETIRED;
@@ -163,7 +162,7 @@ impl Method {
 
 /// The layer that counts each call, and logs those that fail.
 impl Middleware for Method {
-    async fn call(&self, request: Request<Body>, mut next: impl Grpc) -> Answer {
+    async fn call(&self, request: Request, mut next: impl Grpc) -> Answer {
         if !request.uri().path().ends_with("/RunFunction") {
             return Err(tonic::Status::unimplemented(
                 "the only method is RunFunction",

@@ -13,16 +13,10 @@ mod runner;
 mod services;
 mod tls;
 
-use std::{
-    convert::Infallible, hint, io, num::NonZero, path::Path, sync::Arc, thread, time::Duration,
-};
+use std::{convert::Infallible, hint, io, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow};
-#[cfg(unix)]
-use tokio::signal::unix;
-#[cfg(windows)]
-use tokio::signal::windows;
-use tokio::{net::TcpListener, sync::mpsc, task::JoinSet};
+use tokio::{net::TcpListener, signal, sync::mpsc, task::JoinSet};
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
@@ -46,12 +40,11 @@ pub fn run(options: Options) -> anyhow::Result<()> {
 pub fn run_with(options: Options, function: Function) -> anyhow::Result<()> {
     logging::init(options.debug)?;
     keep_freed_memory();
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
     // Crossplane makes all of its calls over one connection, which only one thread can read.
     // More would add nothing but the cost of waking each other.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .max_blocking_threads(cores.min(MAX_WORKERS))
+        .max_blocking_threads(MAX_WORKERS)
         .build()
         .context("cannot start the runtime")?;
     let served = runtime.block_on(serve(options, function));
@@ -138,17 +131,14 @@ fn died(name: &str) -> anyhow::Error {
 }
 
 #[cfg(unix)]
-fn stop_signals() -> io::Result<(unix::Signal, unix::Signal)> {
-    let listen = unix::signal;
-    Ok((
-        listen(unix::SignalKind::terminate())?,
-        listen(unix::SignalKind::interrupt())?,
-    ))
+fn stop_signals() -> io::Result<(signal::unix::Signal, signal::unix::Signal)> {
+    use tokio::signal::unix::{SignalKind as Kind, signal};
+    Ok((signal(Kind::terminate())?, signal(Kind::interrupt())?))
 }
 
 #[cfg(windows)]
-fn stop_signals() -> io::Result<(windows::CtrlBreak, windows::CtrlC)> {
-    Ok((windows::ctrl_break()?, windows::ctrl_c()?))
+fn stop_signals() -> io::Result<(signal::windows::CtrlBreak, signal::windows::CtrlC)> {
+    Ok((signal::windows::ctrl_break()?, signal::windows::ctrl_c()?))
 }
 
 fn certificates(options: &Options) -> anyhow::Result<Option<Certificates>> {

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use tokio::sync::Semaphore;
 use tonic::service::{LayerExt, Routes};
 use tonic::{server::NamedService, transport::Server};
 use tonic_health::{ServingStatus, server::HealthReporter};
 use tower::ServiceBuilder;
 
-use super::admission::{Admission, Pool};
+use super::admission::Admission;
 use super::budget::{Budget, STREAM_WINDOW};
 use super::layer::{Grpc, layer};
 use super::metrics::{Method, Metrics};
@@ -44,7 +45,7 @@ pub async fn routes(
     metrics: &Arc<Metrics>,
 ) -> anyhow::Result<(Routes, HealthReporter)> {
     let budget = Arc::new(Budget::new(limit_mb));
-    let calls = Arc::new(Admission(Pool::new(MAX_CALLS)));
+    let calls = Arc::new(Admission(Semaphore::new(MAX_CALLS).into()));
     let runner = |service| Runner {
         function,
         metrics: metrics.clone(),
@@ -69,7 +70,7 @@ pub async fn routes(
     let health = health.max_decoding_message_size(most);
     let reflection_v1 = reflection().build_v1()?.max_decoding_message_size(most);
     let reflection_v1alpha = (reflection().build_v1alpha()?).max_decoding_message_size(most);
-    let others = Arc::new(Admission(Pool::new(MAX_OTHER_CALLS)));
+    let others = Arc::new(Admission(Semaphore::new(MAX_OTHER_CALLS).into()));
 
     let routes = Routes::new(limited(new, new_method, &calls, &budget))
         .add_service(limited(old, old_method, &calls, &budget))
