@@ -1,6 +1,6 @@
 //! Makes a tower layer of an `async fn`, which spares each layer a service and a future of its own.
 
-use std::{convert::Infallible as Never, sync::Arc};
+use std::{convert::Infallible, sync::Arc};
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
@@ -11,15 +11,24 @@ pub type Request = http::Request<Body>;
 pub type Response = http::Response<Body>;
 pub type Answer = Result<Response, Status>;
 
-pub trait Shared: Clone + Send + Sync + 'static {}
-impl<T: Clone + Send + Sync + 'static> Shared for T {}
-
 /// A service as tonic generates it. It is always ready for a call.
 pub trait Grpc:
-    Shared + Service<Request, Response = Response, Error = Never, Future: Send>
+    Service<Request, Response = Response, Error = Infallible, Future: Send>
+    + Clone
+    + Send
+    + Sync
+    + 'static
 {
 }
-impl<S: Shared + Service<Request, Response = Response, Error = Never, Future: Send>> Grpc for S {}
+
+impl<S> Grpc for S where
+    S: Service<Request, Response = Response, Error = Infallible, Future: Send>
+        + Clone
+        + Send
+        + Sync
+        + 'static
+{
+}
 
 /// Refuses a call, or passes it on to `next`.
 pub trait Middleware: Send + Sync + 'static {

@@ -9,6 +9,7 @@ mod limits;
 mod memory;
 mod metrics;
 mod protocol;
+mod sets;
 #[cfg(target_os = "linux")]
 mod soak;
 mod stalls;

@@ -15,6 +15,7 @@ use tokio::task::JoinSet;
 use tonic::{Code, Status};
 
 use crate::crowds;
+use crate::sets::{asking_for_spares, set};
 
 /// The most empty entries that a request of 32 MB can hold, less room for the rest of it.
 const ENTRIES: usize = 16_000_000;
@@ -51,19 +52,6 @@ async fn crowd(
         }
     }
     all.join_all().await
-}
-
-fn set(parameters: Value) -> Value {
-    let mut set = json!({
-        "apiVersion": "aws.platform.upbound.io/v1alpha1",
-        "kind": "UpboxSet",
-        "spec": {"parameters": {
-            "company": "acme", "owner": "training", "networkId": "lab", "amiId": "ami-01234567",
-            "passwordSecretRef": {"name": "passwords", "namespace": "labs"}, "users": {},
-        }},
-    });
-    json_patch::merge(&mut set["spec"]["parameters"], &parameters);
-    set
 }
 
 /// `payload` as the field `number`.
@@ -164,9 +152,7 @@ async fn calls_beyond_those_that_can_wait_are_told_to_try_again() {
 async fn responses_that_are_not_read_do_not_pile_up() {
     const CALLS: usize = 80;
     let (server, _) = insecure_server(&[]);
-    // A request of 8 KB for a response of 3.5 MB.
-    let set = set(json!({"spares": 450, "bootScript": "x".repeat(7500)}));
-    let body = framed(&request_for("", &set));
+    let body = asking_for_spares(450);
     let connection = Connection::open(&server).await;
     let mut calls = Vec::new();
     for _ in 0..CALLS {
@@ -193,8 +179,7 @@ async fn every_limit_can_be_reached_at_once() {
     let (server, _) = insecure_server(&[]);
     let unfinished = |length| Bytes::from([prefix(length), vec![0; length - 1]].concat());
     let (small, largest) = (unfinished(190 << 10), unfinished(32 * MB));
-    let set = set(json!({"spares": 450, "bootScript": "x".repeat(7500)}));
-    let for_a_large_answer = Bytes::from(framed(&request_for("", &set)));
+    let for_a_large_answer = Bytes::from(asking_for_spares(450));
     let mut open = Vec::new();
     for number in 0..256 {
         let connection = Connection::open(&server).await;

@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use rustix::process::Signal;
-use serde_json::json;
 use testkit::server::client::{
-    MB, V1, assert_answers, call, eventually, insecure_server, padded_request, request_for,
+    MB, V1, assert_answers, call, eventually, insecure_server, padded_request,
 };
 use testkit::server::frames::{Connection, framed, prefix};
 use testkit::server::scrape::{count, handled, labels};
 use tokio::time::timeout;
 use tonic::Code;
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+
+use crate::sets::asking_for_spares;
 
 /// What docs/operating.md promises to the other clients.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -56,19 +57,7 @@ async fn calls_that_send_only_their_headers_or_their_length() {
 
 #[tokio::test]
 async fn answers_that_are_not_read() {
-    // Requests of 8 KB, for responses of 3.5 MB and of 80 KB.
-    let [large, small] = [450, 10].map(|spares| {
-        let set = json!({
-            "apiVersion": "aws.platform.upbound.io/v1alpha1",
-            "kind": "UpboxSet",
-            "spec": {"parameters": {
-                "company": "acme", "owner": "training", "networkId": "lab", "amiId": "ami-01234567",
-                "passwordSecretRef": {"name": "passwords", "namespace": "labs"}, "users": {},
-                "spares": spares, "bootScript": "x".repeat(7500),
-            }},
-        });
-        framed(&request_for("", &set))
-    });
+    let [large, small] = [450, 10].map(asking_for_spares);
     tokio::join!(
         assert_others_are_answered(5, &large, true),
         assert_others_are_answered(20, &small, true),

@@ -14,6 +14,7 @@ use crate::plane::api::{condition, items};
 use crate::plane::install::FUNCTION_PORT;
 
 const CLASS: usize = 30;
+const LARGEST_CLASS: usize = 1000;
 const MAX_WRITES_PER_BOX_AND_HOUR: f64 = 60.0;
 
 /// The circuit breaker's cooldown, and the polling that goes with it.
@@ -134,6 +135,12 @@ pub fn a_whole_life(site: Site, size: usize, function: &Process) {
     let start = || class.edit(json!({"running": true}));
     stage(&class, size, "started", start, all_are("Running", size));
     assert_eq!(instances(site, "running"), size);
+    if size == LARGEST_CLASS {
+        let walk_in = || class.add_user(&user(size + 1));
+        stage(&class, size, "one more refused", walk_in, |set| {
+            condition(&set["status"], "Valid")["reason"] == "TooManyUsers"
+        });
+    }
     class.lift_protection();
     let delete = [
         "delete",
