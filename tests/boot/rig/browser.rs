@@ -13,6 +13,9 @@ pub const ENTER: &str = "\u{e007}";
 pub const CTRL: char = '\u{e009}';
 pub const SHIFT: char = '\u{e008}';
 
+/// The key under which WebDriver names an element that it has found.
+const ELEMENT_ID: &str = "element-6066-11e4-a52e-4f735466cecf";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Brand {
     Chromium,
@@ -112,8 +115,10 @@ impl Browser {
     pub fn click_on(&self, xpath: &str) {
         let click = || {
             let found = self.post("/element", json!({"using": "xpath", "value": xpath}));
-            let id = found.as_object().unwrap().values().next().unwrap();
-            self.post(&format!("/element/{}/click", text(id)), json!({}))
+            match found[ELEMENT_ID].as_str() {
+                Some(id) => self.post(&format!("/element/{id}/click"), json!({})),
+                None => found,
+            }
         };
         wait_for(&format!("a click on {xpath}"), click, Value::is_null);
     }
