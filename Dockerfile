@@ -4,7 +4,7 @@ FROM --platform=$BUILDPLATFORM docker.io/library/rust:1.95-bookworm AS build
 ARG TARGETARCH
 WORKDIR /src
 COPY scripts/tools scripts/
-RUN scripts/tools "rust-$TARGETARCH"
+RUN scripts/tools "rust-$TARGETARCH" rust-profdata
 COPY . .
 RUN DIST=/dist scripts/build "$TARGETARCH"
 

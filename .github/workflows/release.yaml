@@ -14,7 +14,7 @@ jobs:
   publish:
     needs: checks
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     # The image that the checks ran in, so that the same compiler and C library make the binaries.
     container: rust:1.95-bookworm
     permissions:

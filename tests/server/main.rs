@@ -15,3 +15,4 @@ mod soak;
 mod stalls;
 mod start;
 mod tls;
+mod training;

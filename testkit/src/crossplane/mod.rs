@@ -9,6 +9,7 @@ pub mod edits;
 mod live_box;
 mod network;
 mod public_key;
+mod samples;
 mod scene;
 
 pub use answer::{Answer, USAGE_KEY};
@@ -17,6 +18,7 @@ pub use day::Day;
 pub use disks::{DELETE_AT, Disk, DiskId};
 pub use live_box::LiveBox;
 pub use public_key::public_key;
+pub use samples::sample_requests;
 pub use scene::{Dialect, SEED, Scene, password_secret, policy, secret, vpc};
 
 pub const AMI: &str = crate::provider::IMAGES[0];
