@@ -36,6 +36,8 @@ jobs:
           crate=$(cargo pkgid)
           [[ $GITHUB_REF_NAME == "v${crate##*[#@]}" ]] || { echo "Cargo.toml says ${crate##*[#@]}"; exit 1; }
       - run: scripts/package "ghcr.io/${GITHUB_REPOSITORY_OWNER,,}" "$GITHUB_REF_NAME"
+      - name: Test this very binary, as its profile differs from the one in the checks
+        run: FUNCTION_UPBOX_BIN=dist/amd64/function-upbox cargo test --locked --test server --test cli
       - name: Publish
         env:
           TOKEN: ${{ github.token }}

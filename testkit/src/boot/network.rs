@@ -24,7 +24,10 @@ static HOSTS: LazyLock<PathBuf> = LazyLock::new(|| {
     assert_ne!(fs::read_link("/proc/self/ns/mnt").unwrap(), outer);
     // Otherwise each box's port gets an IPv6 address, and at any change of address another test's
     // Chromium drops the requests that it has queued. A kernel with no IPv6 has no such file.
-    _ = fs::write("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
+    let no_ipv6 = "/proc/sys/net/ipv6/conf/default/disable_ipv6";
+    if fs::exists(no_ipv6).unwrap() {
+        fs::write(no_ipv6, "1").unwrap();
+    }
     ip(&format!("link add lab address {GATEWAY_MAC} type bridge"));
     ip(&format!("address add {GATEWAY}/24 dev lab"));
     ip("link set lab up");
