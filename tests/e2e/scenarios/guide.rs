@@ -291,7 +291,6 @@ impl<'a> Guide<'a> {
         let page = fs::read_to_string(in_repository(page)).unwrap();
         let page = page.replace(YEAR, "2130-");
         let trainer = Person::new("booted", "trainer");
-        // The binary that serves may be the image's, which reads no workbook.
         let plugin = trainer.home.join("kubectl-upbox");
         std::os::unix::fs::symlink(function_binary(), plugin).unwrap();
         let admins = || site.plane.folder.join("kubeconfig");
