@@ -73,6 +73,11 @@ impl<'a> Site<'a> {
     }
 
     pub fn create_subnet(self, id: &str, zone: &str) {
+        self.wait_for_subnet(&self.apply_subnet(id, zone));
+    }
+
+    /// Returns its path.
+    pub fn apply_subnet(self, id: &str, zone: &str) -> String {
         let name = format!("{id}-{zone}");
         self.plane.apply(&json!({
             "apiVersion": self.aws_api(Kind::Subnet),
@@ -85,11 +90,12 @@ impl<'a> Site<'a> {
                 "vpcIdSelector": {"matchLabels": {NETWORK_LABEL: id}},
             }},
         }));
-        let subnet = format!(
-            "{}/{name}",
-            self.collection(&self.aws_api(Kind::Subnet), "subnets")
-        );
-        let status = || self.plane.api.get(&subnet)["status"].take();
+        let subnets = self.collection(&self.aws_api(Kind::Subnet), "subnets");
+        format!("{subnets}/{name}")
+    }
+
+    pub fn wait_for_subnet(self, path: &str) {
+        let status = || self.plane.api.get(path)["status"].take();
         self.plane
             .wait_for("the subnet is ready", status, |it| is_true(it, "Ready"));
     }

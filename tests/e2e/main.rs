@@ -161,6 +161,7 @@ fn slips_are_undone(site: Site) {
         undo::a_stale_copy_drops_the_address_and_the_allowed_ranges,
         deletion::a_class_that_has_expired_is_deleted_as_it_is,
         deletion::a_box_alone_is_protected_too,
+        deletion::the_stand_in_passes_over_resources_that_went_before_it_saw_them,
     );
     deletion::each_way_of_deleting_is_refused(site);
 }

@@ -106,6 +106,21 @@ pub fn a_box_alone_is_protected_too(site: Site) {
     wait_until_nothing_is_left(&trainer.class);
 }
 
+/// A resource has no finalizer until the provider has seen it, so a box that is deleted young takes some away at once.
+pub fn the_stand_in_passes_over_resources_that_went_before_it_saw_them(site: Site) {
+    site.create_network("fleeting");
+    let (gone, made_again) = site.plane.provider.lag_behind(|| {
+        let [gone, _] = ["eu-west-1b", "eu-west-1c"].map(|zone| {
+            let subnet = site.apply_subnet("fleeting", zone);
+            site.plane.kubectl(&["delete", "--raw", &subnet]);
+            subnet
+        });
+        (gone, site.apply_subnet("fleeting", "eu-west-1c"))
+    });
+    site.wait_for_subnet(&made_again);
+    assert_eq!(site.plane.api.get(&gone), Value::Null);
+}
+
 pub fn a_namespace_stays_while_it_holds_a_protected_set_or_box(site: Site) {
     let site = Site::new_namespace(site.plane, "leaving");
     let (set, lone) = (

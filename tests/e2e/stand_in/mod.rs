@@ -64,6 +64,12 @@ impl StandIn {
         self.is_instant.store(true, Ordering::SeqCst);
     }
 
+    /// Lets events queue up while `meanwhile` runs, as they do on a busy machine.
+    pub fn lag_behind<T>(&self, meanwhile: impl FnOnce() -> T) -> T {
+        let _held = self.lock();
+        meanwhile()
+    }
+
     /// As someone at the AWS console would.
     pub fn terminate(&self, id: &str) {
         self.lock().terraform.ec2.set_state(id, "terminated");

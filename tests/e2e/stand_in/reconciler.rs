@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -100,10 +100,11 @@ impl Reconciler {
         let path = stored.path();
         let resolved = resolve(stored, self.objects.values()).unwrap_or_default();
         if !resolved.is_empty() {
+            // An apply would create an object that has gone. With a UID, it is a conflict instead.
             let patch = json!({
                 "apiVersion": stored.api_version(),
                 "kind": stored.object["kind"],
-                "metadata": {"resourceVersion": stored.metadata("resourceVersion")},
+                "metadata": {"uid": stored.uid(), "resourceVersion": stored.metadata("resourceVersion")},
                 "spec": {"forProvider": resolved},
             });
             *stored = managed(self.api.apply(&path, RESOLVER, &patch)?);
@@ -135,6 +136,7 @@ impl Reconciler {
     }
 
     fn provider(&self) -> MutexGuard<'_, Provider<Model>> {
-        self.provider.lock().unwrap()
+        // A scenario that fails with the lock held must not stop the provider for the others.
+        self.provider.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
