@@ -1,5 +1,8 @@
 //! The editor, and the attendee's own app behind it.
 
+use std::thread;
+use std::time::{Duration, Instant};
+
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 use testkit::boot::wait_for;
@@ -122,8 +125,7 @@ fn a_file_is_edited_and_run(lab: &mut Lab, browser: &Browser) {
     browser.wait_for_text(PROMPT);
     browser.type_line("groups; python3 app.py");
     browser.wait_for_text("docker");
-    browser.wait_for_text("port 8080");
-    let shown = browser.wait_for_text("");
+    let shown = wait_until_the_port_is_announced(browser);
     assert!(
         !shown.contains("Error") && !shown.contains("CHAT"),
         "{shown}"
@@ -135,4 +137,22 @@ fn a_file_is_edited_and_run(lab: &mut Lab, browser: &Browser) {
     browser.screenshot("editor.png");
     browser.move_to_new_tab(|| browser.click_on("//a[.='Open in Browser']"));
     browser.wait_for_text("Welcome to Crossplane");
+}
+
+/// VS Code says nothing of a port that was open at its first scan, which comes late on a busy machine.
+/// So the app is stopped for a few scans and started again. Returns all that the page shows.
+fn wait_until_the_port_is_announced(browser: &Browser) -> String {
+    let mut started = Instant::now();
+    let is_announced = |shown: &String| shown.contains("port 8080");
+    let look = || {
+        let shown = browser.wait_for_text("");
+        if !is_announced(&shown) && started.elapsed() > Duration::from_secs(30) {
+            browser.press_together(&[CTRL, 'c']);
+            thread::sleep(Duration::from_secs(10));
+            browser.type_line("clear; python3 app.py");
+            started = Instant::now();
+        }
+        shown
+    };
+    wait_for("the editor announces the port", look, is_announced)
 }
