@@ -15,6 +15,9 @@ pub const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
 /// While it is `true`, the object's controller leaves the object alone.
 pub const PAUSED_ANNOTATION: &str = "crossplane.io/paused";
 
+/// What the field manager starts with under which Crossplane applies a composed resource.
+const COMPOSED_MANAGER: &str = "apiextensions.crossplane.io/composed";
+
 /// Where a composite resource, and so all that it composes, lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope<'a> {
@@ -67,6 +70,13 @@ impl<'a> Value<'a> {
         owners.find(|it| it.get("controller").bool() == Some(true))
     }
 
+    /// Whether Crossplane has applied this composed resource. One that is just back from a backup has no trace of that.
+    pub(crate) fn is_applied_by_crossplane(self) -> bool {
+        let entries = self.get("metadata").get("managedFields").items();
+        let mut managers = entries.filter_map(|it| it.get("manager").text());
+        managers.any(|it| it.starts_with(COMPOSED_MANAGER))
+    }
+
     /// Whether this object says that it is of another API group or kind. The version does not count.
     pub(crate) fn is_other_than(self, api_version: &str, kind: &str) -> bool {
         fn group(api_version: &[u8]) -> Option<&[u8]> {
@@ -98,9 +108,12 @@ impl Reader {
 /// The metadata that a function sets on a composed resource.
 #[skip_serializing_none]
 #[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Metadata<'a> {
     pub name: Option<&'a str>,
     pub namespace: Option<&'a str>,
+    /// If the object has another by then, Crossplane does not apply it, and calls again.
+    pub resource_version: Option<&'a str>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<&'a str, &'a str>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -109,7 +122,7 @@ pub struct Metadata<'a> {
 
 impl Metadata<'_> {
     pub fn is_empty(&self) -> bool {
-        self.name.or(self.namespace).is_none()
+        (self.name.or(self.namespace).or(self.resource_version)).is_none()
             && self.labels.is_empty()
             && self.annotations.is_empty()
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::{SignedDuration, Timestamp};
 
 use super::conditions::RETIRED;
-use crate::crossplane::{Conditions, DesiredCondition};
+use crate::crossplane::{Conditions, DesiredCondition, Value};
 use crate::problem::{Invalid, Parsed, Problems, Reason};
 use crate::spec::layers::keep_for_in_force;
 use crate::spec::read;
@@ -98,6 +98,17 @@ impl fmt::Display for DeleteAt<'_> {
             Self::Undecided => f.write_str(UNDECIDED),
         }
     }
+}
+
+/// The `resourceVersion` with which to compose `observed` while it stays retired.
+///
+/// A step repeats the `delete-at` that it has read, and Crossplane's apply overrules every other writer. So with no
+/// version, a time that a trainer moves during a reconcile would be put back, and the disk would go too soon.
+pub fn version_to_pin(observed: Value<'_>) -> Option<&str> {
+    observed.annotation(annotation::DELETE_AT)?;
+    // Crossplane resets the `managedFields` of an object that it has yet to apply, so that apply would conflict each time.
+    let version = observed.get("metadata").get("resourceVersion").filled();
+    version.filter(|_| observed.is_applied_by_crossplane())
 }
 
 /// How a sentence ends that begins "the disk is deleted" or "the address is released".

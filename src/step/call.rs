@@ -70,6 +70,11 @@ impl<'a> Call<'a> {
         resources.map(|(key, resource)| (key.as_str(), reader.resource(resource)))
     }
 
+    /// The one under this composition resource name, or null.
+    pub(crate) fn observed_object(&self, key: &str) -> Value<'a> {
+        (self.observed().get(key)).map_or(Value::Null, |it| self.reader.resource(it))
+    }
+
     /// Asks, in a dialect that this Crossplane knows, for objects beside the XR. Returns them once it has.
     pub(crate) fn require(
         &self,

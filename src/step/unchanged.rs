@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::call::Call;
 use super::own_seed;
 use crate::crossplane::{EncodeError, Metadata, Reply, Value};
+use crate::status::retirement;
 use crate::xr::METADATA_PREFIX;
 
 /// The parts of a spec that a step writes. The rest, such as a box's `resourceRefs`, is Crossplane's.
@@ -78,6 +79,7 @@ fn unchanged<'a>(call: &Call<'a>, object: Value<'a>) -> Unchanged<'a> {
         metadata: Metadata {
             name: metadata.get("name").text(),
             namespace: call.scope.namespace(),
+            resource_version: retirement::version_to_pin(object),
             labels: own("labels"),
             annotations: own("annotations"),
         },

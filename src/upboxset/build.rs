@@ -8,7 +8,7 @@ use crate::crossplane::{Collection, EncodeError, Encoder, Metadata, Reply, Scope
 use crate::names;
 use crate::spec::Parameter;
 use crate::spec::layers::Setting;
-use crate::status::{BoxView, Marks};
+use crate::status::{BoxView, Marks, retirement};
 use crate::step::Call;
 use crate::xr::{self, Kind, annotation, label};
 
@@ -27,7 +27,7 @@ pub fn compose(call: &Call, plan: &PlannedSet, reply: &mut Reply) -> Result<(), 
             ..Marks::default()
         };
         let annotations = annotations(planned.observed, planned.user, email.as_deref(), marks);
-        let upbox = template.upbox(planned.name.as_deref(), &annotations, |parameters| {
+        let upbox = template.upbox(planned.name.as_deref(), None, &annotations, |parameters| {
             for (_, entry) in shared.iter().filter(|&&(it, _)| planned.inherits(it)) {
                 parameters.put_all(entry);
             }
@@ -52,10 +52,12 @@ pub fn compose(call: &Call, plan: &PlannedSet, reply: &mut Reply) -> Result<(), 
         if !marks.retired {
             kept.insert(Parameter::Running.name(), Value::Bool(false));
         }
-        let upbox = template.upbox(observed.name, &annotations, |parameters| {
+        let key = observe::key_of(observed);
+        let version = retirement::version_to_pin(call.observed_object(&key));
+        let upbox = template.upbox(observed.name, version, &annotations, |parameters| {
             (kept.iter()).try_for_each(|(name, value)| parameters.put(name, value))
         })?;
-        reply.compose_encoded(observe::key_of(observed), upbox, retired.is_ready())?;
+        reply.compose_encoded(key, upbox, retired.is_ready())?;
     }
     Ok(())
 }
@@ -88,6 +90,7 @@ impl Template {
     fn upbox(
         &mut self,
         name: Option<&str>,
+        resource_version: Option<&str>,
         annotations: &BTreeMap<&str, &str>,
         parameters: impl FnOnce(&mut Collection) -> Result<(), EncodeError>,
     ) -> Result<Struct, EncodeError> {
@@ -96,6 +99,9 @@ impl Template {
             upbox.put_object("metadata", |metadata| {
                 if let Some(name) = name {
                     metadata.put("name", name)?;
+                }
+                if let Some(version) = resource_version {
+                    metadata.put("resourceVersion", version)?;
                 }
                 metadata.put_all(&self.metadata);
                 if !annotations.is_empty() {

@@ -156,6 +156,7 @@ fn slips_are_undone(site: Site) {
         undo::last_months_file,
         undo::a_past_expiry_with_delete,
         undo::a_retired_disk_goes_at_its_time,
+        undo::no_reconcile_puts_back_a_deletion_time_that_was_moved,
         undo::a_second_set_is_told_who_has_the_name,
         undo::plan_knows_which_fields_an_apply_leaves,
         undo::a_stale_copy_drops_the_address_and_the_allowed_ranges,

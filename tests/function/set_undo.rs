@@ -274,6 +274,40 @@ fn a_retired_box_stays_for_an_older_disk_whose_time_was_moved() {
 }
 
 #[test]
+fn a_time_is_repeated_only_on_the_version_that_had_it() {
+    let pinned = |scene: &Scene, manager: &str| {
+        let mut scene = scene.clone();
+        for (key, object) in &mut scene.observed {
+            let read = json!({"resourceVersion": key, "managedFields": [{"manager": manager}]});
+            patch(object, json!({"metadata": read}));
+        }
+        let resources = scene.call().resources.into_values();
+        Vec::from_iter(resources.filter_map(|it| it["metadata"].get("resourceVersion").cloned()))
+    };
+    let crossplane = "apiextensions.crossplane.io/composed/0123";
+    for scene in guarded()
+        .with(json!({"stableAddress": true}))
+        .in_both_apis()
+    {
+        let mut class = Class::running(scene);
+        class.edit(leaves());
+        class.edit(json!({"users": {"user-01": {"resetCount": 1, "stableAddress": false}}}));
+        let upbox = class.box_of("user-01").scene.clone();
+        let undo_in_box = json!({"resetCount": 0, "stableAddress": true});
+        for (mut scene, retired, undo) in [
+            (class.scene, &["upbox-user-02"][..], comes_back()),
+            (upbox, &["elastic-ip", "instance"], undo_in_box),
+        ] {
+            assert_eq!(pinned(&scene, crossplane), retired);
+            // Crossplane could never apply an object from a backup, and no conflict may delay an undo.
+            assert_eq!(pinned(&scene, "kubectl-create"), [""; 0]);
+            scene.edit(undo);
+            assert_eq!(pinned(&scene, crossplane), [""; 0]);
+        }
+    }
+}
+
+#[test]
 fn a_keep_for_that_came_as_the_user_left_guards_the_disk_on_their_return() {
     let mut class = Class::running(Scene::set_of(&["user-01", "user-02"]));
     let disk = class.disks_in_use().remove("user-02").unwrap();

@@ -7,7 +7,8 @@ use crate::aws::ec2::{
 };
 use crate::aws::{Managed, Role, Tags, keys};
 use crate::crossplane::{EncodeError, Metadata, PAUSED_ANNOTATION, Reply};
-use crate::status::retirement::DeleteAt;
+use crate::status::retirement::{DeleteAt, version_to_pin};
+use crate::step::Call;
 use crate::upbox::plan::{
     PlannedGeneration, PlannedGroup, PlannedInstance, PlannedInstanceState, PlannedKeyPair,
     PlannedRule, PublicIp,
@@ -20,6 +21,7 @@ pub type Annotation = (&'static str, Option<String>);
 
 /// `of_the_policy` goes on the Instance and on the group.
 pub fn compose(
+    call: &Call,
     plan: &PlannedGeneration,
     of_the_policy: &[Annotation; 2],
     reply: &mut Reply,
@@ -72,9 +74,15 @@ pub fn compose(
             },
             recheck(),
         ];
-        let instance = instance(plan, wanted, &tags, &own_group, &notes);
+        let key = key(Role::Instance.key());
+        let metadata = Metadata {
+            resource_version: (wanted.delete_at.wanted)
+                .and_then(|_| version_to_pin(call.observed_object(&key))),
+            ..annotated(&notes)
+        };
+        let instance = instance(plan, wanted, &tags, &own_group, metadata);
         let is_ready = wanted.ready && plan.summary.situation.row().ready;
-        reply.compose(key(Role::Instance.key()), &instance, ready(is_ready))?;
+        reply.compose(key, &instance, ready(is_ready))?;
     }
     for wanted in &plan.states {
         let notes = Vec::from_iter((!wanted.is_failing).then(recheck));
@@ -89,12 +97,12 @@ fn instance<'a>(
     wanted: &'a PlannedInstance,
     tags: &'a Tags,
     own_group: &Selector<'a>,
-    annotations: &'a [Annotation],
+    metadata: Metadata<'a>,
 ) -> Managed<'a, Instance<'a>> {
     let (provider, machine) = (plan.site.provider, &wanted.machine);
     let metadata = Metadata {
         labels: BTreeMap::from([(label::ID, &*plan.names.id), (label::OWNER, &machine.owner)]),
-        ..annotated(annotations)
+        ..metadata
     };
     let flag = wanted.public_ip.flag();
     let interface = wanted.replacement.and_then(|it| it.interface_id);

@@ -6,11 +6,13 @@ use crate::aws::ec2::{Association, ElasticIp};
 use crate::aws::route53::Record;
 use crate::aws::{Role, keys};
 use crate::crossplane::{EncodeError, Metadata, Reply};
-use crate::status::retirement::DeleteAt;
+use crate::status::retirement::{DeleteAt, version_to_pin};
+use crate::step::Call;
 use crate::upbox::plan::{PlannedGeneration, PlannedLasting};
 use crate::xr::{annotation, label};
 
 pub fn compose(
+    call: &Call,
     lasting: &PlannedLasting,
     present: &PlannedGeneration,
     reply: &mut Reply,
@@ -29,13 +31,16 @@ pub fn compose(
         };
         let delete_at = wanted.delete_at.text(DeleteAt::to_string);
         let delete_at = delete_at.as_deref();
+        let key = Role::Address.key();
         let metadata = Metadata {
+            resource_version: (wanted.delete_at.wanted)
+                .and_then(|_| version_to_pin(call.observed_object(key))),
             annotations: BTreeMap::from_iter(delete_at.map(|it| (annotation::DELETE_AT, it))),
             ..metadata()
         };
         let managed = wanted.site.manage(Role::Address, metadata, address);
         let managed = managed.late_initialized(wanted.late_initializes);
-        reply.compose(Role::Address.key().into(), &managed, wanted.ready)?;
+        reply.compose(key.into(), &managed, wanted.ready)?;
     }
     if let Some(wanted) = lasting.association() {
         let association = Association {

@@ -22,9 +22,9 @@ pub fn compose(
             lasting,
         } => {
             for plan in [&**present].into_iter().chain(retired) {
-                generation::compose(plan, &admission.annotations, reply)?;
+                generation::compose(call, plan, &admission.annotations, reply)?;
             }
-            lasting::compose(lasting, present, reply)
+            lasting::compose(call, lasting, present, reply)
         }
         Decision::Wait(_) => {
             let own =

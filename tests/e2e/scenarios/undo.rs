@@ -1,10 +1,14 @@
 //! Valid edits that nobody meant: what `plan` says of each, what it does, and how it is taken back.
 
 use std::collections::BTreeMap;
+use std::thread;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use testkit::crossplane::DELETE_AT;
 use testkit::programs::run;
+use testkit::provider::{Kind, Managed};
 
 use super::{assert_contains, problem};
 use crate::class::{Site, public_key};
@@ -119,10 +123,7 @@ pub fn a_retired_disk_goes_at_its_time(site: Site) {
     assert_retired(&trainer, before.values());
 
     let instances = trainer.class.resources_of("user-01");
-    let now = format!(
-        "upbox.aws.platform.upbound.io/delete-at={:.0}",
-        Timestamp::now()
-    );
+    let now = format!("{DELETE_AT}={:.0}", Timestamp::now());
     for (object, kind) in [
         (&instances["instance"], "instance"),
         (&trainer.class.upbox("user-02"), "upbox"),
@@ -140,6 +141,42 @@ pub fn a_retired_disk_goes_at_its_time(site: Site) {
         !is_true(it, "Retired") && is_true(it, "Ready")
     });
     assert_eq!(Vec::from_iter(trainer.running().into_keys()), ["user-01"]);
+}
+
+/// Each change starts a reconcile, so the next one comes while Crossplane holds an older time.
+pub fn no_reconcile_puts_back_a_deletion_time_that_was_moved(site: Site) {
+    let users = json!({"user-01": {"stableAddress": true}});
+    let class = site.class("moved").running(2, json!({"users": users}));
+    let old = Managed::new(class.resources_of("user-01")["instance"].take()).unwrap();
+    let address = Managed::new(class.managed(Kind::Eip).remove(0)).unwrap();
+    let upbox = (class.path()).replace("upboxsets/moved", "upboxes/acme-moved-user-02");
+    let slip = json!({"user-01": {"resetCount": 1, "stableAddress": null}, "user-02": null});
+    class.edit(json!({"users": slip}));
+
+    let (api, paths) = (&site.plane.api, [old.path(), address.path(), upbox]);
+    let time_on = |path| api.get(path)["metadata"]["annotations"][DELETE_AT].take();
+    for path in &paths {
+        (site.plane).wait_for("it is retired", || time_on(path), Value::is_string);
+    }
+    let mut last = String::new();
+    // Twenty seconds, as other scenarios may keep Crossplane's workers for half of that.
+    for year in 2100..2200 {
+        last = format!("{year}-01-01T00:00:00Z");
+        let later = json!({"metadata": {"annotations": {DELETE_AT: last}}});
+        for path in &paths {
+            api.merge(path, &later).unwrap();
+        }
+        thread::sleep(Duration::from_millis(200));
+        for path in &paths {
+            assert_eq!(time_on(path), last, "{path}");
+        }
+    }
+    class.wait_for("it shows the last time", |it| {
+        let boxes = &it["boxes"];
+        is_true(it, "Ready")
+            && boxes["user-01"]["retiredDisks"][0]["deleteAt"] == last
+            && boxes["user-02"]["deleteAt"] == last
+    });
 }
 
 pub fn a_stale_copy_drops_the_address_and_the_allowed_ranges(site: Site) {
