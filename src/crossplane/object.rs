@@ -15,7 +15,7 @@ pub const KEY_ANNOTATION: &str = "crossplane.io/composition-resource-name";
 /// While it is `true`, the object's controller leaves the object alone.
 pub const PAUSED_ANNOTATION: &str = "crossplane.io/paused";
 
-/// What the field manager starts with under which Crossplane applies a composed resource.
+/// The prefix of the field manager that Crossplane uses for composed resources.
 const COMPOSED_MANAGER: &str = "apiextensions.crossplane.io/composed";
 
 /// Where a composite resource, and so all that it composes, lives.
@@ -70,7 +70,7 @@ impl<'a> Value<'a> {
         owners.find(|it| it.get("controller").bool() == Some(true))
     }
 
-    /// Whether Crossplane has applied this composed resource. One that is just back from a backup has no trace of that.
+    /// Whether Crossplane has applied this composed resource. One restored without `managedFields` has no trace of that.
     pub(crate) fn is_applied_by_crossplane(self) -> bool {
         let entries = self.get("metadata").get("managedFields").items();
         let mut managers = entries.filter_map(|it| it.get("manager").text());
@@ -112,7 +112,7 @@ impl Reader {
 pub struct Metadata<'a> {
     pub name: Option<&'a str>,
     pub namespace: Option<&'a str>,
-    /// If the object has another by then, Crossplane does not apply it, and calls again.
+    /// If the object's version differs by then, Crossplane abandons the reconcile and calls again.
     pub resource_version: Option<&'a str>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<&'a str, &'a str>,

@@ -100,12 +100,11 @@ impl fmt::Display for DeleteAt<'_> {
     }
 }
 
-/// The `resourceVersion` with which to compose `observed` while it stays retired.
+/// The `resourceVersion` with which to compose `observed` when it gets a `delete-at`.
 ///
 /// A step repeats the `delete-at` that it has read, and Crossplane's apply overrules every other writer. So with no
 /// version, a time that a trainer moves during a reconcile would be put back, and the disk would go too soon.
 pub fn version_to_pin(observed: Value<'_>) -> Option<&str> {
-    observed.annotation(annotation::DELETE_AT)?;
     // Crossplane resets the `managedFields` of an object that it has yet to apply, so that apply would conflict each time.
     let version = observed.get("metadata").get("resourceVersion").filled();
     version.filter(|_| observed.is_applied_by_crossplane())

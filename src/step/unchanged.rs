@@ -8,7 +8,7 @@ use super::call::Call;
 use super::own_seed;
 use crate::crossplane::{EncodeError, Metadata, Reply, Value};
 use crate::status::retirement;
-use crate::xr::METADATA_PREFIX;
+use crate::xr::{METADATA_PREFIX, annotation};
 
 /// The parts of a spec that a step writes. The rest, such as a box's `resourceRefs`, is Crossplane's.
 const SPEC_FIELDS: [&str; 6] = [
@@ -69,7 +69,10 @@ fn unchanged<'a>(call: &Call<'a>, object: Value<'a>) -> Unchanged<'a> {
         object.pick(["apiVersion", "kind", "metadata", "spec"]);
     let own = |part| {
         let entries = metadata.get(part).entries();
-        let own = entries.filter(|(key, _)| key.starts_with(METADATA_PREFIX));
+        // What a command has written stays by itself, and repeating it could undo the next command.
+        let own = entries.filter(|(key, _)| {
+            key.starts_with(METADATA_PREFIX) && !annotation::is_from_a_command(key)
+        });
         own.filter_map(|(key, value)| Some((key, value.text()?)))
             .collect()
     };
@@ -79,7 +82,8 @@ fn unchanged<'a>(call: &Call<'a>, object: Value<'a>) -> Unchanged<'a> {
         metadata: Metadata {
             name: metadata.get("name").text(),
             namespace: call.scope.namespace(),
-            resource_version: retirement::version_to_pin(object),
+            resource_version: (object.annotation(annotation::DELETE_AT))
+                .and_then(|_| retirement::version_to_pin(object)),
             labels: own("labels"),
             annotations: own("annotations"),
         },

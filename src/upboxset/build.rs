@@ -53,7 +53,9 @@ pub fn compose(call: &Call, plan: &PlannedSet, reply: &mut Reply) -> Result<(), 
             kept.insert(Parameter::Running.name(), Value::Bool(false));
         }
         let key = observe::key_of(observed);
-        let version = retirement::version_to_pin(call.observed_object(&key));
+        // A box that is still being built keeps changing, and a conflict would put off its retirement.
+        let is_pinned = observed.marks.delete_at.is_some() || observed.health.is_ready();
+        let version = retirement::version_to_pin(call.observed_object(&key)).filter(|_| is_pinned);
         let upbox = template.upbox(observed.name, version, &annotations, |parameters| {
             (kept.iter()).try_for_each(|(name, value)| parameters.put(name, value))
         })?;

@@ -240,6 +240,12 @@ mod measure {
         on_a_new_plane(|site, _| scale::walk_ins(site));
     }
 
+    #[test]
+    #[ignore = "run scripts/e2e measure::a_walk_in_while_many_retire"]
+    fn a_walk_in_while_many_retire() {
+        on_a_new_plane(|site, _| scale::a_walk_in_while_many_retire(site));
+    }
+
     fn with_an_instant_provider(size: usize) {
         on_a_new_plane(|site, _| {
             site.plane.provider.answer_at_once();

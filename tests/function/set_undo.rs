@@ -1,5 +1,7 @@
 //! `keepFor` in a set: users who leave and come back, and slips that hit the whole class.
 
+use std::iter::zip;
+
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -273,38 +275,83 @@ fn a_retired_box_stays_for_an_older_disk_whose_time_was_moved() {
     );
 }
 
+const CROSSPLANE: &str = "apiextensions.crossplane.io/composed/0123";
+
+/// The keys of what is composed with a `resourceVersion`, once `manager` has written all of it.
+fn pinned(scene: &Scene, manager: &str) -> Vec<Value> {
+    let mut scene = scene.clone();
+    for (key, object) in &mut scene.observed {
+        let read = json!({"resourceVersion": key, "managedFields": [{"manager": manager}]});
+        patch(object, json!({"metadata": read}));
+    }
+    let resources = scene.call().resources.into_values();
+    Vec::from_iter(resources.filter_map(|it| it["metadata"].get("resourceVersion").cloned()))
+}
+
 #[test]
-fn a_time_is_repeated_only_on_the_version_that_had_it() {
-    let pinned = |scene: &Scene, manager: &str| {
-        let mut scene = scene.clone();
-        for (key, object) in &mut scene.observed {
-            let read = json!({"resourceVersion": key, "managedFields": [{"manager": manager}]});
-            patch(object, json!({"metadata": read}));
-        }
-        let resources = scene.call().resources.into_values();
-        Vec::from_iter(resources.filter_map(|it| it["metadata"].get("resourceVersion").cloned()))
-    };
-    let crossplane = "apiextensions.crossplane.io/composed/0123";
+fn a_time_is_written_only_on_the_version_that_was_read() {
+    let reset = json!({"resetCount": 1, "stableAddress": false});
     for scene in guarded()
         .with(json!({"stableAddress": true}))
         .in_both_apis()
     {
         let mut class = Class::running(scene);
+        let before = [class.box_of("user-01").scene.clone(), class.scene.clone()];
         class.edit(leaves());
-        class.edit(json!({"users": {"user-01": {"resetCount": 1, "stableAddress": false}}}));
-        let upbox = class.box_of("user-01").scene.clone();
+        class.edit(json!({"users": {"user-01": reset}}));
+        let after = [class.box_of("user-01").scene.clone(), class.scene];
         let undo_in_box = json!({"resetCount": 0, "stableAddress": true});
-        for (mut scene, retired, undo) in [
-            (class.scene, &["upbox-user-02"][..], comes_back()),
-            (upbox, &["elastic-ip", "instance"], undo_in_box),
-        ] {
-            assert_eq!(pinned(&scene, crossplane), retired);
-            // Crossplane could never apply an object from a backup, and no conflict may delay an undo.
-            assert_eq!(pinned(&scene, "kubectl-create"), [""; 0]);
-            scene.edit(undo);
-            assert_eq!(pinned(&scene, crossplane), [""; 0]);
+        // To undo a reset retires the newer disk.
+        let cases: [[(Value, &[&str]); 2]; 2] = [
+            [
+                (reset.clone(), &["elastic-ip", "instance"]),
+                (undo_in_box, &["instance-r1"]),
+            ],
+            [(leaves(), &["upbox-user-02"]), (comes_back(), &[])],
+        ];
+        for ((mut before, mut after), case) in zip(zip(before, after), cases) {
+            let [(slip, retired), (undo, retired_by_undo)] = case;
+            assert_eq!(pinned(&before, CROSSPLANE), [""; 0]);
+            before.edit(slip);
+            assert_eq!(pinned(&before, CROSSPLANE), retired);
+            assert_eq!(pinned(&after, CROSSPLANE), retired);
+            // With a version, Crossplane could never apply an object from a backup.
+            assert_eq!(pinned(&after, "kubectl-create"), [""; 0]);
+            after.edit(undo);
+            assert_eq!(pinned(&after, CROSSPLANE), retired_by_undo);
         }
     }
+}
+
+#[test]
+fn no_conflict_puts_off_the_retirement_of_a_box_that_is_being_built() {
+    let mut class = Class::running(guarded());
+    let building = json!({"status": {"conditions": [{"type": "Ready", "status": "False"}]}});
+    let upbox = class.scene.observed.get_mut("upbox-user-02").unwrap();
+    patch(upbox, building);
+    class.scene.edit(leaves());
+    assert_eq!(pinned(&class.scene, CROSSPLANE), [""; 0]);
+}
+
+#[test]
+fn a_replaced_set_undoes_no_moved_time_and_no_new_password() {
+    let mut class = Class::running(guarded());
+    class.edit(leaves());
+    class.scene.drop_resource_refs();
+    let changes = "upbox.aws.platform.upbound.io/password-changes";
+    let read = json!({"metadata": {
+        "resourceVersion": "7",
+        "managedFields": [{"manager": CROSSPLANE}],
+        "annotations": {changes: "1"},
+    }});
+    (class.scene.unlisted.iter_mut()).for_each(|it| patch(it, read.clone()));
+    let resources = class.scene.call().resources;
+    let [listed, retired] = ["upbox-user-01", "upbox-user-02"].map(|it| &resources[it]["metadata"]);
+    assert_eq!(
+        [&listed["resourceVersion"], &retired["resourceVersion"]],
+        [&Value::Null, &json!("7")]
+    );
+    assert_eq!(retired["annotations"], json!({DELETE_AT: IN_THREE_DAYS}));
 }
 
 #[test]

@@ -117,6 +117,7 @@ pub fn the_stand_in_passes_over_resources_that_went_before_it_saw_them(site: Sit
         });
         (gone, site.apply_subnet("fleeting", "eu-west-1c"))
     });
+    // A wait fails if the stand-in has met a fault.
     site.wait_for_subnet(&made_again);
     assert_eq!(site.plane.api.get(&gone), Value::Null);
 }

@@ -164,6 +164,22 @@ pub fn a_whole_life(site: Site, size: usize, function: &Process) {
     ));
 }
 
+/// Each retired box that changes during one of the set's reconciles makes Crossplane abandon it.
+pub fn a_walk_in_while_many_retire(site: Site) {
+    let (size, leaving) = (150, 100);
+    let class = until_ready(site, size);
+    let users = Value::from_iter((1..=leaving).map(|number| (user(number), Value::Null)));
+    let edits = || {
+        class.edit(json!({"users": users}));
+        sleep(Duration::from_secs(10));
+        class.add_user(&user(size + 1));
+    };
+    stage(&class, size, "retired, and one more ready", edits, |set| {
+        all_ready(&set["status"], size - leaving + 1) && set["status"]["retired"] == leaving
+    });
+    assert_eq!(instances(site, "stopped"), leaving);
+}
+
 /// Says how long it takes, and how many writes for each box, from `act` until the set is `done`.
 fn stage(
     class: &Class,

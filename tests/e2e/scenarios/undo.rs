@@ -143,7 +143,7 @@ pub fn a_retired_disk_goes_at_its_time(site: Site) {
     assert_eq!(Vec::from_iter(trainer.running().into_keys()), ["user-01"]);
 }
 
-/// Each change starts a reconcile, so the next one comes while Crossplane holds an older time.
+/// Until the circuit breaker opens, each change starts a reconcile. So the next comes while Crossplane holds an older time.
 pub fn no_reconcile_puts_back_a_deletion_time_that_was_moved(site: Site) {
     let users = json!({"user-01": {"stableAddress": true}});
     let class = site.class("moved").running(2, json!({"users": users}));
