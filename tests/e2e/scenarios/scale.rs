@@ -166,7 +166,7 @@ pub fn a_whole_life(site: Site, size: usize, function: &Process) {
 
 /// Each retired box that changes during one of the set's reconciles makes Crossplane abandon it.
 pub fn a_walk_in_while_many_retire(site: Site) {
-    let (size, leaving) = (150, 100);
+    let (size, leaving) = (400, 350);
     let class = until_ready(site, size);
     let users = Value::from_iter((1..=leaving).map(|number| (user(number), Value::Null)));
     let edits = || {
