@@ -6,12 +6,13 @@ use std::io::{self, ErrorKind, IoSlice};
 use std::net::{self, Shutdown, SocketAddr};
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, BufReader, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::task::coop;
 use tokio::time::{sleep, timeout};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tonic::{Status, transport::server::Connected};
@@ -19,7 +20,7 @@ use tonic::{Status, transport::server::Connected};
 use super::{listener, tls};
 
 const MAX_HANDSHAKES: usize = 256;
-const MAX_CONNECTIONS: usize = 256;
+const MAX_CONNECTIONS: usize = 128;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How long a client gets to send a request, or to read a response. Others may be waiting for its room.
@@ -52,7 +53,17 @@ impl Connected for Connection {
 
 impl AsyncRead for Connection {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, to: &mut ReadBuf) -> Polled<()> {
-        Pin::new(&mut self.stream).poll_read(cx, to)
+        let before = to.filled().len();
+        ready!(Pin::new(&mut self.stream).poll_read(cx, to))?;
+        // HTTP/2 would empty every socket before any call could be refused. Tokio makes a task
+        // yield after 128 units of work, so at a unit for each KiB the calls get their turn in time.
+        for _ in 0..to.filled().len().saturating_sub(before) / 1024 {
+            let Poll::Ready(unit) = coop::poll_proceed(cx) else {
+                break;
+            };
+            unit.made_progress();
+        }
+        Poll::Ready(Ok(()))
     }
 }
 

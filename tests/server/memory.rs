@@ -4,6 +4,7 @@ use bytes::Bytes;
 use function_upbox::crossplane::Struct;
 use function_upbox::crossplane::proto::RunFunctionResponse;
 use prost::Message;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use testkit::server::client::{
     MB, V1, eventually, insecure_server, padded_request, request_for, resource,
@@ -174,16 +175,24 @@ async fn responses_that_are_not_read_do_not_pile_up() {
     assert_within_the_limit(&server);
 }
 
+/// The server is paused meanwhile, as on a busy node, so that it finds every socket full.
 #[tokio::test]
 async fn every_limit_can_be_reached_at_once() {
     let (server, _) = insecure_server(&[]);
     let unfinished = |length| Bytes::from([prefix(length), vec![0; length - 1]].concat());
     let (small, largest) = (unfinished(190 << 10), unfinished(32 * MB));
     let for_a_large_answer = Bytes::from(asking_for_spares(450));
-    let mut open = Vec::new();
-    for number in 0..256 {
+    let mut connections = Vec::new();
+    for _ in 0..128 {
         let connection = Connection::open(&server).await;
-        for _ in 0..8 {
+        connection.assert_answers().await;
+        connections.push(connection);
+    }
+
+    server.signal(Signal::STOP);
+    let mut open = Vec::new();
+    for (number, connection) in connections.iter().enumerate() {
+        for _ in 0..32 {
             let mut call = connection.start().await.unwrap();
             match number {
                 0 => call.send_shared(largest.clone()),
@@ -193,6 +202,9 @@ async fn every_limit_can_be_reached_at_once() {
             open.push(call);
         }
     }
+    tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+    server.signal(Signal::CONT);
+
     let is_over = async || server.log().concat().contains("stalled");
     eventually("the first client has been cut off", is_over).await;
     assert!(handled(&server, V1, "Unavailable") > 0);
