@@ -1,7 +1,5 @@
 //! `keepFor` in a set: users who leave and come back, and slips that hit the whole class.
 
-use std::iter::zip;
-
 use function_upbox::api::Reason::*;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -288,38 +286,49 @@ fn pinned(scene: &Scene, manager: &str) -> Vec<Value> {
     Vec::from_iter(resources.filter_map(|it| it["metadata"].get("resourceVersion").cloned()))
 }
 
+/// An edit, and the keys of what it retires.
+type Retiring<'a> = (Value, &'a [&'a str]);
+
+/// `before` has yet to get the slip, and `after` has settled with it.
+fn assert_pins(mut before: Scene, mut after: Scene, slip: Retiring, undo: Retiring) {
+    let ((slip, retired), (undo, retired_by_undo)) = (slip, undo);
+    assert_eq!(pinned(&before, CROSSPLANE), [""; 0]);
+    before.edit(slip);
+    assert_eq!(pinned(&before, CROSSPLANE), retired);
+    assert_eq!(pinned(&after, CROSSPLANE), retired);
+    // With a version, Crossplane could never apply an object from a backup.
+    assert_eq!(pinned(&after, "kubectl-create"), [""; 0]);
+    after.edit(undo);
+    assert_eq!(pinned(&after, CROSSPLANE), retired_by_undo);
+}
+
 #[test]
 fn a_time_is_written_only_on_the_version_that_was_read() {
-    let reset = json!({"resetCount": 1, "stableAddress": false});
     for scene in guarded()
         .with(json!({"stableAddress": true}))
         .in_both_apis()
     {
         let mut class = Class::running(scene);
-        let before = [class.box_of("user-01").scene.clone(), class.scene.clone()];
+        let box_before = class.box_of("user-01").scene.clone();
+        let set_before = class.scene.clone();
+        let reset = json!({"resetCount": 1, "stableAddress": false});
         class.edit(leaves());
         class.edit(json!({"users": {"user-01": reset}}));
-        let after = [class.box_of("user-01").scene.clone(), class.scene];
-        let undo_in_box = json!({"resetCount": 0, "stableAddress": true});
-        // To undo a reset retires the newer disk.
-        let cases: [[(Value, &[&str]); 2]; 2] = [
-            [
-                (reset.clone(), &["elastic-ip", "instance"]),
-                (undo_in_box, &["instance-r1"]),
-            ],
-            [(leaves(), &["upbox-user-02"]), (comes_back(), &[])],
-        ];
-        for ((mut before, mut after), case) in zip(zip(before, after), cases) {
-            let [(slip, retired), (undo, retired_by_undo)] = case;
-            assert_eq!(pinned(&before, CROSSPLANE), [""; 0]);
-            before.edit(slip);
-            assert_eq!(pinned(&before, CROSSPLANE), retired);
-            assert_eq!(pinned(&after, CROSSPLANE), retired);
-            // With a version, Crossplane could never apply an object from a backup.
-            assert_eq!(pinned(&after, "kubectl-create"), [""; 0]);
-            after.edit(undo);
-            assert_eq!(pinned(&after, CROSSPLANE), retired_by_undo);
-        }
+
+        let undo = json!({"resetCount": 0, "stableAddress": true});
+        assert_pins(
+            box_before,
+            class.box_of("user-01").scene.clone(),
+            (reset, &["elastic-ip", "instance"]),
+            // To undo a reset retires the newer disk.
+            (undo, &["instance-r1"]),
+        );
+        assert_pins(
+            set_before,
+            class.scene,
+            (leaves(), &["upbox-user-02"]),
+            (comes_back(), &[]),
+        );
     }
 }
 
